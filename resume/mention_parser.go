@@ -1,0 +1,80 @@
+package resume
+
+import (
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+)
+
+// goldmark takes quadratic time on some input, and anyone can write a comment.
+// Markup past these limits is read as plain text.
+const (
+	maxBlockDepth    = 24  // quotes, lists and items inside each other
+	maxMarksPerBlock = 200 // of one kind: backticks, brackets, emphasis or tags
+)
+
+type syntaxTree struct {
+	root      ast.Node
+	overgrown []ast.Node // the blocks that went past maxMarksPerBlock
+}
+
+func parseMarkdown(source string) *syntaxTree {
+	tree := &syntaxTree{}
+	blocks, inlines := parser.DefaultBlockParsers(), parser.DefaultInlineParsers()
+	for i, p := range blocks {
+		blocks[i].Value = shallowBlocks{p.Value.(parser.BlockParser)}
+	}
+	for i, p := range inlines {
+		inlines[i].Value = &countedInlines{InlineParser: p.Value.(parser.InlineParser), tree: tree}
+	}
+	tree.root = parser.NewParser(
+		parser.WithBlockParsers(blocks...),
+		parser.WithInlineParsers(inlines...),
+		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+	).Parse(text.NewReader([]byte(source)))
+	return tree
+}
+
+// shallowBlocks opens no list or quote below maxBlockDepth.
+type shallowBlocks struct{ parser.BlockParser }
+
+func (p shallowBlocks) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	depth := 0
+	for n := parent; n != nil; n = n.Parent() {
+		depth++
+	}
+	// A list must get its item, and a paragraph (which has no trigger) its text.
+	if depth > maxBlockDepth && parent.Kind() != ast.KindList && p.Trigger() != nil {
+		return nil, parser.NoChildren
+	}
+	return p.BlockParser.Open(parent, r, pc)
+}
+
+// countedInlines stops parsing a block after maxMarksPerBlock attempts.
+type countedInlines struct {
+	parser.InlineParser
+	tree  *syntaxTree
+	block ast.Node
+	marks int
+}
+
+func (p *countedInlines) Parse(block ast.Node, r text.Reader, pc parser.Context) ast.Node {
+	if block != p.block {
+		p.block, p.marks = block, 0
+	}
+	p.marks++
+	if p.marks <= maxMarksPerBlock {
+		return p.InlineParser.Parse(block, r, pc)
+	}
+	if p.marks == maxMarksPerBlock+1 {
+		p.tree.overgrown = append(p.tree.overgrown, block)
+	}
+	return nil
+}
+
+// CloseBlock lets the link parser turn its unmatched brackets back into text.
+func (p *countedInlines) CloseBlock(block ast.Node, r text.Reader, pc parser.Context) {
+	if closer, ok := p.InlineParser.(parser.CloseBlocker); ok {
+		closer.CloseBlock(block, r, pc)
+	}
+}
