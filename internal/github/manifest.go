@@ -1,0 +1,47 @@
+package github
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+)
+
+// ManifestURL returns where a browser posts a manifest to create an App for
+// an organisation, or for the person's own account if org is "".
+func (c *Client) ManifestURL(org, state string) string {
+	u := c.webURL
+	if org != "" {
+		u = u.JoinPath("organizations", url.PathEscape(org))
+	}
+	u = u.JoinPath("settings/apps/new")
+	u.RawQuery = url.Values{"state": {state}}.Encode()
+	return u.String()
+}
+
+// InstallURL returns the page on which people install the App.
+func (a App) InstallURL() string { return a.HTMLURL + "/installations/new" }
+
+// CreatedApp is a new App with its secrets, which GitHub shows only once.
+type CreatedApp struct {
+	App
+	PEM           string `json:"pem"`
+	ClientID      string `json:"client_id"`
+	ClientSecret  string `json:"client_secret"`
+	WebhookSecret string `json:"webhook_secret"` // "" if the App has no webhook
+}
+
+// Credentials returns what [Client.SetCredentials] needs to act as the new App.
+func (a CreatedApp) Credentials() Credentials {
+	return Credentials{AppID: a.ID, PrivateKey: []byte(a.PEM), ClientID: a.ClientID, ClientSecret: a.ClientSecret}
+}
+
+// ConvertManifest finishes the manifest flow. It needs no credentials.
+func (c *Client) ConvertManifest(ctx context.Context, code string) (CreatedApp, error) {
+	var created CreatedApp
+	_, err := c.send(ctx, c.sdk(http.DefaultTransport), &throttle{},
+		request{method: http.MethodPost, path: "app-manifests/" + url.PathEscape(code) + "/conversions", into: &created})
+	if IsNotFound(err) {
+		err = &PermanentError{NotFound, "the code has been used or is over an hour old"}
+	}
+	return created, during("creating the App from its manifest", err)
+}

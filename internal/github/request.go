@@ -1,0 +1,177 @@
+package github
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strconv"
+	"time"
+
+	gh "github.com/google/go-github/v60/github"
+)
+
+const (
+	defaultTimeout = 30 * time.Second
+	maxRedirects   = 5
+	pageSize       = 100
+	maxPages       = 200
+)
+
+// request is one REST call. Replies are decoded straight into our own types,
+// because the SDK's lack fields that decide who is trusted.
+type request struct {
+	method   string // default GET
+	path     string
+	query    url.Values
+	etag     string
+	body     any
+	into     any
+	priority Priority
+}
+
+// sender makes a request as some identity.
+type sender func(context.Context, request) (*gh.Response, error)
+
+// sdk returns a new SDK client each time: one that lived on would keep its
+// own, incomplete, memory of rate limits beside the throttle's.
+func (c *Client) sdk(transport http.RoundTripper) *gh.Client {
+	sdk := gh.NewClient(&http.Client{Transport: transport, Timeout: c.timeout, CheckRedirect: repeatRequest})
+	sdk.BaseURL = c.apiURL
+	sdk.UserAgent = "reprise"
+	return sdk
+}
+
+// repeatRequest follows a moved repository or issue with the same method and
+// body. Left alone, net/http turns a write into a GET and reports success.
+func repeatRequest(req *http.Request, via []*http.Request) (err error) {
+	first := via[0]
+	if len(via) > maxRedirects || req.URL.Scheme != first.URL.Scheme || req.URL.Host != first.URL.Host {
+		return http.ErrUseLastResponse
+	}
+	req.Method = first.Method
+	if first.GetBody != nil {
+		req.Header.Set("Content-Type", first.Header.Get("Content-Type"))
+		req.ContentLength = first.ContentLength
+		req.Body, err = first.GetBody()
+	}
+	return err
+}
+
+func (c *Client) send(ctx context.Context, sdk *gh.Client, t *throttle, r request) (*gh.Response, error) {
+	if err := t.check(c.now()); err != nil {
+		return nil, err
+	}
+	req, err := sdk.NewRequest(r.method, r.path, r.body)
+	if err != nil {
+		return nil, err
+	}
+	req.URL.RawQuery = r.query.Encode()
+	if r.etag != "" {
+		req.Header.Set("If-None-Match", r.etag)
+	}
+	resp, err := sdk.Do(ctx, req, r.into)
+	// The SDK reports these two successes as errors.
+	if resp != nil && (resp.StatusCode == http.StatusNotModified || resp.StatusCode == http.StatusAccepted) {
+		err = nil
+	}
+	return resp, t.observe(c.now(), resp, err)
+}
+
+// asApp is the sender that signs with the App's key.
+func (c *Client) asApp(ctx context.Context, r request) (*gh.Response, error) {
+	a, err := c.currentApp()
+	if err != nil {
+		return nil, err
+	}
+	return c.send(ctx, c.sdk(a.signer), &a.throttle, r)
+}
+
+func (c *Client) asUser(token string) sender {
+	return func(ctx context.Context, r request) (*gh.Response, error) {
+		return c.send(ctx, c.sdk(http.DefaultTransport).WithAuthToken(token), &throttle{}, r)
+	}
+}
+
+// as returns the sender for an installation. It paces writes and renews a refused token once.
+func (c *Client) as(installationID int64) sender {
+	return func(ctx context.Context, r request) (*gh.Response, error) {
+		a, err := c.currentApp()
+		if err != nil {
+			return nil, err
+		}
+		inst := a.installation(installationID)
+		if err := inst.throttle.check(c.now()); err != nil {
+			return nil, err
+		}
+		token, err := c.cachedToken(ctx, inst, "")
+		if err != nil {
+			return nil, err
+		}
+		if r.method != "" {
+			if err := inst.throttle.reserveWrite(c.now(), c.limits, r.priority); err != nil {
+				return nil, err
+			}
+		}
+		resp, err := c.send(ctx, c.sdk(http.DefaultTransport).WithAuthToken(token), &inst.throttle, r)
+		if !errors.Is(err, errUnauthorized) {
+			return resp, err
+		}
+		if token, err = c.cachedToken(ctx, inst, token); err != nil {
+			return nil, err
+		}
+		return c.send(ctx, c.sdk(http.DefaultTransport).WithAuthToken(token), &inst.throttle, r)
+	}
+}
+
+// fetch makes a request and decodes its reply. An error begins with the activity.
+func fetch[T any](ctx context.Context, send sender, activity string, r request) (T, error) {
+	var reply T
+	r.into = &reply
+	_, err := send(ctx, r)
+	return reply, during(activity, err)
+}
+
+func during(activity string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", activity, err)
+}
+
+// eachPage gives visit one page of a listing after another, until it returns
+// false. Only the first request is conditional.
+func eachPage[P any](ctx context.Context, send sender, r request, visit func(P, *gh.Response) bool) error {
+	if r.query == nil {
+		r.query = url.Values{}
+	}
+	r.query.Set("per_page", strconv.Itoa(pageSize))
+	for range maxPages {
+		var page P
+		r.into = &page
+		resp, err := send(ctx, r)
+		if err != nil {
+			return err
+		}
+		if !visit(page, resp) || resp.NextPage == 0 {
+			return nil
+		}
+		r.etag = ""
+		r.query.Set("page", strconv.Itoa(resp.NextPage))
+	}
+	return &PermanentError{TooLarge, fmt.Sprintf("the list is longer than %d items", maxPages*pageSize)}
+}
+
+// list reads every page of a listing.
+func list[T any](ctx context.Context, send sender, activity string, r request) ([]T, error) {
+	var all []T
+	err := eachPage(ctx, send, r, func(page []T, _ *gh.Response) bool {
+		all = append(all, page...)
+		return true
+	})
+	if err != nil {
+		return nil, during(activity, err)
+	}
+	return all, nil
+}
