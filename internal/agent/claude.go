@@ -1,0 +1,229 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+)
+
+// claude drives Claude Code, which keeps a session in
+// projects/<working folder>/<ref>.jsonl and its subagents' files in <ref>/.
+type claude struct{ fileSessions }
+
+func newClaude() (driver, profile) {
+	const variable = "CLAUDE_CONFIG_DIR"
+	return claude{fileSessions{claude{}}}, profile{
+		keys:       []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"},
+		refs:       uuidRef,
+		resumeFlag: "--resume",
+		askTool:    AskUser,
+		seenPrefix: "mcp__" + mcpServer + "__",
+		store:      folder{inHome: ".claude", variable: variable},
+		others:     []folder{{inHome: ".claude.json", variable: variable, below: ".claude.json"}},
+		loginFile:  ".credentials.json",
+		loginHint:  "claude auth login",
+	}
+}
+
+// httpServer is an MCP server as Claude Code, OpenCode and Gemini describe one.
+type httpServer struct {
+	Type       string            `json:"type"`
+	URL        string            `json:"url"`
+	Headers    map[string]string `json:"headers"`
+	AlwaysLoad bool              `json:"alwaysLoad,omitempty"`
+	OAuth      *bool             `json:"oauth,omitempty"`
+}
+
+func bearer(token string) map[string]string {
+	return map[string]string{"Authorization": "Bearer " + token}
+}
+
+func (claude) prepare(w workspace, req Request) (launch, error) {
+	// Listing the tools works as root too, where bypassing permissions is refused.
+	allowed := "Bash,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch"
+	args := []string{
+		"-p", "--output-format", "stream-json", "--verbose",
+		"--permission-mode", "acceptEdits", "--disallowedTools", "AskUserQuestion",
+		"--setting-sources", "user", "--strict-mcp-config",
+		"--settings", `{"cleanupPeriodDays":36500}`,
+	}
+	if req.MCPURL != "" {
+		servers, err := json.Marshal(map[string]httpServer{mcpServer: {
+			Type: "http", URL: req.MCPURL, Headers: bearer("${" + tokenVariable + "}"), AlwaysLoad: true,
+		}})
+		if err != nil {
+			return launch{}, err
+		}
+		args = append(args, "--mcp-config", fmt.Sprintf(`{"mcpServers":%s}`, servers))
+		allowed += "," + w.AskToolSeenAs()
+	}
+	args = append(args, "--allowedTools", allowed)
+	if w.spec.Model != "" {
+		args = append(args, "--model", w.spec.Model)
+	}
+	if w.Ref == "" {
+		args = append(args, "--session-id", uuid.NewString())
+	} else {
+		args = append(args, "--resume", w.Ref)
+	}
+	return launch{
+		args: append(args, w.spec.Args...),
+		env:  environment{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"},
+	}, nil
+}
+
+type claudeUsage struct {
+	Input      int64 `json:"input_tokens"`
+	CacheWrite int64 `json:"cache_creation_input_tokens"`
+	CacheRead  int64 `json:"cache_read_input_tokens"`
+	Output     int64 `json:"output_tokens"`
+}
+
+func (u claudeUsage) usage() Usage {
+	return Usage{InputTokens: u.Input + u.CacheWrite, CachedTokens: u.CacheRead, OutputTokens: u.Output}
+}
+
+type claudeEvent struct {
+	Type      string `json:"type"`
+	Subtype   string `json:"subtype"`
+	SessionID string `json:"session_id"`
+	Message   struct {
+		ID      string      `json:"id"`
+		Usage   claudeUsage `json:"usage"`
+		Content []struct {
+			Type  string    `json:"type"`
+			Text  string    `json:"text"`
+			Name  string    `json:"name"`
+			Input toolInput `json:"input"`
+		} `json:"content"`
+	} `json:"message"`
+	RateLimit struct {
+		Status   string `json:"status"`
+		ResetsAt int64  `json:"resetsAt"`
+	} `json:"rate_limit_info"`
+	Error       string      `json:"error"`
+	RetryStatus int         `json:"error_status"`
+	Attempt     int         `json:"attempt"`
+	Result      string      `json:"result"`
+	IsError     bool        `json:"is_error"`
+	Errors      []string    `json:"errors"`
+	Status      int         `json:"api_error_status"`
+	TotalCost   float64     `json:"total_cost_usd"`
+	Usage       claudeUsage `json:"usage"`
+}
+
+type claudeParser struct {
+	*report
+	// A message comes as several events that each repeat its usage.
+	messageID string
+	earlier   Usage // of the messages before messageID
+	results   Usage // of the closing events; background work can add another
+}
+
+func (claude) parser(r *report) parser { return &claudeParser{report: r} }
+
+func (p *claudeParser) stderr([]byte) {}
+
+func (p *claudeParser) stdout(line []byte) {
+	var e claudeEvent
+	if !decode(line, &e) {
+		return
+	}
+	switch {
+	case e.Type == "system" && e.Subtype == "init":
+		p.session(e.SessionID)
+	case e.Type == "system" && e.Subtype == "api_retry":
+		// After a first refusal it renews an expired subscription token.
+		if c := (complaint{status: e.RetryStatus, text: fmt.Sprintf("%s (HTTP %d)", e.Error, e.RetryStatus)}); e.Attempt > 1 || c.classify() != RefusedKey {
+			p.retrying(c)
+		}
+	case e.Type == "rate_limit_event" && e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0:
+		p.resetAt = time.Unix(e.RateLimit.ResetsAt, 0)
+	case e.Type == "assistant" && e.Error == "":
+		p.assistant(e)
+	case e.Type == "result":
+		p.closing(e)
+	}
+}
+
+func (p *claudeParser) assistant(e claudeEvent) {
+	for _, block := range e.Message.Content {
+		switch block.Type {
+		case "text":
+			p.message(block.Text)
+		case "tool_use":
+			p.tool(block.Name, block.Input)
+		}
+	}
+	if e.Message.ID != p.messageID {
+		p.messageID, p.earlier = e.Message.ID, p.usage
+	}
+	p.used(p.earlier.plus(e.Message.Usage.usage()))
+}
+
+func (p *claudeParser) closing(e claudeEvent) {
+	p.results = p.results.plus(e.Usage.usage())
+	if usage := p.results; usage.Tokens() > 0 {
+		// The cost counts the whole session; the tokens count this run.
+		usage.CostUSD = since(p.req.Totals.CostUSD, e.TotalCost)
+		p.used(usage)
+		totals := p.req.Totals.plus(usage)
+		totals.CostUSD = e.TotalCost
+		p.totals = &totals
+	}
+	if e.IsError {
+		p.fail(complaint{status: e.Status, text: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)})
+		return
+	}
+	p.text, p.completed = shorten(e.Result, MaxTextBytes), true
+}
+
+func (claude) sessionFiles(store *os.Root, w workspace) []sessionFile {
+	var files []sessionFile
+	for _, project := range subfolders(store, "projects") {
+		files = append(files, filesAt(store, project, w.Ref+".jsonl")...)
+		files = append(files, filesAt(store, project, w.Ref)...)
+	}
+	return files
+}
+
+func (claude) owns(ref, name string) bool {
+	return name == ref+".jsonl" || strings.HasPrefix(name, ref+"/")
+}
+
+// claudeNameBytes is where Claude Code cuts a project's name, before adding a hash.
+const claudeNameBytes = 200
+
+var notAlphanumeric = regexp.MustCompile(`[^[:alnum:]]`)
+
+func claudeProject(dir string) string {
+	name := notAlphanumeric.ReplaceAllString(dir, "-")
+	return path.Join("projects", name[:min(len(name), claudeNameBytes)])
+}
+
+func (claude) folderFor(_ *os.Root, w workspace, _ string) (string, error) {
+	return claudeProject(w.realDir()), nil
+}
+
+func (claude) folderSessions(store *os.Root, w workspace) []Found {
+	want := claudeProject(w.realDir())
+	var sessions []Found
+	for _, project := range subfolders(store, "projects") {
+		if claudeProject(path.Base(project)) != want {
+			continue
+		}
+		for _, file := range filesAt(store, project, ".") {
+			if ref, ok := strings.CutSuffix(file.name, ".jsonl"); ok {
+				sessions = append(sessions, Found{Ref: ref, At: file.modified})
+			}
+		}
+	}
+	return sessions
+}

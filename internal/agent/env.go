@@ -1,0 +1,110 @@
+package agent
+
+import (
+	"maps"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+const (
+	tokenVariable = "REPRISE_RUN_TOKEN"
+	// minSecretBytes keeps values such as "1" and "true" from being masked.
+	minSecretBytes = 8
+)
+
+var (
+	basicVariables = []string{"PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"}
+
+	secretName  = regexp.MustCompile(`(?i)key|token|secret|passw|credential|headers|(^|_)(auth|pass|pat)$`)
+	secretField = regexp.MustCompile(`(?i)"[\w-]*(?:key|token|secret|password|authorization|access|refresh)"\s*:\s*"(?:Bearer )?([^"{}]+)"`)
+)
+
+type environment map[string]string
+
+func parseEnvironment(entries []string) environment {
+	env := environment{}
+	for _, entry := range entries {
+		if name, value, ok := strings.Cut(entry, "="); ok {
+			env[name] = value
+		}
+	}
+	return env
+}
+
+// only returns the named variables that have a value.
+func (e environment) only(names ...string) environment {
+	picked := environment{}
+	for _, name := range names {
+		if value := e[name]; value != "" {
+			picked[name] = value
+		}
+	}
+	return picked
+}
+
+func (e environment) list() []string {
+	var entries []string
+	for _, name := range slices.Sorted(maps.Keys(e)) {
+		entries = append(entries, name+"="+e[name])
+	}
+	return entries
+}
+
+// lookPath is exec.LookPath with this environment's PATH.
+func (e environment) lookPath(program string) (string, error) {
+	if strings.ContainsRune(program, filepath.Separator) {
+		return exec.LookPath(program)
+	}
+	for _, dir := range filepath.SplitList(e["PATH"]) {
+		if !filepath.IsAbs(dir) {
+			continue
+		}
+		if path, err := exec.LookPath(filepath.Join(dir, program)); err == nil {
+			return path, nil
+		}
+	}
+	return "", exec.ErrNotFound
+}
+
+// passed returns the credentials and listed variables that the agent inherits.
+func (a *Agent) passed() environment {
+	if a.spec.LoginFile != "" {
+		// The programs prefer a key to a login, and would bill it.
+		return a.environ.only(a.spec.Env...)
+	}
+	return a.environ.only(slices.Concat(a.keys, a.spec.Env)...)
+}
+
+// Secrets returns the credentials that this agent is given, for masking: the
+// values of variables named like one, passwords in URLs, and the keys and
+// tokens inside JSON values and the login file.
+func (a *Agent) Secrets() []string {
+	var secrets []string
+	addFields := func(json string) {
+		for _, match := range secretField.FindAllStringSubmatch(json, -1) {
+			secrets = append(secrets, match[1])
+		}
+	}
+	for name, value := range a.passed() {
+		if secretName.MatchString(name) {
+			secrets = append(secrets, value)
+		}
+		if address, err := url.Parse(value); err == nil {
+			password, _ := address.User.Password()
+			secrets = append(secrets, password)
+		}
+		addFields(value)
+	}
+	// A run reports a login file that cannot be read.
+	if login, err := os.ReadFile(a.spec.LoginFile); err == nil {
+		addFields(string(login))
+	}
+	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < minSecretBytes })
+	slices.Sort(secrets)
+	return slices.Compact(secrets)
+}

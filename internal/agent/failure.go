@@ -1,0 +1,136 @@
+package agent
+
+import (
+	"fmt"
+	"net/http"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+// FailureKind is why a run failed, as far as it changes what to do next.
+type FailureKind string
+
+const (
+	// LostSession means that the agent has no conversation with this ref.
+	LostSession FailureKind = "lost_session"
+	// DamagedSession means that the conversation exists but failed to load.
+	DamagedSession FailureKind = "damaged_session"
+	// RefusedKey means that credentials are missing or the provider refused them.
+	RefusedKey FailureKind = "refused_key"
+	// UsageLimit means that the provider wants us to come back later.
+	UsageLimit FailureKind = "usage_limit"
+	// MissingProgram means that the agent is not installed.
+	MissingProgram FailureKind = "missing_program"
+	// OtherFailure is everything else.
+	OtherFailure FailureKind = "other"
+)
+
+// Failure is an error that a person can act on. Message may quote the agent, so
+// it needs masking like any of its output.
+type Failure struct {
+	Kind    FailureKind
+	Message string
+	// ResetAt is when a UsageLimit ends, if the provider said.
+	ResetAt time.Time
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// complaint is an error as a program reported it.
+type complaint struct {
+	text   string
+	status int         // the provider's HTTP status, if given
+	kind   FailureKind // set when the program left no doubt
+}
+
+var (
+	lostWords    = regexp.MustCompile(`(?i)no conversation found|no rollout found|session not found|invalid session identifier|no previous sessions found`)
+	damagedWords = regexp.MustCompile(`(?i)error resuming session|thread/resume|failed to (load|read|parse|resume) (the )?(session|thread|rollout|conversation)|disk image is malformed|file is not a database`)
+	keyWords     = regexp.MustCompile(`(?i)(status|code|error)\W{1,4}401\b|unauthori[sz]ed|unauthenticated|authentication_(error|failed)|(invalid|incorrect|missing) (x-)?api.key|api.key (is )?(not valid|missing|expired)|not logged in|must specify the GEMINI_API_KEY|token could not be refreshed|manual authorization is required`)
+	limitWords   = regexp.MustCompile(`(?i)(status|code|error)\W{1,4}429\b|too many requests|rate.limit|usage.limit|hit your \w* ?limit|resource.exhausted|quota exceeded|exceeded your current quota|exhausted your`)
+
+	resetStamp = regexp.MustCompile(`(?i)(?:resets_?at\W+|limit reached\|)(\d{10})\b`)
+	resetDelay = regexp.MustCompile(`(?i)(?:try again|retry|resets?) (?:in|after) ((?:[\d.]+(?:h|ms|m|s))+)\b`)
+	resetClock = regexp.MustCompile(`(?i)try again at ((?:\w{3} \d+\w\w, \d{4} )?\d+:\d\d [AP]M)`)
+	ordinal    = regexp.MustCompile(`(st|nd|rd|th),`)
+)
+
+func (c complaint) classify() FailureKind {
+	switch {
+	case c.kind != "":
+		return c.kind
+	case c.status == http.StatusUnauthorized:
+		return RefusedKey
+	case c.status == http.StatusTooManyRequests:
+		return UsageLimit
+	case lostWords.MatchString(c.text):
+		return LostSession
+	case keyWords.MatchString(c.text):
+		return RefusedKey
+	case limitWords.MatchString(c.text):
+		return UsageLimit
+	case damagedWords.MatchString(c.text):
+		return DamagedSession
+	}
+	return OtherFailure
+}
+
+// resetTime finds the end of a usage limit in a provider's message.
+func resetTime(text string, now time.Time) time.Time {
+	if match := resetStamp.FindStringSubmatch(text); match != nil {
+		seconds, _ := strconv.ParseInt(match[1], 10, 64)
+		return time.Unix(seconds, 0)
+	}
+	if match := resetDelay.FindStringSubmatch(text); match != nil {
+		if delay, err := time.ParseDuration(match[1]); err == nil {
+			return now.Add(delay)
+		}
+	}
+	if match := resetClock.FindStringSubmatch(text); match != nil {
+		// Codex prints local time, and leaves out the date when it is today.
+		clock := ordinal.ReplaceAllString(match[1], ",")
+		for _, date := range []string{"", now.Format("Jan 2, 2006 ")} {
+			if at, err := time.ParseInLocation("Jan 2, 2006 3:04 PM", date+clock, now.Location()); err == nil {
+				return at
+			}
+		}
+	}
+	return time.Time{}
+}
+
+// explain words a program's complaint for the person who must fix it.
+func (w workspace) explain(kind FailureKind, detail string) *Failure {
+	name := w.spec.Name
+	var message string
+	switch kind {
+	case LostSession:
+		message = name + " no longer has this session; start a new one"
+	case DamagedSession:
+		message = name + " could not load this session; link it again or start a new one"
+	case RefusedKey:
+		advice := w.loginAdvice()
+		if w.Linked {
+			advice = fmt.Sprintf("log in again with `%s`, or check %s", w.loginHint, w.keys[0])
+		}
+		message = fmt.Sprintf("the key or login of %s is missing or was refused; %s", name, advice)
+	case UsageLimit:
+		message = name + " reached its provider's usage limit; wait, or raise the limit with the provider"
+	default:
+		message = name + " failed"
+	}
+	if detail != "" {
+		message += ": " + shorten(detail, maxDetailBytes)
+	}
+	return &Failure{Kind: kind, Message: message}
+}
+
+func (a *Agent) missingProgram(program string) *Failure {
+	setting := "program"
+	if a.spec.Kind == Custom {
+		setting = "start"
+	}
+	return &Failure{Kind: MissingProgram, Message: fmt.Sprintf(
+		"the program %q was not found; install it on the runner's PATH, or give its path in agents.%s.%s",
+		program, a.spec.Name, setting)}
+}

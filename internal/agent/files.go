@@ -1,0 +1,158 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"time"
+)
+
+// layout is how a program that keeps sessions in files arranges its store.
+type layout interface {
+	// sessionFiles lists every file of the session w.Ref.
+	sessionFiles(store *os.Root, w workspace) []sessionFile
+	// owns reports whether a saved file's name is one that this session can
+	// have, so that an archive can never replace settings or another session.
+	owns(ref, name string) bool
+	// folderFor returns the folder that a saved file belongs in.
+	folderFor(store *os.Root, w workspace, name string) (string, error)
+	// folderSessions lists the sessions that worked in w.Dir.
+	folderSessions(store *os.Root, w workspace) []Found
+}
+
+type sessionFile struct {
+	path     string // in the store
+	name     string // in an archive
+	modified time.Time
+}
+
+// fileSessions saves, restores and finds the sessions of any layout.
+type fileSessions struct{ layout layout }
+
+func (f fileSessions) save(_ context.Context, w workspace, to *packer) error {
+	store, err := w.openStore()
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	files := f.layout.sessionFiles(store, w)
+	if len(files) == 0 && w.spec.Kind != Custom {
+		return w.explain(LostSession, "")
+	}
+	// Of copies left under several working folders, the newest counts.
+	slices.SortStableFunc(files, func(a, b sessionFile) int { return b.modified.Compare(a.modified) })
+	saved := map[string]bool{}
+	for _, file := range files {
+		if saved[file.name] || !f.layout.owns(w.Ref, file.name) {
+			continue
+		}
+		saved[file.name] = true
+		if err := to.add(store, file.path, file.name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f fileSessions) restore(_ context.Context, w workspace, from archive) error {
+	if len(from.names) == 0 && w.spec.Kind != Custom {
+		return damagedArchive(errors.New("it is empty"))
+	}
+	for _, name := range from.names {
+		if !f.layout.owns(w.Ref, name) {
+			return damagedArchive(fmt.Errorf("it holds %q, which is no part of the session", name))
+		}
+	}
+	store, err := w.openStore()
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	for _, stale := range f.layout.sessionFiles(store, w) {
+		if err := store.Remove(stale.path); err != nil {
+			return err
+		}
+	}
+	return from.each(func(name string, mode os.FileMode, content io.Reader) error {
+		dir, err := f.layout.folderFor(store, w, name)
+		if err != nil {
+			return err
+		}
+		return replaceFile(store, path.Join(dir, name), content, mode)
+	})
+}
+
+func (f fileSessions) latest(_ context.Context, w workspace) (Found, error) {
+	if _, err := os.Stat(w.store.locate(w.env)); errors.Is(err, fs.ErrNotExist) {
+		return Found{}, ErrNoSession
+	}
+	store, err := w.openStore()
+	if err != nil {
+		return Found{}, err
+	}
+	defer store.Close()
+	return w.newest(f.layout.folderSessions(store, w))
+}
+
+func (w workspace) newest(sessions []Found) (Found, error) {
+	sessions = slices.DeleteFunc(sessions, func(s Found) bool { return w.CheckRef(s.Ref) != nil })
+	if len(sessions) == 0 {
+		return Found{}, ErrNoSession
+	}
+	return slices.MaxFunc(sessions, func(a, b Found) int { return a.At.Compare(b.At) }), nil
+}
+
+// hasFiles reports whether the session's files are there, whatever they hold.
+func (w workspace) hasFiles() bool {
+	l, ok := w.driver.(layout)
+	if !ok {
+		return false
+	}
+	store, err := w.openStore()
+	if err != nil {
+		return false
+	}
+	defer store.Close()
+	return len(l.sessionFiles(store, w)) > 0
+}
+
+// subfolders lists the real folders in dir; none if it cannot be read.
+func subfolders(store *os.Root, dir string) []string {
+	if info, err := store.Stat(dir); err != nil || !info.IsDir() {
+		return nil
+	}
+	entries, _ := fs.ReadDir(store.FS(), dir)
+	var dirs []string
+	for _, entry := range entries {
+		if entry.IsDir() {
+			dirs = append(dirs, path.Join(dir, entry.Name()))
+		}
+	}
+	return dirs
+}
+
+// filesAt lists the regular files at or below dir/name, named relative to dir.
+// It follows no link.
+func filesAt(store *os.Root, dir, name string) []sessionFile {
+	at := path.Join(dir, name)
+	info, err := store.Lstat(at)
+	switch {
+	case err != nil:
+		return nil
+	case info.Mode().IsRegular():
+		return []sessionFile{{path: at, name: name, modified: info.ModTime()}}
+	case !info.IsDir():
+		return nil
+	}
+	entries, _ := fs.ReadDir(store.FS(), at)
+	var files []sessionFile
+	for _, entry := range entries {
+		files = append(files, filesAt(store, dir, path.Join(name, entry.Name()))...)
+	}
+	return files
+}

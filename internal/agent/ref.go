@@ -1,0 +1,44 @@
+package agent
+
+import (
+	"fmt"
+	"regexp"
+)
+
+// No ref can be read as a flag or a path.
+var (
+	uuidRef  = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}$`)
+	plainRef = regexp.MustCompile(`^[[:alnum:]][\w.:-]{0,127}$`)
+)
+
+// RefType returns "uuid" or "other".
+func RefType(ref string) string {
+	if uuidRef.MatchString(ref) {
+		return "uuid"
+	}
+	return "other"
+}
+
+// CheckRef says why ref cannot name a session of this agent.
+func (a *Agent) CheckRef(ref string) error {
+	if a.refs.MatchString(ref) {
+		return nil
+	}
+	want := "up to 128 letters, digits and _ . : -, starting with a letter or digit"
+	if a.refs == uuidRef {
+		want = "a UUID"
+	}
+	return fmt.Errorf("%q is not a session id of %s: expected %s", shorten(ref, maxStepBytes), a.spec.Name, want)
+}
+
+// InteractiveResume returns the agent's own command for continuing a session
+// at a terminal, to be run in the session's working folder.
+func (a *Agent) InteractiveResume(ref string) ([]string, error) {
+	if err := a.CheckRef(ref); err != nil {
+		return nil, err
+	}
+	if a.spec.Kind == Custom {
+		return a.spec.customArgv(a.spec.Resume, ref), nil
+	}
+	return []string{a.spec.Program, a.resumeFlag, ref}, nil
+}

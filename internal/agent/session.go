@@ -1,0 +1,93 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// ErrNoSession means that Latest found no session for the folder.
+var ErrNoSession = errors.New("no session in this folder")
+
+// Found is a session that Latest found.
+type Found struct {
+	Ref string
+	// At is when it was last used.
+	At time.Time
+}
+
+// Save packs a session's conversation, without any login, into one compressed
+// archive. The error wraps a LostSession *Failure when there is no such
+// session, and ErrTooLarge past the limits.
+func (a *Agent) Save(ctx context.Context, exec Exec, s Session) ([]byte, error) {
+	data, err := a.save(ctx, exec, s)
+	if err != nil {
+		return nil, fmt.Errorf("saving the %s session: %w", a.spec.Name, err)
+	}
+	return data, nil
+}
+
+func (a *Agent) save(ctx context.Context, exec Exec, s Session) ([]byte, error) {
+	w, err := a.existing(exec, s)
+	if err != nil {
+		return nil, err
+	}
+	p := newPacker(w.label())
+	if err := a.driver.save(ctx, w, p); err != nil {
+		return nil, err
+	}
+	return p.finish()
+}
+
+// Restore puts what Save made into a home, for a working folder that may differ
+// from the first, in place of any copy there. Damaged data changes nothing, and
+// the error then wraps a DamagedSession *Failure.
+func (a *Agent) Restore(ctx context.Context, exec Exec, s Session, data []byte) error {
+	if err := a.restore(ctx, exec, s, data); err != nil {
+		return fmt.Errorf("restoring the %s session: %w", a.spec.Name, err)
+	}
+	return nil
+}
+
+func (a *Agent) restore(ctx context.Context, exec Exec, s Session, data []byte) error {
+	w, err := a.existing(exec, s)
+	if err != nil {
+		return err
+	}
+	saved, err := openArchive(data, w.label())
+	if err != nil {
+		return damagedArchive(err)
+	}
+	return a.driver.restore(ctx, w, saved)
+}
+
+// Latest finds the most recent session of s.Dir, ignoring s.Ref. The error
+// wraps ErrNoSession when there is none.
+func (a *Agent) Latest(ctx context.Context, exec Exec, s Session) (found Found, err error) {
+	s.Ref = ""
+	if a.spec.Kind == Custom {
+		return Found{}, fmt.Errorf("looking for %s sessions: %w", a.spec.Name, ErrNoSession)
+	}
+	w, err := a.workspace(exec, s, nil)
+	if err == nil {
+		found, err = a.driver.latest(ctx, w)
+	}
+	if err != nil {
+		return Found{}, fmt.Errorf("looking for %s sessions: %w", a.spec.Name, err)
+	}
+	return found, nil
+}
+
+func (a *Agent) existing(exec Exec, s Session) (workspace, error) {
+	if err := a.CheckRef(s.Ref); err != nil {
+		return workspace{}, err
+	}
+	return a.workspace(exec, s, nil)
+}
+
+func (w workspace) label() string { return "reprise session 1 " + w.spec.Kind + " " + w.Ref }
+
+func damagedArchive(cause error) *Failure {
+	return &Failure{Kind: DamagedSession, Message: fmt.Sprintf("the saved session is damaged (%v); start a new one", cause)}
+}

@@ -1,0 +1,44 @@
+package agent
+
+// cachedPriceShare is what cached input costs, as a share of the input price.
+const cachedPriceShare = 0.1
+
+// Usage counts tokens and money.
+type Usage struct {
+	// InputTokens leaves out CachedTokens, which were read from the provider's cache.
+	InputTokens  int64   `json:"input_tokens"`
+	CachedTokens int64   `json:"cached_tokens"`
+	OutputTokens int64   `json:"output_tokens"`
+	CostUSD      float64 `json:"cost_usd"`
+}
+
+// Tokens is the input and output that did not come from a cache.
+func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens }
+
+// plus ignores negative figures, so that no output can lower a bill.
+func (u Usage) plus(v Usage) Usage {
+	return Usage{
+		InputTokens:  max(u.InputTokens, u.InputTokens+v.InputTokens),
+		CachedTokens: max(u.CachedTokens, u.CachedTokens+v.CachedTokens),
+		OutputTokens: max(u.OutputTokens, u.OutputTokens+v.OutputTokens),
+		CostUSD:      max(u.CostUSD, u.CostUSD+v.CostUSD),
+	}
+}
+
+// since returns how much a program's running total has grown. One that is now
+// lower has started again from zero.
+func since[N int64 | float64](before, now N) N {
+	if now < before {
+		return now
+	}
+	return now - before
+}
+
+// priced fills in the cost from the agent's prices where the program gave none.
+func (s Spec) priced(u Usage) Usage {
+	if u.CostUSD == 0 {
+		input := float64(u.InputTokens) + cachedPriceShare*float64(u.CachedTokens)
+		u.CostUSD = (input*s.InputPrice + float64(u.OutputTokens)*s.OutputPrice) / 1e6
+	}
+	return u
+}
