@@ -1,0 +1,257 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/reprise-bot/reprise/internal/git"
+)
+
+// This file holds every git command that runs inside a tree.
+
+// headRef keeps the last head that the bot set from the agent's garbage collection.
+const headRef = "refs/reprise/head"
+
+// confined returns git in the tree, with every program that its settings could name switched off.
+func (t *Tree) confined(ctx context.Context) (git.Repo, error) {
+	repo := git.Repo{Dir: t.Dir, Env: git.CleanEnv(), Exec: t.task.Exec}.
+		WithEnv("GIT_DIR=.git", "GIT_WORK_TREE=.", "GIT_ALLOW_PROTOCOL=none").
+		WithEnv(t.task.Author.env()...).
+		Inert().
+		WithConfig("core.splitIndex", "false")
+	keys, err := repo.List(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
+	if err != nil && !git.IsNo(err) {
+		return repo, err
+	}
+	for _, key := range git.Distinct(keys...) {
+		repo = repo.WithConfig(key, "") // no program, and for "required", false
+	}
+	return repo, nil
+}
+
+func (a Author) env() []string {
+	return []string{"GIT_AUTHOR_NAME=" + a.Name, "GIT_AUTHOR_EMAIL=" + a.Email, "GIT_COMMITTER_NAME=" + a.Name, "GIT_COMMITTER_EMAIL=" + a.Email}
+}
+
+// checkout is a tree as git found it.
+type checkout struct {
+	snapshot
+	repo     git.Repo
+	commit   string   // the snapshot as a commit, in both the tree and the mirror; "" in a new tree
+	onBranch bool     // HEAD is the task's branch
+	strayed  []string // that branch's tip, if HEAD is elsewhere
+}
+
+// initGit gives the tree a new, empty .git.
+func (t *Tree) initGit(ctx context.Context) (checkout, error) {
+	if err := errors.Join(removeAll(filepath.Join(t.Dir, ".git")), os.MkdirAll(t.Dir, 0o700)); err != nil {
+		return checkout{}, err
+	}
+	repo := git.Repo{Dir: t.Dir, Env: git.CleanEnv(), Exec: t.task.Exec}
+	for _, args := range [][]string{
+		{"init", "--quiet", "--template=", "--initial-branch=" + t.task.Branch()},
+		{"config", "--", "user.name", t.task.Author.Name},
+		{"config", "--", "user.email", t.task.Author.Email},
+		{"config", "core.excludesFile", excludeFile},
+	} {
+		if err := repo.Run(ctx, args...); err != nil {
+			return checkout{}, err
+		}
+	}
+	repo, err := t.confined(ctx)
+	return checkout{repo: repo}, err
+}
+
+// findHead returns git in the tree and its HEAD, which is "" if .git is no longer the one we made.
+func (t *Tree) findHead(ctx context.Context) (repo git.Repo, head string, err error) {
+	gitDir := filepath.Join(t.Dir, ".git")
+	if info, _ := os.Lstat(gitDir); info == nil || !info.IsDir() {
+		return repo, "", nil
+	}
+	if err := removeLocks(gitDir); err != nil {
+		return repo, "", err
+	}
+	var heads []string
+	if repo, err = t.confined(ctx); err == nil {
+		heads, err = repo.Present(ctx, "HEAD", t.record.Head)
+	}
+	// Any other failure may be the sandbox's, and is no reason to throw the agent's commits away.
+	if failure, ok := errors.AsType[*git.Error](err); ok && brokenGitDir.MatchString(failure.Stderr) {
+		return repo, "", nil
+	}
+	if err != nil || len(heads) != 2 || !git.IsID(heads[0]) {
+		return repo, "", err
+	}
+	return repo, heads[0], nil
+}
+
+var brokenGitDir = regexp.MustCompile(`not a git repository|bad config line`)
+
+// restoreGit replaces a deleted or broken .git, and leaves the files alone.
+func (t *Tree) restoreGit(ctx context.Context) (git.Repo, string, error) {
+	heads, err := t.repo.Present(ctx, t.record.Head, t.base())
+	if err != nil {
+		return git.Repo{}, "", err
+	}
+	s, err := readSnapshot(ctx, t.repo, heads[0])
+	if err != nil {
+		return git.Repo{}, "", err
+	}
+	c, err := t.initGit(ctx)
+	if err != nil {
+		return c.repo, "", err
+	}
+	c.files = s.files
+	return c.repo, s.head, t.apply(ctx, c, s)
+}
+
+// capture copies the tree's commits and files into the mirror.
+func (t *Tree) capture(ctx context.Context) (c checkout, err error) {
+	if _, err := os.Stat(t.Dir); err != nil {
+		return c, err
+	}
+	if c.repo, c.head, err = t.findHead(ctx); err == nil && c.head == "" {
+		c.repo, c.head, err = t.restoreGit(ctx)
+	}
+	if err != nil {
+		return c, err
+	}
+	branch := "refs/heads/" + t.task.Branch()
+	current, err := c.repo.Line(ctx, "symbolic-ref", "--quiet", "HEAD")
+	if err != nil && !git.IsNo(err) {
+		return c, err
+	}
+	if c.onBranch = current == branch; !c.onBranch {
+		if c.strayed, err = c.repo.Present(ctx, branch); err != nil {
+			return c, err
+		}
+	}
+	if c.merging, err = c.repo.Resolve(ctx, "MERGE_HEAD"); err != nil {
+		return c, err
+	}
+	index := scratchIndex(".git")
+	defer inRoot(t.Dir, func(root *os.Root) error { return root.Remove(index) }) //nolint:errcheck // a leftover is harmless
+	if c.files, err = scanFiles(ctx, c.repo, index, c.head, t.task.unsaved()); err != nil {
+		return c, err
+	}
+	c.kept = c.strayed
+	if c.commit, err = c.write(ctx, c.repo); err != nil {
+		return c, err
+	}
+	if err := t.receive(ctx, c); err != nil {
+		return c, err
+	}
+	// From here on, only what the mirror has checked counts.
+	c.snapshot, err = readSnapshot(ctx, t.repo, c.commit)
+	c.strayed, c.kept = c.kept, nil
+	return c, err
+}
+
+func (t *Tree) receive(ctx context.Context, c checkout) error {
+	known, err := t.repo.Present(ctx, t.record.Head, t.record.Default, t.heads.defaultTip())
+	if err != nil {
+		return err
+	}
+	err = t.carry(
+		func(w io.Writer) error {
+			return c.repo.WriteBundle(ctx, git.Limit(w, MaxBundleSize), []string{c.commit}, known)
+		},
+		func(b *git.Bundle) error { return t.mirror.unbundle(ctx, b) })
+	if errors.Is(err, ErrTooLarge) {
+		return fmt.Errorf("the work is %w: it may take %d MiB compressed, so delete or ignore large files", ErrTooLarge, MaxBundleSize>>20)
+	}
+	return err
+}
+
+// carry passes a bundle from one repository to another.
+func (t *Tree) carry(write func(io.Writer) error, read func(*git.Bundle) error) error {
+	spool, err := t.mirror.spool()
+	if err != nil {
+		return err
+	}
+	defer spool.Close()
+	if err := write(spool); err != nil {
+		return err
+	}
+	size, err := spool.Seek(0, io.SeekCurrent)
+	if err != nil || size == 0 {
+		return err
+	}
+	bundle, err := git.ReadBundle(io.NewSectionReader(spool, 0, size))
+	if err != nil {
+		return err
+	}
+	return read(bundle)
+}
+
+// apply changes the tree from c to s, on the task's branch.
+func (t *Tree) apply(ctx context.Context, c checkout, s snapshot) error {
+	commit, err := s.write(ctx, t.repo)
+	if err != nil {
+		return err
+	}
+	defaultTip := t.heads.defaultTip()
+	if err := t.mirror.setRefs(ctx, map[string]string{t.ref("work"): commit}); err != nil {
+		return err
+	}
+	unchanged := c.onBranch && c.sameWork(s)
+	if !unchanged || defaultTip != t.record.Default {
+		err := t.carry(
+			func(w io.Writer) error {
+				known := []string{c.commit}
+				if c.commit != "" {
+					known = append(known, t.record.Default)
+				}
+				return t.repo.WriteBundle(ctx, w, []string{commit, defaultTip}, known)
+			},
+			func(b *git.Bundle) error { return c.repo.Unbundle(ctx, b) })
+		if err != nil {
+			return err
+		}
+	}
+	// Files go first: after a crash between the two, they merge cleanly with the same commits again.
+	if !unchanged {
+		if err := unpackFiles(ctx, c.repo, c.files, s); err != nil {
+			return err
+		}
+	}
+	refs := fmt.Sprintf("update refs/heads/%s %s\nupdate %s %[2]s\nupdate refs/remotes/origin/%[4]s %[5]s\n",
+		t.task.Branch(), s.head, headRef, t.heads.defaultBranch, defaultTip)
+	if c.commit == "" {
+		refs += fmt.Sprintf("update refs/heads/%s %s\n", t.heads.defaultBranch, defaultTip)
+	}
+	if _, err := c.repo.Feed(ctx, refs, "update-ref", "--stdin"); err != nil {
+		return err
+	}
+	if !unchanged {
+		if err := t.resetState(s); err != nil {
+			return err
+		}
+	}
+	t.record.Head, t.record.Default = s.head, defaultTip
+	return errors.Join(t.writeOperatorFiles(), t.save())
+}
+
+// resetState puts HEAD on the task's branch and ends whatever git was in the middle of.
+func (t *Tree) resetState(s snapshot) error {
+	return inRoot(t.Dir, func(root *os.Root) error {
+		for _, name := range strings.Fields("MERGE_HEAD MERGE_MSG MERGE_MODE CHERRY_PICK_HEAD REVERT_HEAD REBASE_HEAD rebase-merge rebase-apply sequencer") {
+			if err := root.RemoveAll(path.Join(".git", name)); err != nil {
+				return err
+			}
+		}
+		if s.merging != "" {
+			if err := replaceFile(root, ".git/MERGE_HEAD", []byte(s.merging+"\n")); err != nil {
+				return err
+			}
+		}
+		return replaceFile(root, ".git/HEAD", []byte("ref: refs/heads/"+t.task.Branch()+"\n"))
+	})
+}
