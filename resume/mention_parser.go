@@ -4,13 +4,14 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
 )
 
 // goldmark takes quadratic time on some input, and anyone can write a comment.
 // Markup past these limits is read as plain text.
 const (
 	maxBlockDepth    = 24  // quotes, lists and items inside each other
-	maxMarksPerBlock = 200 // of one kind: backticks, brackets, emphasis or tags
+	maxMarksPerBlock = 200 // of one kind: backticks, brackets, emphasis, tags or link definitions
 )
 
 type syntaxTree struct {
@@ -30,7 +31,7 @@ func parseMarkdown(source string) *syntaxTree {
 	tree.root = parser.NewParser(
 		parser.WithBlockParsers(blocks...),
 		parser.WithInlineParsers(inlines...),
-		parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...),
+		parser.WithParagraphTransformers(util.Prioritized(fewDefinitions{}, 0)),
 	).Parse(text.NewReader([]byte(source)))
 	return tree
 }
@@ -76,5 +77,14 @@ func (p *countedInlines) Parse(block ast.Node, r text.Reader, pc parser.Context)
 func (p *countedInlines) CloseBlock(block ast.Node, r text.Reader, pc parser.Context) {
 	if closer, ok := p.InlineParser.(parser.CloseBlocker); ok {
 		closer.CloseBlock(block, r, pc)
+	}
+}
+
+// fewDefinitions looks for link definitions in short paragraphs alone.
+type fewDefinitions struct{}
+
+func (fewDefinitions) Transform(paragraph *ast.Paragraph, r text.Reader, pc parser.Context) {
+	if paragraph.Lines().Len() <= maxMarksPerBlock {
+		parser.LinkReferenceParagraphTransformer.Transform(paragraph, r, pc)
 	}
 }
