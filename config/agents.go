@@ -1,0 +1,89 @@
+package config
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Agent is a coding agent: a flavour of a built-in one, or any other program.
+type Agent struct {
+	Name string `koanf:"-"`
+
+	// Kind is the built-in agent that this one is. It is empty for a custom
+	// agent, which has Start and Resume instead.
+	Kind      string   `koanf:"kind" as:"agent" oneof:"claude codex opencode gemini"`
+	Program   string   `koanf:"program" as:"program"` // empty: the kind's usual one
+	Model     string   `koanf:"model"`
+	Args      []string `koanf:"args" as:"verbatim"`
+	LoginFile string   `koanf:"login_file" as:"path"`
+
+	Start  []string `koanf:"start" as:"argv"`
+	Resume []string `koanf:"resume" as:"argv"` // {ref} stands for the session
+
+	Env   []string `koanf:"env" as:"variable"`
+	Tools []string `koanf:"tools" oneof:"ask_user"`
+	Price Price    `koanf:"price"`
+}
+
+// Price is in dollars for a million tokens.
+type Price struct {
+	Input  float64 `koanf:"input"`
+	Output float64 `koanf:"output"`
+}
+
+// Agent finds an agent by any spelling of its name.
+func (c Config) Agent(name string) (Agent, bool) {
+	agent, ok := c.Agents[agentName(name)]
+	return agent, ok
+}
+
+// AgentNames returns the names of all agents, sorted.
+func (c Config) AgentNames() []string { return slices.Sorted(maps.Keys(c.Agents)) }
+
+func agentName(s string) string {
+	if s = strings.ToLower(strings.TrimSpace(s)); s == "claude-code" {
+		return "claude"
+	}
+	return s
+}
+
+func builtInAgents() map[string]Agent {
+	agents := map[string]Agent{}
+	for _, name := range []string{"claude", "codex", "opencode", "gemini"} {
+		agents[name] = Agent{Name: name, Kind: name, Tools: []string{"ask_user"}}
+	}
+	return agents
+}
+
+// completed fills in what an agent's entry leaves out. A built-in name with a
+// start command is a custom agent that takes over the name.
+func (a Agent) completed(name string) Agent {
+	a.Name = name
+	builtIn := builtInAgents()
+	if a.Kind == "" && len(a.Start) == 0 {
+		a.Kind = builtIn[name].Kind
+	}
+	if a.Tools == nil {
+		a.Tools = builtIn[a.Kind].Tools
+	}
+	if len(a.Resume) == 0 {
+		a.Resume = a.Start
+	}
+	return a
+}
+
+func (a Agent) check(from origins) error {
+	key := "agents." + a.Name
+	switch {
+	case a.Kind != "" && len(a.Start) > 0:
+		return from.errorf(key+".start", "give either kind or start, not both")
+	case len(a.Start) == 0 && len(a.Resume) > 0:
+		return from.errorf(key+".resume", "a custom agent also needs start, the command that begins a session")
+	case a.Kind == "" && len(a.Start) == 0:
+		return from.errorf(key, "not a built-in agent: give it start (a command) or kind (claude, codex, opencode or gemini)")
+	case a.Kind == "" && (a.Program != "" || a.Model != "" || len(a.Args) > 0 || a.LoginFile != ""):
+		return from.errorf(key, "program, model, args and login_file are for built-in agents: put them in start and resume")
+	}
+	return nil
+}

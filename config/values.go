@@ -1,0 +1,194 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"net"
+	"net/url"
+	"path"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+const maxLabelLength = 50 // GitHub's
+
+var (
+	namePattern     = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
+	handlePattern   = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,38}$`)
+	variablePattern = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	prefixPattern   = regexp.MustCompile(`^(\w[\w-]*(\.[\w-]+)*(/|$))*$`)
+	daysPattern     = regexp.MustCompile(`^(\d{1,5})d$`)
+)
+
+func invalid(text, valid string) error {
+	return fmt.Errorf("%s is not valid: use %s", quoted(text), valid)
+}
+
+// scalar turns text into the value that its schema asks for.
+func (r reader) scalar(text string, s schema) (any, error) {
+	form := s.tag.Get("as")
+	if form == "verbatim" || form == "argv" {
+		return text, nil
+	}
+	text = strings.TrimSpace(text)
+	if choices := strings.Fields(s.tag.Get("oneof")); len(choices) > 0 {
+		choice, err := r.inForm(strings.ToLower(text), form)
+		if err != nil || !slices.Contains(choices, choice) {
+			return nil, invalid(text, anyOf(choices))
+		}
+		return choice, nil
+	}
+	least := cmp.Or(s.tag.Get("min"), "0")
+	switch kind := s.typ.Kind(); {
+	case s.typ == reflect.TypeFor[time.Duration]():
+		return parseDuration(text, least)
+	case kind == reflect.Bool:
+		return parseBool(text)
+	case kind == reflect.Int || kind == reflect.Int64:
+		return parseWhole(text, least)
+	case kind == reflect.Float64:
+		return parseDollars(text)
+	default:
+		return r.inForm(text, form)
+	}
+}
+
+func parseDuration(text, least string) (time.Duration, error) {
+	spelling := strings.ToLower(strings.ReplaceAll(text, " ", ""))
+	if days := daysPattern.FindStringSubmatch(spelling); days != nil {
+		n, _ := strconv.Atoi(days[1])
+		spelling = fmt.Sprintf("%dh", 24*n)
+	}
+	d, err := time.ParseDuration(spelling)
+	if floor, _ := time.ParseDuration(least); err != nil || d < floor {
+		return 0, invalid(text, "a time with its unit, such as 30s, 5m, 2h or 7d, of at least "+least)
+	}
+	return d, nil
+}
+
+func parseBool(text string) (bool, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
+	}
+	return false, invalid(text, "true or false")
+}
+
+func parseWhole(text, least string) (int64, error) {
+	n, err := strconv.ParseInt(strings.ReplaceAll(text, "_", ""), 10, 64)
+	if floor, _ := strconv.ParseInt(least, 10, 64); err != nil || n < floor {
+		return 0, invalid(text, "a whole number of at least "+least+", without commas")
+	}
+	return n, nil
+}
+
+func parseDollars(text string) (float64, error) {
+	usd, err := strconv.ParseFloat(strings.TrimPrefix(text, "$"), 64)
+	if err != nil || usd < 0 || math.IsNaN(usd) || math.IsInf(usd, 0) {
+		return 0, invalid(text, "an amount of dollars such as 10 or 2.50")
+	}
+	return usd, nil
+}
+
+// inForm checks text against the form that an "as" or "keys" tag names, and
+// returns its canonical spelling.
+func (r reader) inForm(text, form string) (string, error) {
+	const nameRule = "up to 64 letters, digits, dots, hyphens and underscores"
+	switch form {
+	case "name":
+		return matching(strings.ToLower(text), namePattern, nameRule)
+	case "agent":
+		return matching(agentName(text), namePattern, nameRule)
+	case "login":
+		return matching(strings.ToLower(strings.TrimPrefix(text, "@")), namePattern, "the name of a GitHub user or organization")
+	case "handle":
+		return matching(strings.ToLower(strings.TrimPrefix(text, "@")), handlePattern, "up to 39 letters, digits and hyphens")
+	case "variable":
+		return matching(text, variablePattern, "the name of an environment variable, without a value")
+	case "prefix":
+		return matching(strings.Trim(text, "/"), prefixPattern, "the start of a branch name, such as agent or bots/work")
+	case "board":
+		return strings.ToLower(text), nil
+	case "label":
+		if utf8.RuneCountInString(text) > maxLabelLength {
+			return "", invalid(text, fmt.Sprintf("up to %d characters", maxLabelLength))
+		}
+	case "address":
+		_, port, _ := net.SplitHostPort(text)
+		if _, err := strconv.ParseUint(port, 10, 16); err != nil {
+			return "", invalid(text, "host:port, such as 127.0.0.1:8080 or :8080")
+		}
+	case "path":
+		return r.path(text)
+	case "program":
+		if strings.Contains(text, "/") { // a bare name is looked up on PATH
+			return r.path(text)
+		}
+	case "tree path":
+		return treePath(text)
+	case "url", "origin", "base", "remote", "postgres":
+		return urlInForm(text, form)
+	}
+	return text, nil
+}
+
+func matching(text string, pattern *regexp.Regexp, valid string) (string, error) {
+	if !pattern.MatchString(text) {
+		return "", invalid(text, valid)
+	}
+	return text, nil
+}
+
+func (r reader) path(text string) (string, error) {
+	if text == "~" || strings.HasPrefix(text, "~/") {
+		if r.home == "" {
+			return "", errors.New("there is no home folder for ~ to stand for: write the whole path")
+		}
+		text = r.home + text[1:]
+	}
+	if !filepath.IsAbs(text) {
+		text = filepath.Join(r.dir, text)
+	}
+	return filepath.Abs(text)
+}
+
+func treePath(text string) (string, error) {
+	clean := path.Clean(text)
+	if !filepath.IsLocal(clean) || clean == "." || slices.Contains(strings.Split(strings.ToLower(clean), "/"), ".git") {
+		return "", invalid(text, "a path inside the working tree and outside .git")
+	}
+	return clean, nil
+}
+
+// urlInForm never repeats the text in an error, since a URL may hold a secret.
+func urlInForm(text, form string) (string, error) {
+	if form == "postgres" {
+		if !strings.HasPrefix(text, "postgres://") && !strings.HasPrefix(text, "postgresql://") {
+			return "", errors.New("not valid: use a postgres:// URL, or leave it empty for SQLite")
+		}
+		return text, nil
+	}
+	u, err := url.Parse(text)
+	onWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
+	onDisk := err == nil && form == "remote" && (u.Scheme == "file" || filepath.IsAbs(text))
+	switch {
+	case !onWeb && !onDisk:
+		return "", errors.New("not valid: use a URL that starts with https:// or http://")
+	case form == "url":
+		return text, nil
+	case form == "origin":
+		return strings.TrimRight(text, "/"), nil
+	default:
+		return strings.TrimRight(text, "/") + "/", nil
+	}
+}
