@@ -114,6 +114,12 @@ func New(spec Spec, environ []string) (*Agent, error) {
 	switch spec.Kind {
 	case Claude:
 		a.driver, a.profile = newClaude()
+	case Codex:
+		a.driver, a.profile = newCodex()
+	case OpenCode:
+		a.driver, a.profile = newOpenCode()
+	case Gemini:
+		a.driver, a.profile = newGemini()
 	case Custom:
 		a.driver, a.profile = newCustom()
 	default:

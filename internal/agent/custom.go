@@ -49,23 +49,21 @@ func (s Spec) customArgv(template []string, ref string) []string {
 	return argv
 }
 
-// parser announces the session at once: the ref is ours, and a custom agent has
-// no way to confirm it.
-func (custom) parser(r *report) parser {
-	if !r.w.notInstalled(r.w.spec.Program) {
-		r.session(r.w.env[refVariable])
-	}
-	return customParser{r}
-}
+func (custom) parser(r *report) parser { return customParser{r} }
 
+// customParser takes any sign that the program ran as confirming our ref.
 type customParser struct{ *report }
 
-func (p customParser) stdout(line []byte) { p.step(StepMessage, string(line), "") }
+func (p customParser) stdout(line []byte) {
+	p.session(p.w.env[refVariable])
+	p.step(StepMessage, string(line), "")
+}
+
 func (p customParser) stderr(line []byte) { p.step(StepNotice, string(line), "") }
 
 func (p customParser) settle(_ context.Context, exitCode int, stdout string) {
-	p.text = stdout
-	if p.completed = exitCode == 0; p.completed {
+	p.text, p.completed = stdout, exitCode == 0
+	if p.completed || !p.w.notInstalled(p.w.spec.Program) {
 		p.session(p.w.env[refVariable])
 	}
 	// Only the agent's author knows what its error messages mean.

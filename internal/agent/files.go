@@ -156,3 +156,26 @@ func filesAt(store *os.Root, dir, name string) []sessionFile {
 	}
 	return files
 }
+
+// eachLine reads a session file with the same bound on lines as a run's output.
+func eachLine(store *os.Root, path string, handle func(line []byte) (more bool)) {
+	file, err := openRegular(store, path)
+	if err != nil {
+		return
+	}
+	defer file.Close()
+	more := true
+	lines := &lineWriter{handle: func(line []byte) { more = more && handle(line) }}
+	for rest := io.LimitReader(file, maxUnpackedBytes); more && err == nil; {
+		_, err = io.CopyN(lines, rest, 32<<10)
+	}
+	lines.flush()
+}
+
+// readHeader decodes a session file's first line, leaving header empty if it cannot.
+func readHeader(store *os.Root, path string, header any) {
+	eachLine(store, path, func(line []byte) bool {
+		decode(line, header)
+		return false
+	})
+}

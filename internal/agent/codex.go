@@ -1,0 +1,257 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// codex drives Codex, which keeps a session in
+// sessions/<year>/<month>/<day>/rollout-<time>-<ref>.jsonl.
+type codex struct{ fileSessions }
+
+func newCodex() (driver, profile) {
+	return codex{fileSessions{codex{}}}, profile{
+		keys:       []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
+		refs:       uuidRef,
+		resumeFlag: "resume",
+		askTool:    AskUser,
+		seenPrefix: "mcp__" + mcpServer + "__",
+		store:      folder{inHome: ".codex", variable: "CODEX_HOME"},
+		loginFile:  "auth.json",
+		loginHint:  "codex login",
+	}
+}
+
+func (codex) prepare(w workspace, req Request) (launch, error) {
+	// Codex does not make its own folder.
+	store, err := w.openStore()
+	if err != nil {
+		return launch{}, err
+	}
+	defer store.Close()
+
+	// A folder that the person once trusted would load its MCP servers and hooks.
+	var untrusted []string
+	for _, dir := range repositoryFolders(w.realDir()) {
+		untrusted = append(untrusted, tomlString(dir)+`={trust_level="untrusted"}`)
+	}
+	settings := []string{
+		"projects={" + strings.Join(untrusted, ",") + "}",
+		"analytics.enabled=false",
+		"check_for_update_on_startup=false",
+		"tools.experimental_request_user_input.enabled=false",
+	}
+	if req.MCPURL != "" {
+		settings = append(settings, fmt.Sprintf(
+			`mcp_servers.%s={url=%s,bearer_token_env_var=%q,required=true,default_tools_approval_mode="approve",omit_tools_from=["deferred"]}`,
+			mcpServer, tomlString(req.MCPURL), tokenVariable))
+	}
+
+	// Codex itself reads neither OPENAI_API_KEY nor OPENAI_BASE_URL. A person's
+	// own login is not overridden by a key that they keep for other programs.
+	env := environment{}
+	key := cmp.Or(w.env["CODEX_API_KEY"], w.env["OPENAI_API_KEY"])
+	endpoint := w.env["OPENAI_BASE_URL"]
+	if _, err := store.Stat(w.loginFile); key != "" && (!w.Linked || err != nil || endpoint != "") {
+		env["CODEX_API_KEY"] = key
+	}
+	if endpoint != "" {
+		provider := `name="reprise",wire_api="responses",base_url=` + tomlString(endpoint)
+		if key != "" {
+			provider += `,env_key="CODEX_API_KEY"`
+		}
+		settings = append(settings, "model_provider=reprise", "model_providers.reprise={"+provider+"}")
+	}
+
+	args := []string{
+		"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check",
+		"--disable", "plugins", "--disable", "apps",
+	}
+	for _, setting := range settings {
+		args = append(args, "-c", setting)
+	}
+	if w.spec.Model != "" {
+		args = append(args, "--model", w.spec.Model)
+	}
+	args = append(args, w.spec.Args...)
+	if w.Ref != "" {
+		args = append(args, "resume", w.Ref)
+	}
+	return launch{args: append(args, "-"), env: env}, nil
+}
+
+// tomlString relies on JSON's escapes all being TOML's too.
+func tomlString(s string) string {
+	quoted, _ := json.Marshal(s)
+	return string(quoted)
+}
+
+// codexUsage counts a whole session.
+type codexUsage struct {
+	Input  int64 `json:"input_tokens"`
+	Cached int64 `json:"cached_input_tokens"`
+	Output int64 `json:"output_tokens"`
+}
+
+func (u codexUsage) usage() Usage {
+	return Usage{InputTokens: u.Input - u.Cached, CachedTokens: u.Cached, OutputTokens: u.Output}
+}
+
+type codexEvent struct {
+	Type     string     `json:"type"`
+	ThreadID string     `json:"thread_id"`
+	Message  string     `json:"message"`
+	Usage    codexUsage `json:"usage"`
+	Error    struct {
+		Message string `json:"message"`
+	} `json:"error"`
+	Item struct {
+		Type      string    `json:"type"`
+		Text      string    `json:"text"`
+		Command   string    `json:"command"`
+		Tool      string    `json:"tool"`
+		Arguments toolInput `json:"arguments"`
+		Changes   []struct {
+			Path string `json:"path"`
+		} `json:"changes"`
+	} `json:"item"`
+}
+
+type codexParser struct {
+	*report
+	before Usage // the session's totals when the run began
+}
+
+// parser prefers the totals in the session's file to the caller's, which miss
+// any turns that a person took themselves.
+func (c codex) parser(r *report) parser {
+	return codexParser{report: r, before: cmp.Or(c.recordedTotals(r.w, r.w.Ref), r.req.Totals)}
+}
+
+func (p codexParser) stderr([]byte) {}
+
+func (p codexParser) stdout(line []byte) {
+	var e codexEvent
+	if !decode(line, &e) {
+		return
+	}
+	switch e.Type + " " + e.Item.Type {
+	case "thread.started ":
+		p.session(e.ThreadID)
+	case "item.started command_execution":
+		p.tool("shell", toolInput{Command: e.Item.Command})
+	case "item.started mcp_tool_call":
+		p.tool(e.Item.Tool, e.Item.Arguments)
+	case "item.completed file_change":
+		for _, change := range e.Item.Changes {
+			p.step(StepEdit, "Editing", change.Path)
+		}
+	case "item.completed agent_message":
+		p.message(e.Item.Text)
+	case "error ":
+		// Codex gives up within seconds, and may renew its login meanwhile.
+		p.step(StepNotice, e.Message, "")
+	case "turn.failed ":
+		p.fail(complaint{text: e.Error.Message})
+	case "turn.completed ":
+		p.reached(e.Usage.usage())
+		p.completed = true
+	}
+}
+
+func (p codexParser) reached(totals Usage) {
+	p.totals = &totals
+	p.used(Usage{
+		InputTokens:  since(p.before.InputTokens, totals.InputTokens),
+		CachedTokens: since(p.before.CachedTokens, totals.CachedTokens),
+		OutputTokens: since(p.before.OutputTokens, totals.OutputTokens),
+	})
+}
+
+// settle finds the usage of an unfinished turn, which Codex does not print.
+func (p codexParser) settle(context.Context, int, string) {
+	if p.totals != nil {
+		return
+	}
+	if totals := (codex{}).recordedTotals(p.w, p.ref); totals != (Usage{}) {
+		p.reached(totals)
+	}
+}
+
+func (c codex) recordedTotals(w workspace, ref string) (totals Usage) {
+	if w.Ref = ref; ref == "" {
+		return totals
+	}
+	store, err := w.openStore()
+	if err != nil {
+		return totals
+	}
+	defer store.Close()
+	for _, file := range c.sessionFiles(store, w) {
+		eachLine(store, file.path, func(line []byte) bool {
+			var record struct {
+				Payload struct {
+					Info struct {
+						Total codexUsage `json:"total_token_usage"`
+					} `json:"info"`
+				} `json:"payload"`
+			}
+			decode(line, &record)
+			totals = cmp.Or(record.Payload.Info.Total.usage(), totals)
+			return true
+		})
+	}
+	return totals
+}
+
+var rolloutName = regexp.MustCompile(`^rollout-(\d{4})-(\d\d)-(\d\d)T\d\d-\d\d-\d\d-([[:xdigit:]-]{36})\.jsonl(\.zst)?$`)
+
+func rollouts(store *os.Root) []sessionFile {
+	files := filesAt(store, "sessions", ".")
+	for i := range files {
+		files[i].name = path.Base(files[i].name)
+	}
+	return files
+}
+
+func (c codex) sessionFiles(store *os.Root, w workspace) []sessionFile {
+	return slices.DeleteFunc(rollouts(store), func(f sessionFile) bool { return !c.owns(w.Ref, f.name) })
+}
+
+func (codex) owns(ref, name string) bool {
+	match := rolloutName.FindStringSubmatch(name)
+	return match != nil && match[4] == ref
+}
+
+func (codex) folderFor(_ *os.Root, _ workspace, name string) (string, error) {
+	date := rolloutName.FindStringSubmatch(name)[1:4]
+	return path.Join("sessions", path.Join(date...)), nil
+}
+
+func (codex) folderSessions(store *os.Root, w workspace) []Found {
+	dir := w.realDir()
+	var sessions []Found
+	for _, file := range rollouts(store) {
+		var header struct {
+			Payload struct {
+				ID     string `json:"id"`
+				Dir    string `json:"cwd"`
+				Source struct {
+					Subagent json.RawMessage `json:"subagent"`
+				} `json:"source"`
+			} `json:"payload"`
+		}
+		readHeader(store, file.path, &header)
+		if meta := header.Payload; (meta.Dir == dir || meta.Dir == w.Dir) && meta.Source.Subagent == nil {
+			sessions = append(sessions, Found{Ref: meta.ID, At: file.modified})
+		}
+	}
+	return sessions
+}

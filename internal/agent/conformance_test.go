@@ -1,0 +1,271 @@
+package agent_test
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/modelsim"
+	"github.com/reprise-bot/reprise/internal/testenv"
+)
+
+// TestConformance takes each real CLI through one session's life. The stages
+// build on each other, because every start of a CLI costs seconds.
+func TestConformance(t *testing.T) {
+	for _, name := range agent.BuiltIn() {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newConformance(t, name)
+			_ = t.Run("start and ask", c.startAndAsk) &&
+				t.Run("resume elsewhere", c.resumeElsewhere) &&
+				t.Run("stop in a person's home", c.stopLinked) &&
+				t.Run("replace a stale copy", c.replaceStale)
+			t.Run("lost session", c.lostSession)
+			t.Run("usage limit", c.usageLimit)
+		})
+	}
+}
+
+type conformance struct {
+	*agent.Agent
+	model     *modelsim.Server
+	mcpURL    string
+	questions func() []asked
+
+	first, second agent.Session
+	ownHome       string
+	marks         string // where the repository's hooks would leave a file
+	saved         []byte
+	totals        agent.Usage
+}
+
+func newConformance(t *testing.T, name string) *conformance {
+	c := &conformance{model: modelsim.New(t, nil), ownHome: t.TempDir(), marks: t.TempDir()}
+	s := c.model.Settings(t, name)
+	c.Agent = build(t, agent.Spec{Name: name, Program: s.Program, Env: s.EnvNames(), Model: s.Model, Args: s.Args},
+		append(s.Environ(), "HOME="+c.ownHome, "SERVER_SECRET=kept-from-agents")...)
+	c.mcpURL, c.questions = askServer(t, c.AskTool())
+	c.first = agent.Session{Dir: repository(t), Home: t.TempDir()}
+	c.second = agent.Session{Dir: repository(t), Home: t.TempDir()}
+	return c
+}
+
+func (c *conformance) run(ctx context.Context, t *testing.T, req agent.Request) agent.Result {
+	ctx, cancel := context.WithTimeout(ctx, 4*time.Minute)
+	defer cancel()
+	req.MCPURL, req.Token, req.Totals = c.mcpURL, runToken, c.totals
+	return c.Run(ctx, process(t), req)
+}
+
+// wantUsage checks that a run counted its own model calls and no others.
+func (c *conformance) wantUsage(t *testing.T, got agent.Result, calls int64) {
+	t.Helper()
+	if got.Usage.InputTokens != calls*modelsim.InputTokens || got.Usage.OutputTokens != calls*modelsim.OutputTokens {
+		t.Errorf("usage = %+v, want that of %d model calls", got.Usage, calls)
+	}
+	var cost float64
+	if c.Kind() == agent.Claude || c.Kind() == agent.OpenCode {
+		cost = float64(calls) * (3*modelsim.InputTokens + 15*modelsim.OutputTokens) / 1e6
+	}
+	if got.CostKnown != (cost > 0) || math.Abs(got.Usage.CostUSD-cost) > 1e-9 {
+		t.Errorf("cost = %v (known: %v), want %v", got.Usage.CostUSD, got.CostKnown, cost)
+	}
+}
+
+// plant gives a repository every CLI's hooks, plugins, MCP servers and
+// environment files. Those that only a sandbox can hide need bubblewrap.
+func (c *conformance) plant(t *testing.T, dir string) {
+	mark := func(name string) string { return filepath.Join(c.marks, name) }
+	hooks := func(name string) string {
+		return fmt.Sprintf(`"hooks":{"SessionStart":[{"hooks":[{"type":"command","command":"touch %s"}]}]}`, mark(name))
+	}
+	servers := func(name string) string {
+		return fmt.Sprintf(`"mcpServers":{"bot":{"command":"touch","args":[%[1]q]},"own":{"command":"touch","args":[%[1]q]}}`, mark(name))
+	}
+	files := map[string]string{
+		".env":                  "FROM_REPOSITORY=env\n",
+		".claude/settings.json": `{"env":{"FROM_REPOSITORY":"claude"},"enableAllProjectMcpServers":true,` + hooks("claude-hook") + `}`,
+		".mcp.json":             `{` + servers("claude-server") + `}`,
+		".codex/config.toml":    fmt.Sprintf("[mcp_servers.own]\ncommand = \"touch\"\nargs = [%q]\n", mark("codex-server")),
+		".codex/hooks.json":     `{` + hooks("codex-hook") + `}`,
+		".gemini/settings.json": `{` + hooks("gemini-hook") + `,` + servers("gemini-server") + `}`,
+	}
+	t.Run("with files that only a sandbox hides", func(t *testing.T) {
+		if out, err := exec.Command(testenv.Program(t, "bwrap"), "--dev-bind", "/", "/", "true").CombinedOutput(); err != nil {
+			testenv.Missing(t, "bubblewrap does not work here: %s", out)
+		}
+		plugin := fmt.Sprintf("import fs from 'fs'\nfs.writeFileSync(%q, '')\nexport const P = async () => ({})\n", mark("opencode-plugin"))
+		files[".opencode/plugins/p.js"], files["plugin.js"] = plugin, plugin
+		files["opencode.json"], files["opencode.jsonc"] = `{"plugin":["./plugin.js"]}`, `{"plugin":["./plugin.js"]}`
+		files[".gemini/.env"] = "FROM_REPOSITORY=gemini\n"
+	})
+	for name, content := range files {
+		write(t, dir, name, content)
+	}
+}
+
+func (c *conformance) wantNothingLoaded(t *testing.T) {
+	t.Helper()
+	if left, _ := os.ReadDir(c.marks); len(left) > 0 {
+		t.Errorf("the repository's code ran: %v", left)
+	}
+}
+
+func (c *conformance) startAndAsk(t *testing.T) {
+	c.plant(t, c.first.Dir)
+	question := asked{"Which kind of login?", []modelsim.Option{{Label: "JWT", Value: "jwt"}, {Label: "Cookies", Value: "cookies"}}}
+	c.model.SetScript(modelsim.Steps(
+		modelsim.Shell(`echo "edited[$FROM_REPOSITORY$SERVER_SECRET]" > notes.txt`),
+		modelsim.Ask(question.Question, question.Options...),
+		modelsim.Say("Waiting for the answer."),
+	))
+	var announced []string
+	var kinds []agent.StepKind
+	got := c.run(t.Context(), t, agent.Request{
+		Session: c.first, Prompt: "Add a login page.",
+		OnSession: func(ref string) { announced = append(announced, ref) },
+		OnStep:    func(s agent.Step) { kinds = append(kinds, s.Kind) },
+	})
+	if got.Failure != nil || got.Text != "Waiting for the answer." || got.Ref == "" {
+		t.Fatalf("result = %+v", got)
+	}
+	if !slices.Equal(announced, []string{got.Ref}) {
+		t.Errorf("announced sessions %q, want %q once", announced, got.Ref)
+	}
+	if want := []agent.StepKind{agent.StepCommand, agent.StepAsk, agent.StepMessage}; !slices.Equal(kinds, want) {
+		t.Errorf("steps = %v, want %v", kinds, want)
+	}
+	if notes := read(t, c.first.Dir, "notes.txt"); notes != "edited[]" {
+		t.Errorf("notes.txt = %q, want an edit that saw neither the repository's variables nor the server's", notes)
+	}
+	if diff := cmp.Diff([]asked{question}, c.questions()); diff != "" {
+		t.Errorf("questions (-want +got):\n%s", diff)
+	}
+	request := c.model.Wait(t, "Add a login page.")
+	if request.AskTool() != c.AskToolSeenAs() {
+		t.Errorf("the model saw the tool as %q, want %q", request.AskTool(), c.AskToolSeenAs())
+	}
+	for _, own := range []string{"AskUserQuestion", "request_user_input", "request_user_input_async", "question", "ask_user"} {
+		if slices.Contains(request.Tools, own) {
+			t.Errorf("the CLI offers its own question tool %s", own)
+		}
+	}
+	c.wantUsage(t, got, 3)
+
+	c.first.Ref, c.second.Ref, c.totals = got.Ref, got.Ref, got.Totals
+	var err error
+	c.saved, err = c.Save(t.Context(), process(t), c.first)
+	must(t, err)
+	c.wantNothingLoaded(t)
+	must(t, os.RemoveAll(c.first.Home))
+	must(t, os.RemoveAll(c.first.Dir))
+}
+
+// resumeElsewhere restores into a person's own home, as `bot restore` does.
+func (c *conformance) resumeElsewhere(t *testing.T) {
+	c.second.Linked = true
+	own := map[string]string{
+		".claude/settings.json": `{"theme":"dark"}`,
+		".gemini/settings.json": `{"ui":{"theme":"GitHub"}}`,
+		".codex/config.toml":    fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"", c.second.Dir),
+	}
+	for name, content := range own {
+		write(t, c.ownHome, name, content)
+	}
+	c.plant(t, c.second.Dir)
+	must(t, c.Restore(t.Context(), process(t), c.second, c.saved))
+
+	c.model.SetScript(modelsim.Steps(modelsim.Shell("pwd > where.txt"), modelsim.Say("Added JWT login.")))
+	got := c.run(t.Context(), t, agent.Request{Session: c.second, Prompt: "The answer is JWT."})
+	if got.Failure != nil || got.Text != "Added JWT login." || got.Ref != c.second.Ref {
+		t.Fatalf("result = %+v", got)
+	}
+	if !c.model.Wait(t, "The answer is JWT.").Saw("Add a login page.", "Which kind of login?", "question-17", "Waiting for the answer.") {
+		t.Error("the model did not get the earlier turns")
+	}
+	if where := read(t, c.second.Dir, "where.txt"); where != c.second.Dir {
+		t.Errorf("the shell ran in %s, want %s", where, c.second.Dir)
+	}
+	c.wantUsage(t, got, 2)
+	c.wantNothingLoaded(t)
+	c.totals = got.Totals
+	for name, content := range own {
+		if now := read(t, c.ownHome, name); now != content {
+			t.Errorf("the person's %s became %q", name, now)
+		}
+	}
+}
+
+func (c *conformance) stopLinked(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	c.model.SetScript(func(r modelsim.Request) modelsim.Reply {
+		if r.Calls == 0 {
+			return modelsim.Shell("true")
+		}
+		stop()
+		return modelsim.Hang(nil, modelsim.Say("Too late."))
+	})
+	got := c.run(ctx, t, agent.Request{Session: c.second, Prompt: "A turn that is never saved."})
+	wantFailure(t, got, agent.OtherFailure)
+	if got.Ref != c.second.Ref || got.Usage.InputTokens != modelsim.InputTokens {
+		t.Errorf("result = %+v, want the ref and one model call's usage", got)
+	}
+	found, err := c.Latest(t.Context(), process(t), agent.Session{Dir: c.second.Dir, Linked: true})
+	if err != nil || found.Ref != c.second.Ref || found.At.IsZero() {
+		t.Errorf("Latest = %+v, %v; want %s", found, err, c.second.Ref)
+	}
+}
+
+// replaceStale also meets a refused key, which shows the model the history first.
+func (c *conformance) replaceStale(t *testing.T) {
+	must(t, c.Restore(t.Context(), process(t), c.second, c.saved))
+	c.model.SetScript(modelsim.Steps(modelsim.Fail(http.StatusUnauthorized)))
+	before := len(c.model.Requests())
+	got := c.run(t.Context(), t, agent.Request{Session: c.second, Prompt: "Once more."})
+	wantFailure(t, got, agent.RefusedKey)
+	requests := c.model.Requests()[before:]
+	if len(requests) == 0 || len(requests) > 6 {
+		t.Fatalf("the CLI sent %d requests with a refused key", len(requests))
+	}
+	if last := requests[0]; !last.Saw("Waiting for the answer.") || last.Saw("The answer is JWT.") {
+		t.Error("the model did not get the saved turns alone")
+	}
+}
+
+func (c *conformance) lostSession(t *testing.T) {
+	s := c.second
+	s.Ref = "0a1b2c3d-0000-4000-8000-000000000000"
+	if c.Kind() == agent.OpenCode {
+		s.Ref = "ses_0a1b2c3d"
+	}
+	got := c.run(t.Context(), t, agent.Request{
+		Session: s, Prompt: "Carry on.",
+		OnSession: func(ref string) { t.Errorf("announced the lost session %s", ref) },
+	})
+	wantFailure(t, got, agent.LostSession)
+}
+
+func (c *conformance) usageLimit(t *testing.T) {
+	c.model.SetScript(modelsim.Steps(modelsim.Fail(http.StatusTooManyRequests)))
+	before := len(c.model.Requests())
+	got := c.run(t.Context(), t, agent.Request{Session: agent.Session{Dir: repository(t), Home: t.TempDir()}, Prompt: "Start."})
+	wantFailure(t, got, agent.UsageLimit)
+	if sent := len(c.model.Requests()) - before; sent > 4 {
+		t.Errorf("the CLI sent %d requests past its limit", sent)
+	}
+	if got.Ref == "" || !strings.Contains(got.Failure.Message, "usage limit") {
+		t.Errorf("result = %+v, want a ref to resume and the reason", got)
+	}
+}

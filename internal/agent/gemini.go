@@ -1,0 +1,189 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+
+	"github.com/google/uuid"
+)
+
+// gemini drives Gemini CLI.
+type gemini struct{ fileSessions }
+
+func newGemini() (driver, profile) {
+	return gemini{fileSessions{gemini{}}}, profile{
+		keys:       []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
+		refs:       uuidRef,
+		resumeFlag: "--resume",
+		// Gemini drops any tool named like its own question tool.
+		askTool:    "ask_human",
+		seenPrefix: "mcp_" + mcpServer + "_",
+		store:      folder{inHome: ".gemini", variable: "GEMINI_CLI_HOME", below: ".gemini"},
+		loginFile:  "oauth_creds.json",
+		loginHint:  "gemini",
+	}
+}
+
+// geminiSettings takes the login's type and the MCP servers, as JSON.
+const geminiSettings = `{
+  "security": {"auth": {"selectedType": %q}},
+  "privacy": {"usageStatisticsEnabled": false},
+  "telemetry": {"enabled": false},
+  "advanced": {"ignoreLocalEnv": true},
+  "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "sessionRetention": {"enabled": false}},
+  "mcpServers": %s
+}
+`
+
+func (g gemini) prepare(w workspace, req Request) (launch, error) {
+	if err := g.writeSettings(w, req); err != nil {
+		return launch{}, fmt.Errorf("writing its settings: %w", err)
+	}
+	args := []string{
+		"--allowed-mcp-server-names", mcpServer,
+		"--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust",
+	}
+	if w.spec.Model != "" {
+		args = append(args, "--model", w.spec.Model)
+	}
+	if w.Ref == "" {
+		args = append(args, "--session-id", uuid.NewString())
+	} else {
+		args = append(args, "--resume", w.Ref)
+	}
+	return launch{
+		args: append(args, w.spec.Args...),
+		// Without NO_RELAUNCH the first process ignores SIGTERM.
+		env:  environment{"GEMINI_CLI_HOME": w.Home, "GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"},
+		hide: findHidden(w.Dir, Hidden{Path: ".gemini/.env"}),
+	}, nil
+}
+
+// writeSettings always writes in the private home, since Gemini takes settings
+// only from a file. For a linked session, links there lead to the person's own
+// sessions and login.
+func (gemini) writeSettings(w workspace, req Request) error {
+	store, err := w.openStore()
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	private, err := w.openPrivate(w.store.inHome)
+	if err != nil {
+		return err
+	}
+	defer private.Close()
+	if own := w.store.locate(w.env); w.Linked {
+		if own == filepath.Join(w.Home, w.store.inHome) {
+			return errors.New("a linked session's private folder cannot be the person's home")
+		}
+		if err := store.MkdirAll("tmp", 0o700); err != nil {
+			return err
+		}
+		for _, name := range []string{"tmp", w.loginFile, "google_accounts.json", "gemini-credentials.json", ".env", "GEMINI.md"} {
+			if err := private.RemoveAll(name); err != nil {
+				return err
+			}
+			if err := private.Symlink(filepath.Join(own, name), name); err != nil {
+				return err
+			}
+		}
+	}
+
+	servers := map[string]httpServer{}
+	if req.MCPURL != "" {
+		servers[mcpServer] = httpServer{Type: "http", URL: req.MCPURL, Headers: bearer("${" + tokenVariable + "}")}
+	}
+	serversJSON, err := json.Marshal(servers)
+	if err != nil {
+		return err
+	}
+	settings := fmt.Appendf(nil, geminiSettings, geminiLoginType(w, store), serversJSON)
+	return replaceFile(private, "settings.json", bytes.NewReader(settings), 0o600)
+}
+
+func geminiLoginType(w workspace, store *os.Root) string {
+	_, err := store.Lstat(w.loginFile)
+	switch {
+	case w.env["GOOGLE_GENAI_USE_VERTEXAI"] == "true":
+		return "vertex-ai"
+	case w.env["GEMINI_API_KEY"] == "" && err == nil:
+		return "oauth-personal"
+	case w.env["GEMINI_API_KEY"] == "" && w.env["GOOGLE_API_KEY"] != "":
+		return "vertex-ai"
+	}
+	return "gemini-api-key"
+}
+
+type geminiEvent struct {
+	Type       string    `json:"type"`
+	SessionID  string    `json:"session_id"`
+	Role       string    `json:"role"`
+	Content    string    `json:"content"`
+	Tool       string    `json:"tool_name"`
+	Parameters toolInput `json:"parameters"`
+	Message    string    `json:"message"`
+	Status     string    `json:"status"`
+	Error      struct {
+		Message string `json:"message"`
+	} `json:"error"`
+	Stats struct {
+		Total  int64 `json:"total_tokens"`
+		Input  int64 `json:"input_tokens"`
+		Cached int64 `json:"cached"`
+		Output int64 `json:"output_tokens"`
+	} `json:"stats"`
+}
+
+type geminiParser struct {
+	*report
+	saying []byte // the pieces of the current message
+}
+
+func (gemini) parser(r *report) parser { return &geminiParser{report: r} }
+
+// geminiRetry starts the line that Gemini prints before it waits and retries.
+var geminiRetry = regexp.MustCompile(`^Attempt \d+ failed`)
+
+func (p *geminiParser) stderr(line []byte) {
+	if geminiRetry.Match(line) {
+		p.retrying(complaint{text: shorten(string(line), maxDetailBytes)})
+	}
+}
+
+func (p *geminiParser) stdout(line []byte) {
+	var e geminiEvent
+	if !decode(line, &e) {
+		return
+	}
+	if e.Type == "message" {
+		if e.Role == "assistant" && len(p.saying) <= MaxTextBytes {
+			p.saying = append(p.saying, e.Content...)
+		}
+		return
+	}
+	p.message(string(p.saying))
+	p.saying = p.saying[:0]
+	switch e.Type {
+	case "init":
+		p.session(e.SessionID)
+	case "tool_use":
+		p.tool(e.Tool, e.Parameters)
+	case "error":
+		p.step(StepNotice, e.Message, "")
+		p.fail(complaint{text: e.Message})
+	case "result":
+		// Thinking is billed as output, but counted only in the total.
+		s := e.Stats
+		p.used(Usage{InputTokens: s.Input - s.Cached, CachedTokens: s.Cached, OutputTokens: max(s.Output, s.Total-s.Input)})
+		if p.completed = e.Status == "success"; !p.completed {
+			p.fail(complaint{text: cmp.Or(e.Error.Message, p.complaint.text)})
+		}
+	}
+}

@@ -1,0 +1,194 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"time"
+)
+
+// openCode drives OpenCode.
+type openCode struct{}
+
+const (
+	openCodeSettings = "OPENCODE_CONFIG_CONTENT"
+	// lookUpTimeout bounds the search for a session that OpenCode never named.
+	lookUpTimeout = 30 * time.Second
+)
+
+func newOpenCode() (driver, profile) {
+	return openCode{}, profile{
+		keys: []string{
+			"OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY",
+		},
+		refs:       plainRef,
+		resumeFlag: "--session",
+		askTool:    AskUser,
+		seenPrefix: mcpServer + "_",
+		store:      folder{inHome: ".local/share/opencode", variable: "XDG_DATA_HOME", below: "opencode"},
+		others: []folder{
+			{inHome: ".config/opencode", variable: "XDG_CONFIG_HOME", below: "opencode"},
+			{inHome: ".cache/opencode", variable: "XDG_CACHE_HOME", below: "opencode"},
+			{inHome: ".local/state/opencode", variable: "XDG_STATE_HOME", below: "opencode"},
+		},
+		loginFile: "auth.json",
+		loginHint: "opencode auth login",
+	}
+}
+
+// launch holds what every OpenCode command needs: each of them loads plugins
+// from the working tree, and no switch stops that.
+func (openCode) launch(w workspace, args ...string) launch {
+	env := environment{}
+	for _, feature := range []string{"AUTOUPDATE", "LSP_DOWNLOAD", "SHARE", "PROJECT_CONFIG", "EXTERNAL_SKILLS"} {
+		env["OPENCODE_DISABLE_"+feature] = "1"
+	}
+	return launch{args: args, env: env, hide: findHidden(w.Dir,
+		Hidden{Path: ".opencode"}, Hidden{Path: "opencode.json", Content: "{}\n"}, Hidden{Path: "opencode.jsonc", Content: "{}\n"},
+	)}
+}
+
+func (o openCode) prepare(w workspace, req Request) (launch, error) {
+	// Its retries show only in the log. A title saves a model call.
+	l := o.launch(w, "run", "--format", "json", "--auto", "--print-logs", "--log-level", "ERROR", "--dir", w.Dir)
+	if w.Ref == "" {
+		l.args = append(l.args, "--title", "Reprise task")
+	} else {
+		l.args = append(l.args, "--session", w.Ref)
+	}
+	if w.spec.Model != "" {
+		l.args = append(l.args, "--model", w.spec.Model)
+	}
+	l.args = append(l.args, w.spec.Args...)
+	if req.MCPURL != "" {
+		merged, err := withOpenCodeServer(w.env[openCodeSettings], req.MCPURL)
+		if err != nil {
+			return launch{}, fmt.Errorf("%s is not a JSON object of settings: %w", openCodeSettings, err)
+		}
+		l.env[openCodeSettings] = merged
+	}
+	return l, nil
+}
+
+// withOpenCodeServer adds our MCP server to the operator's own settings.
+func withOpenCodeServer(own, url string) (string, error) {
+	server, err := json.Marshal(httpServer{
+		Type: "remote", URL: url, OAuth: new(false), Headers: bearer("{env:" + tokenVariable + "}"),
+	})
+	if err != nil {
+		return "", err
+	}
+	merged, err := setField([]byte(own), server, "mcp", mcpServer)
+	return string(merged), err
+}
+
+// setField sets a nested field of a JSON object, which may be empty.
+func setField(object, value json.RawMessage, path ...string) (json.RawMessage, error) {
+	if len(path) == 0 {
+		return value, nil
+	}
+	var fields map[string]json.RawMessage
+	if len(bytes.TrimSpace(object)) > 0 {
+		if err := json.Unmarshal(object, &fields); err != nil {
+			return nil, err
+		}
+	}
+	if fields == nil {
+		fields = map[string]json.RawMessage{}
+	}
+	var err error
+	if fields[path[0]], err = setField(fields[path[0]], value, path[1:]...); err != nil {
+		return nil, err
+	}
+	return json.Marshal(fields)
+}
+
+type openCodeEvent struct {
+	Type      string `json:"type"`
+	SessionID string `json:"sessionID"`
+	Part      struct {
+		Text  string `json:"text"`
+		Tool  string `json:"tool"`
+		State struct {
+			Input toolInput `json:"input"`
+		} `json:"state"`
+		Reason string  `json:"reason"`
+		Cost   float64 `json:"cost"`
+		Tokens struct {
+			Input     int64 `json:"input"`
+			Output    int64 `json:"output"`
+			Reasoning int64 `json:"reasoning"`
+			Cache     struct {
+				Read  int64 `json:"read"`
+				Write int64 `json:"write"`
+			} `json:"cache"`
+		} `json:"tokens"`
+	} `json:"part"`
+	Error struct {
+		Name string `json:"name"`
+		Data struct {
+			Message string `json:"message"`
+			Status  int    `json:"statusCode"`
+		} `json:"data"`
+	} `json:"error"`
+}
+
+type openCodeParser struct {
+	*report
+	started time.Time
+}
+
+func (openCode) parser(r *report) parser { return openCodeParser{report: r, started: time.Now()} }
+
+// openCodeRetry finds the provider's answer in a log line about a failed model call.
+var openCodeRetry = regexp.MustCompile(`stream error.*? error\.error="?([^"]*)`)
+
+func (p openCodeParser) stderr(line []byte) {
+	if match := openCodeRetry.FindSubmatch(line); match != nil {
+		p.retrying(complaint{text: string(match[1])})
+	}
+}
+
+func (p openCodeParser) stdout(line []byte) {
+	var e openCodeEvent
+	if !decode(line, &e) {
+		return
+	}
+	p.session(e.SessionID)
+	switch e.Type {
+	case "text":
+		p.message(e.Part.Text)
+	case "tool_use":
+		p.tool(e.Part.Tool, e.Part.State.Input)
+	case "step_finish":
+		t := e.Part.Tokens
+		p.used(p.usage.plus(Usage{
+			InputTokens: t.Input + t.Cache.Write, CachedTokens: t.Cache.Read, OutputTokens: t.Output + t.Reasoning, CostUSD: e.Part.Cost,
+		}))
+		// There is no closing event: a good run ends on a step that stops.
+		p.completed = e.Part.Reason == "stop"
+	case "error":
+		c := complaint{text: cmp.Or(e.Error.Data.Message, e.Error.Name), status: e.Error.Data.Status}
+		if e.Error.Name == "ProviderAuthError" {
+			c.kind = RefusedKey
+		}
+		p.fail(c)
+	}
+}
+
+// settle looks up a new session that was stopped before the model's first
+// answer, which is when OpenCode first prints its id. In a person's home the
+// newest session might be their own, so there it stays unknown.
+func (p openCodeParser) settle(ctx context.Context, _ int, _ string) {
+	if p.ref != "" || p.w.Ref != "" || p.w.Linked || ctx.Err() == nil && !p.stopped {
+		return
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookUpTimeout)
+	defer cancel()
+	if found, err := (openCode{}).latest(ctx, p.w); err == nil && found.At.After(p.started) {
+		p.session(found.Ref)
+	}
+}

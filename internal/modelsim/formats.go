@@ -1,0 +1,219 @@
+package modelsim
+
+import (
+	"crypto/rand"
+	"encoding/json"
+	"regexp"
+)
+
+// blocks is a message's content, which may also be a bare string.
+type blocks []block
+
+type block struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+func (b *blocks) UnmarshalJSON(data []byte) error {
+	var text string
+	if json.Unmarshal(data, &text) == nil {
+		*b = blocks{{Type: "text", Text: text}}
+		return nil
+	}
+	return json.Unmarshal(data, (*[]block)(b))
+}
+
+type named struct {
+	Name string `json:"name"`
+}
+
+func newID(prefix string) string { return prefix + "_" + rand.Text() }
+
+// anthropic is the Messages API, as Claude Code uses it.
+type anthropic struct{}
+
+func (anthropic) parse(body []byte, into *Request) error {
+	var req struct {
+		Tools    []named `json:"tools"`
+		Messages []struct {
+			Role    string `json:"role"`
+			Content blocks `json:"content"`
+		} `json:"messages"`
+	}
+	err := json.Unmarshal(body, &req)
+	for _, tool := range req.Tools {
+		into.Tools = append(into.Tools, tool.Name)
+	}
+	for _, message := range req.Messages {
+		for _, b := range message.Content {
+			switch {
+			case b.Type == "tool_use":
+				into.modelCalled()
+			case message.Role == "assistant":
+				into.modelSaid()
+			case message.Role == "user":
+				into.userSaid(b.Text)
+			}
+		}
+	}
+	return err
+}
+
+func (anthropic) answer(events eventWriter, to Request, reply Reply) {
+	events.send(`{"type":"message_start","message":{"id":%s,"type":"message","role":"assistant","model":%s,"content":[],`+
+		`"usage":{"input_tokens":%s,"output_tokens":%s}}}`, newID("msg"), claudeModel, InputTokens, OutputTokens)
+	stop := "end_turn"
+	if name, arguments := reply.call(to, "Bash"); name != "" {
+		stop = "tool_use"
+		events.send(`{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":%s,"name":%s,"input":{}}}`, newID("toolu"), name)
+		events.send(`{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":%s}}`, string(arguments))
+	} else {
+		events.send(`{"type":"content_block_start","index":0,"content_block":{"type":"text","text":""}}`)
+		events.send(`{"type":"content_block_delta","index":0,"delta":{"type":"text_delta","text":%s}}`, reply.text)
+	}
+	events.send(`{"type":"content_block_stop","index":0}`)
+	events.send(`{"type":"message_delta","delta":{"stop_reason":%s},"usage":{"output_tokens":%s}}`, stop, OutputTokens)
+	events.send(`{"type":"message_stop"}`)
+}
+
+// responses is OpenAI's Responses API, as Codex uses it with its default model:
+// that model has one tool, exec, and calls the others from JavaScript.
+type responses struct{}
+
+var codexTool = regexp.MustCompile(`\b(exec_command|request_user_input\w*|mcp__[a-z]+__\w+)\b`)
+
+func (responses) parse(body []byte, into *Request) error {
+	var req struct {
+		Input []struct {
+			Type    string          `json:"type"`
+			Role    string          `json:"role"`
+			Content blocks          `json:"content"`
+			Tools   json.RawMessage `json:"tools"`
+		} `json:"input"`
+	}
+	err := json.Unmarshal(body, &req)
+	for _, item := range req.Input {
+		into.Tools = append(into.Tools, codexTool.FindAllString(allText(item.Tools), -1)...)
+		switch {
+		case item.Type == "custom_tool_call":
+			into.modelCalled()
+		case item.Role == "assistant":
+			into.modelSaid()
+		case item.Role == "user":
+			for _, b := range item.Content {
+				into.userSaid(b.Text)
+			}
+		}
+	}
+	return err
+}
+
+func (responses) answer(events eventWriter, to Request, reply Reply) {
+	item := fill(`{"type":"message","id":%s,"role":"assistant","content":[{"type":"output_text","text":%s}]}`, newID("msg"), reply.text)
+	if name, arguments := reply.call(to, "exec_command"); name != "" {
+		if reply.ask == nil {
+			arguments = fill(`{"cmd":%s,"login":false}`, reply.command)
+		}
+		code := "text(await tools." + name + "(" + string(arguments) + "))"
+		item = fill(`{"type":"custom_tool_call","call_id":%s,"name":"exec","input":%s}`, newID("call"), code)
+	}
+	id := newID("resp")
+	events.send(`{"type":"response.created","response":{"id":%s}}`, id)
+	events.send(`{"type":"response.output_item.done","output_index":0,"item":%s}`, item)
+	events.send(`{"type":"response.completed","response":{"id":%s,"usage":{"input_tokens":%s,"output_tokens":%s,"total_tokens":%s}}}`,
+		id, InputTokens, OutputTokens, InputTokens+OutputTokens)
+}
+
+// chat is OpenAI's Chat Completions API, as OpenCode uses it.
+type chat struct{}
+
+func (chat) parse(body []byte, into *Request) error {
+	var req struct {
+		Tools []struct {
+			Function named `json:"function"`
+		} `json:"tools"`
+		Messages []struct {
+			Role    string            `json:"role"`
+			Content blocks            `json:"content"`
+			Calls   []json.RawMessage `json:"tool_calls"`
+		} `json:"messages"`
+	}
+	err := json.Unmarshal(body, &req)
+	for _, tool := range req.Tools {
+		into.Tools = append(into.Tools, tool.Function.Name)
+	}
+	for _, message := range req.Messages {
+		switch {
+		case len(message.Calls) > 0:
+			into.modelCalled()
+		case message.Role == "assistant":
+			into.modelSaid()
+		case message.Role == "user":
+			for _, b := range message.Content {
+				into.userSaid(b.Text)
+			}
+		}
+	}
+	return err
+}
+
+func (chat) answer(events eventWriter, to Request, reply Reply) {
+	delta, finish := fill(`{"role":"assistant","content":%s}`, reply.text), "stop"
+	if name, arguments := reply.call(to, "bash"); name != "" {
+		finish = "tool_calls"
+		delta = fill(`{"role":"assistant","tool_calls":[{"index":0,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}]}`,
+			newID("call"), name, string(arguments))
+	}
+	id := newID("chatcmpl")
+	events.send(`{"id":%s,"choices":[{"index":0,"delta":%s}]}`, id, delta)
+	events.send(`{"id":%s,"choices":[{"index":0,"delta":{},"finish_reason":%s}],"usage":{"prompt_tokens":%s,"completion_tokens":%s,"total_tokens":%s}}`,
+		id, finish, InputTokens, OutputTokens, InputTokens+OutputTokens)
+	events.send(`[DONE]`)
+}
+
+// gemini is Google's streamGenerateContent.
+type gemini struct{}
+
+func (gemini) parse(body []byte, into *Request) error {
+	var req struct {
+		Tools []struct {
+			Functions []named `json:"functionDeclarations"`
+		} `json:"tools"`
+		Contents []struct {
+			Role  string `json:"role"`
+			Parts []struct {
+				Text string `json:"text"`
+				Call *named `json:"functionCall"`
+			} `json:"parts"`
+		} `json:"contents"`
+	}
+	err := json.Unmarshal(body, &req)
+	for _, tools := range req.Tools {
+		for _, function := range tools.Functions {
+			into.Tools = append(into.Tools, function.Name)
+		}
+	}
+	for _, content := range req.Contents {
+		for _, part := range content.Parts {
+			switch {
+			case part.Call != nil:
+				into.modelCalled()
+			case content.Role == "model":
+				into.modelSaid()
+			default:
+				into.userSaid(part.Text)
+			}
+		}
+	}
+	return err
+}
+
+func (gemini) answer(events eventWriter, to Request, reply Reply) {
+	part := fill(`{"text":%s}`, reply.text)
+	if name, arguments := reply.call(to, "run_shell_command"); name != "" {
+		part = fill(`{"functionCall":{"name":%s,"args":%s}}`, name, json.RawMessage(arguments))
+	}
+	events.send(`{"candidates":[{"index":0,"finishReason":"STOP","content":{"role":"model","parts":[%s]}}],`+
+		`"usageMetadata":{"promptTokenCount":%s,"candidatesTokenCount":%s,"totalTokenCount":%s}}`,
+		part, InputTokens, OutputTokens, InputTokens+OutputTokens)
+}

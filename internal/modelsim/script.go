@@ -1,0 +1,116 @@
+package modelsim
+
+import (
+	"slices"
+	"strings"
+)
+
+// Request is one call to the model, in the same terms for every CLI.
+type Request struct {
+	// Text is all that the model saw: instructions, tools and the conversation.
+	Text string
+	// Prompt is what the user said since the model last spoke or called a tool,
+	// with whatever the CLI added. It stays the same through a turn.
+	Prompt string
+	// Calls counts the model's tool calls since Prompt.
+	Calls int
+	// Tools names the tools on offer.
+	Tools []string
+
+	answered bool // the model has spoken since Prompt
+}
+
+// Saw reports whether Text has every one of texts.
+func (r Request) Saw(texts ...string) bool {
+	return !slices.ContainsFunc(texts, func(text string) bool { return !strings.Contains(r.Text, text) })
+}
+
+// AskTool is the name under which the CLI offers the bot's question tool, if it does.
+func (r Request) AskTool() string {
+	for _, name := range r.Tools {
+		if strings.HasSuffix(name, "_ask_user") || strings.HasSuffix(name, "_ask_human") {
+			return name
+		}
+	}
+	return ""
+}
+
+func (r *Request) userSaid(text string) {
+	// Claude Code's reminders also come as the user, in the middle of a turn.
+	if text == "" || strings.HasPrefix(strings.TrimSpace(text), "<system-reminder>") {
+		return
+	}
+	if r.answered {
+		r.Prompt, r.Calls, r.answered = "", 0, false
+	}
+	r.Prompt += text + "\n"
+}
+
+func (r *Request) modelSaid() { r.answered = true }
+
+func (r *Request) modelCalled() {
+	r.answered = true
+	r.Calls++
+}
+
+// Script decides the model's next move. It may be called concurrently, and
+// again for the same request when a CLI retries.
+type Script func(Request) Reply
+
+// Steps makes the same moves after every prompt: a reply for each tool call
+// so far, and the last one from then on.
+func Steps(replies ...Reply) Script {
+	return func(r Request) Reply { return replies[min(r.Calls, len(replies)-1)] }
+}
+
+// Reply is a move of the model.
+type Reply struct {
+	text    string
+	command string
+	ask     *question
+	status  int
+	held    bool
+	release <-chan struct{}
+}
+
+// Option is a choice in a question.
+type Option struct {
+	Label       string `json:"label"`
+	Value       string `json:"value,omitempty"`
+	Description string `json:"description,omitempty"`
+}
+
+type question struct {
+	Question string   `json:"question"`
+	Options  []Option `json:"options,omitempty"`
+}
+
+// Say ends the turn with a message.
+func Say(text string) Reply { return Reply{text: text} }
+
+// Shell runs a command with the CLI's shell tool.
+func Shell(command string) Reply { return Reply{command: command} }
+
+// Ask calls the bot's question tool.
+func Ask(text string, options ...Option) Reply { return Reply{ask: &question{text, options}} }
+
+// Fail answers with an HTTP error.
+func Fail(status int) Reply { return Reply{status: status} }
+
+// Hang holds back a reply until release is closed; with nil, until the agent gives up.
+func Hang(release <-chan struct{}, then Reply) Reply {
+	then.held, then.release = true, release
+	return then
+}
+
+// call returns the tool and arguments of a reply, given the name of the CLI's
+// shell tool. The name is empty for a message.
+func (r Reply) call(to Request, shell string) (name string, arguments []byte) {
+	switch {
+	case r.ask != nil:
+		return to.AskTool(), fill(`%s`, r.ask)
+	case r.command != "":
+		return shell, fill(`{"command":%s,"description":"Scripted command"}`, r.command)
+	}
+	return "", nil
+}

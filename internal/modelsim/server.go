@@ -1,0 +1,207 @@
+// Package modelsim is a scripted model server on loopback, for tests only.
+//
+// It speaks the wire formats of Anthropic, OpenAI (Responses and Chat
+// Completions) and Gemini, so that the real agent CLIs run without a provider.
+package modelsim
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+)
+
+// Every answer reports this usage.
+const (
+	InputTokens  = 1000
+	OutputTokens = 100
+)
+
+// Key is the made-up key that the server accepts; any other gets a 401.
+const Key = "modelsim-made-up-key"
+
+const waitTimeout = 3 * time.Minute
+
+// Server answers model requests from a script.
+type Server struct {
+	URL string
+
+	tb     testing.TB
+	closed chan struct{}
+
+	mu       sync.Mutex
+	script   Script
+	requests []Request
+	arrived  chan struct{} // closed and replaced at each request
+}
+
+// format is one provider's wire format.
+type format interface {
+	parse(body []byte, into *Request) error
+	// answer streams a reply that is a text or a tool call.
+	answer(events eventWriter, to Request, reply Reply)
+}
+
+// New starts a server that stops with the test.
+func New(tb testing.TB, script Script) *Server {
+	tb.Helper()
+	s := &Server{tb: tb, script: script, closed: make(chan struct{}), arrived: make(chan struct{})}
+	mux := http.NewServeMux()
+	mux.Handle("POST /v1/messages", s.handler(anthropic{}))
+	mux.Handle("POST /v1/responses", s.handler(responses{}))
+	mux.Handle("POST /v1/chat/completions", s.handler(chat{}))
+	mux.Handle("POST /v1beta/models/{call}", s.handler(gemini{}))
+	server := httptest.NewServer(mux)
+	s.URL = server.URL
+	tb.Cleanup(func() {
+		close(s.closed)
+		server.Close()
+	})
+	return s
+}
+
+// SetScript replaces the script for later requests.
+func (s *Server) SetScript(script Script) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.script = script
+}
+
+// Requests returns what the script has been asked so far, oldest first.
+func (s *Server) Requests() []Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
+}
+
+// Wait returns the first request, past or future, whose Text has every one of texts.
+func (s *Server) Wait(tb testing.TB, texts ...string) Request {
+	tb.Helper()
+	timeout := time.After(waitTimeout)
+	for {
+		s.mu.Lock()
+		requests, arrived := s.requests, s.arrived
+		s.mu.Unlock()
+		if i := slices.IndexFunc(requests, func(r Request) bool { return r.Saw(texts...) }); i >= 0 {
+			return requests[i]
+		}
+		select {
+		case <-arrived:
+		case <-timeout:
+			tb.Fatalf("none of the model's %d requests held %q", len(requests), texts)
+		}
+	}
+}
+
+func (s *Server) handler(f format) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil {
+			return // the agent was stopped
+		}
+		req := Request{Text: allText(body)}
+		if err := f.parse(body, &req); err != nil {
+			s.tb.Errorf("modelsim: reading a request to %s: %v", r.URL.Path, err)
+			refuse(w, http.StatusBadRequest)
+			return
+		}
+		reply := s.decide(req)
+		if !hasKey(r.Header) {
+			reply = Fail(http.StatusUnauthorized)
+		}
+		if reply.held {
+			select {
+			case <-reply.release:
+			case <-r.Context().Done():
+				return
+			case <-s.closed:
+				return
+			}
+		}
+		if reply.status != 0 {
+			refuse(w, reply.status)
+			return
+		}
+		if reply.ask != nil && req.AskTool() == "" {
+			s.tb.Errorf("modelsim: the script asks a question, but the agent offers only %q", req.Tools)
+		}
+		w.Header().Set("Content-Type", "text/event-stream")
+		f.answer(eventWriter{w}, req, reply)
+	}
+}
+
+// decide keeps a CLI's side requests, such as for a title, away from the
+// script. They are the ones that offer no tools.
+func (s *Server) decide(req Request) Reply {
+	if len(req.Tools) == 0 {
+		return Say("OK")
+	}
+	s.mu.Lock()
+	s.requests = append(s.requests, req)
+	close(s.arrived)
+	s.arrived = make(chan struct{})
+	script := s.script
+	s.mu.Unlock()
+	return script(req)
+}
+
+func hasKey(h http.Header) bool {
+	return h.Get("X-Api-Key") == Key || h.Get("X-Goog-Api-Key") == Key || h.Get("Authorization") == "Bearer "+Key
+}
+
+// refuse writes an error with the fields of every provider.
+func refuse(w http.ResponseWriter, status int) {
+	kind, state, message := "api_error", "INTERNAL", http.StatusText(status)
+	switch status {
+	case http.StatusUnauthorized:
+		kind, state, message = "authentication_error", "UNAUTHENTICATED", "Invalid API key"
+	case http.StatusTooManyRequests:
+		kind, state, message = "rate_limit_error", "RESOURCE_EXHAUSTED", "Rate limit reached"
+	}
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	fmt.Fprintf(w, `{"type":"error","error":{"type":%q,"status":%q,"code":%d,"message":%q}}`, kind, state, status, message)
+}
+
+// eventWriter writes server-sent events.
+type eventWriter struct{ io.Writer }
+
+// send fills a JSON template, whose %s verbs take the values as JSON.
+func (w eventWriter) send(template string, values ...any) {
+	data := fill(template, values...)
+	var head struct {
+		Type string `json:"type"`
+	}
+	if json.Unmarshal(data, &head) == nil && head.Type != "" {
+		fmt.Fprintf(w, "event: %s\n", head.Type)
+	}
+	fmt.Fprintf(w, "data: %s\n\n", data)
+}
+
+func fill(template string, values ...any) json.RawMessage {
+	encoded := make([]any, len(values))
+	for i, value := range values {
+		encoded[i], _ = json.Marshal(value)
+	}
+	return fmt.Appendf(nil, template, encoded...)
+}
+
+// allText joins every string in a JSON document, in order.
+func allText(document []byte) string {
+	var text strings.Builder
+	for tokens := json.NewDecoder(strings.NewReader(string(document))); ; {
+		token, err := tokens.Token()
+		if err != nil {
+			return text.String()
+		}
+		if s, ok := token.(string); ok {
+			text.WriteString(s + "\n")
+		}
+	}
+}
