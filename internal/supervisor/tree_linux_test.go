@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/reprise-bot/reprise/internal/testenv"
 )
 
 // stubborn starts processes that ignore SIGTERM: a child, and an orphan with its
@@ -116,6 +118,19 @@ func TestEndingOneRunSparesAnother(t *testing.T) {
 	}
 	cancel()
 	<-sparedResult
+}
+
+func TestGraceReachesIntoBubblewrap(t *testing.T) {
+	bwrap := []string{testenv.Program(t, "bwrap"), "--unshare-all", "--new-session", "--die-with-parent", "--ro-bind", "/", "/"}
+	if out, err := exec.Command(bwrap[0], append(bwrap[1:], "true")...).CombinedOutput(); err != nil {
+		testenv.Missing(t, "bubblewrap does not work: %s", out)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	c := shell("trap 'sleep 0.2; exit 5' TERM; echo ready; while :; do sleep 0.05; done")
+	c.Argv, c.Grace, c.Stdout = append(bwrap, c.Argv...), time.Minute, writerFunc(cancel)
+	if code, err := Run(ctx, c); code != 5 || !errors.Is(err, context.Canceled) {
+		t.Errorf("got %d, %v", code, err)
+	}
 }
 
 // Freezing the supervisor stands in for a sleeping machine whose clock runs on.
