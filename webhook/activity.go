@@ -1,0 +1,131 @@
+package webhook
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/reprise-bot/reprise/resume"
+)
+
+// readItem starts the activity that every event on an issue or pull request has.
+func readItem(p *payload, d *resume.Delivery) string {
+	subject, isPull := p.Issue, strings.HasPrefix(d.Event, "pull_request")
+	if isPull {
+		subject = p.PullRequest
+	}
+	if !p.Repository.valid() {
+		return "no repository"
+	}
+	if subject.Number <= 0 {
+		return "no issue or pull request"
+	}
+	a := &resume.Activity{Kind: resume.ItemSeen, At: subject.UpdatedAt, Sender: p.Sender.actor(), Item: subject.item(isPull)}
+	if p.Sender.is(subject.User) {
+		a.Sender.Insider = a.Item.Author.Insider
+		if p.Action == "opened" && a.Item.Author.Kind == resume.Bot {
+			a.Sender.Kind = resume.Bot
+		}
+	}
+	d.Repos, d.Activity = []resume.Repo{p.Repository.repo()}, a
+	return ""
+}
+
+func readItemEvent(p *payload, d *resume.Delivery) string {
+	if ignored := readItem(p, d); ignored != "" {
+		return ignored
+	}
+	switch a := d.Activity; p.Action {
+	case "closed":
+		a.Kind = resume.ItemClosed
+	case "reopened":
+		a.Kind = resume.ItemReopened
+	case "deleted":
+		a.Kind = resume.ItemDeleted
+	case "labeled":
+		a.Kind, a.Label = resume.Labeled, storable(p.Label.Name)
+	case "unlabeled":
+		a.Kind, a.Label = resume.Unlabeled, storable(p.Label.Name)
+	case "transferred":
+		repo, number := p.Changes.NewRepository, p.Changes.NewIssue.Number
+		if !repo.valid() || number <= 0 {
+			return "a transfer that does not say where to"
+		}
+		a.Kind, a.MovedTo = resume.ItemTransferred, &resume.Place{Repo: repo.repo(), Number: number}
+	}
+	return ""
+}
+
+func readCommentEvent(p *payload, d *resume.Delivery) string {
+	if ignored := readItem(p, d); ignored != "" {
+		return ignored
+	}
+	source, kind := p.Comment, resume.IssueComment
+	switch d.Event {
+	case "pull_request_review_comment":
+		kind = resume.DiffComment
+	case "pull_request_review":
+		source, kind = p.Review, resume.ReviewComment
+	}
+	if source.ID <= 0 {
+		return "no comment"
+	}
+	if strings.EqualFold(source.State, "pending") {
+		return "a review that is not yet submitted"
+	}
+
+	a, c := d.Activity, source.comment(kind)
+	byAuthor := p.Sender.is(source.User)
+	if byAuthor {
+		a.Sender.Insider = c.Author.Insider
+	}
+	// Only the comment says whether a person acted through an App.
+	if source.ViaApp != nil && byAuthor && a.Sender.Kind == resume.Human {
+		a.Sender.Kind = resume.Bot
+	}
+	switch p.Action {
+	case "created", "submitted":
+		a.Kind, a.Comment, a.At = resume.Commented, c, cmp.Or(c.CreatedAt, a.At)
+	case "edited":
+		c.UpdatedAt = cmp.Or(source.UpdatedAt, a.At) // a review may not say when
+		a.Kind, a.Comment, a.At = resume.CommentEdited, c, c.UpdatedAt
+		if from := p.Changes.Body.From; from != nil {
+			a.Previous = new(storable(*from))
+		}
+		if !byAuthor {
+			c.Editor = a.Sender
+		}
+	case "deleted":
+		a.Kind, a.Comment = resume.CommentDeleted, c
+	}
+	return ""
+}
+
+func readCheckRun(p *payload, d *resume.Delivery) string {
+	run := p.CheckRun
+	if p.Action != "completed" || run.Conclusion != "failure" && run.Conclusion != "timed_out" {
+		return "not a failed check"
+	}
+	// The list also has pull requests that take this branch into other repositories.
+	i := slices.IndexFunc(run.PullRequests, func(pull item) bool {
+		return pull.Number > 0 && pull.Head.SHA == run.HeadSHA && cmp.Or(pull.Base.Repo.ID, p.Repository.ID) == p.Repository.ID
+	})
+	if i < 0 || !p.Repository.valid() {
+		return "not on the head of a pull request"
+	}
+	output := slices.DeleteFunc([]string{run.Output.Title, run.Output.Summary, run.Output.Text}, func(s string) bool { return s == "" })
+	d.Repos = []resume.Repo{p.Repository.repo()}
+	d.Activity = &resume.Activity{
+		Kind:   resume.CheckFailed,
+		At:     run.CompletedAt,
+		Sender: p.Sender.actor(),
+		Item:   resume.Item{Number: run.PullRequests[i].Number, Pull: run.PullRequests[i].pull()},
+		Check: &resume.Check{
+			ID:      run.ID,
+			Name:    storable(run.Name),
+			HeadSHA: storable(run.HeadSHA),
+			Output:  storable(strings.Join(output, "\n\n")),
+		},
+	}
+	return ""
+}
