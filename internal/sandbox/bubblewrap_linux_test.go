@@ -142,7 +142,9 @@ func TestLinkedSessionKeepsOnlyItsOwnPartOfAHome(t *testing.T) {
 
 func TestToolchainsUnderAHiddenHome(t *testing.T) {
 	h := newHost(t)
-	reads := func(path string) string { return "#!/bin/sh\ncat \"$(dirname \"$(readlink -f \"$0\")\")/" + path + "\"" }
+	reads := func(path string) string {
+		return "#!/bin/sh\ncat \"$(dirname \"$(readlink -f \"$0\")\")/" + path + "\""
+	}
 	h.write("home/.nvm/v22/bin/runtime", reads("../lib/data"))
 	h.write("home/.nvm/v22/lib/data", "runtime")
 	h.link("home/.nvm/current", "v22")

@@ -112,12 +112,16 @@ func TestEndingOneRunSparesAnother(t *testing.T) {
 	spared, sparedResult := begin(ctx, t, shell(stubborn+"wait"))
 	ended, result := begin(ctx, t, shell(stubborn+"wait"))
 	send(t, ended.supervisor, syscall.SIGKILL)
-	<-result
+	if err := <-result; !errors.Is(err, ErrInterrupted) {
+		t.Errorf("the ended run got %v", err)
+	}
 	if alive := spared.alive(); len(alive) != 4 {
 		t.Errorf("of %+v, only %v are alive", spared, alive)
 	}
 	cancel()
-	<-sparedResult
+	if err := <-sparedResult; !errors.Is(err, context.Canceled) {
+		t.Errorf("the spared run got %v", err)
+	}
 }
 
 func TestGraceReachesIntoBubblewrap(t *testing.T) {
