@@ -1,0 +1,121 @@
+// Package markdown makes untrusted text safe to post on GitHub or to show in a page.
+package markdown
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+)
+
+// goldmark takes quadratic time on some input. Text past these limits is shown
+// as it was typed, without formatting.
+const (
+	maxDepth      = 24         // quotes, lists and items inside each other
+	maxInlineWork = 50_000_000 // over all paragraphs, punctuation times length
+	workPerCell   = 200        // a table's short rows are filled up with cells
+)
+
+var tidier = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "", "\ufeff", "")
+
+func tidy(s string) string { return tidier.Replace(strings.ToValidUTF8(s, "\ufffd")) }
+
+// span is the bytes from start up to end.
+type span struct{ start, end int }
+
+func linesOf(block ast.Node) span {
+	lines := block.Lines()
+	if lines.Len() == 0 {
+		return span{}
+	}
+	return span{lines.At(0).Start, lines.At(lines.Len() - 1).Stop}
+}
+
+// each calls visit on every node in reading order.
+func each(root ast.Node, visit func(ast.Node)) {
+	for child := root.FirstChild(); child != nil; child = child.NextSibling() {
+		visit(child)
+		each(child, visit)
+	}
+}
+
+// dialect says what HTML in a source is taken for.
+type dialect int
+
+const (
+	htmlAsText dialect = iota // as it reads once defanged
+	htmlAsTags
+)
+
+// parseBlocks also reports whether the source stays within maxDepth.
+func parseBlocks(source string, d dialect, options ...parser.Option) (root ast.Node, shallow bool) {
+	shallow = true
+	var blocks []util.PrioritizedValue
+	for _, p := range parser.DefaultBlockParsers() {
+		if block := p.Value.(parser.BlockParser); d == htmlAsTags || !bytes.Contains(block.Trigger(), []byte("<")) {
+			blocks = append(blocks, util.Prioritized(depthGuard{block, &shallow}, p.Priority))
+		}
+	}
+	root = parser.NewParser(append(options, parser.WithBlockParsers(blocks...))...).Parse(text.NewReader([]byte(source)))
+	return root, shallow
+}
+
+// depthGuard opens no list or quote below maxDepth.
+type depthGuard struct {
+	parser.BlockParser
+	shallow *bool
+}
+
+func (g depthGuard) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.Node, parser.State) {
+	depth := 0
+	for n := parent; n != nil; n = n.Parent() {
+		depth++
+	}
+	// A list must get its item, and a paragraph (which has no trigger) its text.
+	if depth > maxDepth && parent.Kind() != ast.KindList && g.Trigger() != nil {
+		*g.shallow = false
+		return nil, parser.NoChildren
+	}
+	return g.BlockParser.Open(parent, r, pc)
+}
+
+// affordable reports whether source can be parsed in full within the limits.
+func affordable(source string, d dialect) bool {
+	root, shallow := parseBlocks(source, d)
+	work := 0
+	each(root, func(block ast.Node) {
+		if block.Type() == ast.TypeBlock && !block.IsRaw() {
+			s := linesOf(block)
+			work += inlineWork(source[s.start:s.end])
+		}
+	})
+	return shallow && work <= maxInlineWork
+}
+
+func inlineWork(paragraph string) int {
+	marks, rows, columns := 0, 0, 0
+	for _, mark := range []string{"`", "[", "]", "*", "_", "~", "<"} {
+		marks += strings.Count(paragraph, mark)
+	}
+	for line := range strings.Lines(paragraph) {
+		rows, columns = rows+1, max(columns, strings.Count(line, "|"))
+	}
+	return marks*len(paragraph) + rows*columns*workPerCell
+}
+
+// missingFence returns the line that closes a code block left open at the end
+// of source, or "". A block in a list or quote needs none: it ends with them.
+func missingFence(source string) string {
+	root, _ := parseBlocks(source+"\n\nwhat follows", htmlAsText)
+	block, open := root.LastChild().(*ast.FencedCodeBlock)
+	if !open {
+		return ""
+	}
+	opener := strings.TrimLeft(source[lineStart(source, block.Pos()):], " ")
+	return "\n" + opener[:len(opener)-len(strings.TrimLeft(opener, opener[:1]))]
+}
+
+func lineStart(source string, at int) int { return strings.LastIndexByte(source[:at], '\n') + 1 }
