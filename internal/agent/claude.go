@@ -2,11 +2,9 @@ package agent
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path"
-	"regexp"
 	"strings"
 	"time"
 
@@ -121,13 +119,18 @@ type claudeEvent struct {
 
 type claudeParser struct {
 	*report
+	costBefore float64 // the session's running cost when the run began
 	// A message comes as several events that each repeat its usage.
 	messageID string
 	earlier   Usage // of the messages before messageID
 	results   Usage // of the closing events; background work can add another
 }
 
-func (claude) parser(r *report) parser { return &claudeParser{report: r} }
+// parser prefers the cost in the session's file to the caller's, which misses
+// any turns that a person took themselves.
+func (c claude) parser(r *report) parser {
+	return &claudeParser{report: r, costBefore: cmp.Or(c.recordedCost(r.w, r.w.Ref), r.req.Totals.CostUSD)}
+}
 
 func (p *claudeParser) stderr([]byte) {}
 
@@ -170,13 +173,8 @@ func (p *claudeParser) assistant(e claudeEvent) {
 
 func (p *claudeParser) closing(e claudeEvent) {
 	p.results = p.results.plus(e.Usage.usage())
-	if usage := p.results; usage.Tokens() > 0 {
-		// The cost counts the whole session; the tokens count this run.
-		usage.CostUSD = since(p.req.Totals.CostUSD, e.TotalCost)
-		p.used(usage)
-		totals := p.req.Totals.plus(usage)
-		totals.CostUSD = e.TotalCost
-		p.totals = &totals
+	if p.results.Tokens() > 0 {
+		p.reached(p.results, e.TotalCost)
 	}
 	if e.IsError {
 		p.fail(complaint{status: e.Status, text: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)})
@@ -185,45 +183,21 @@ func (p *claudeParser) closing(e claudeEvent) {
 	p.text, p.completed = shorten(e.Result, MaxTextBytes), true
 }
 
-func (claude) sessionFiles(store *os.Root, w workspace) []sessionFile {
-	var files []sessionFile
-	for _, project := range subfolders(store, "projects") {
-		files = append(files, filesAt(store, project, w.Ref+".jsonl")...)
-		files = append(files, filesAt(store, project, w.Ref)...)
+// reached takes this run's tokens and the whole session's cost.
+func (p *claudeParser) reached(usage Usage, totalCost float64) {
+	usage.CostUSD = since(p.costBefore, totalCost)
+	p.used(usage)
+	totals := p.req.Totals.plus(usage)
+	totals.CostUSD = totalCost
+	p.totals = &totals
+}
+
+// settle finds the cost of an unfinished turn, which Claude Code does not print.
+func (p *claudeParser) settle(context.Context, int, string) {
+	if p.totals != nil {
+		return
 	}
-	return files
-}
-
-func (claude) owns(ref, name string) bool {
-	return name == ref+".jsonl" || strings.HasPrefix(name, ref+"/")
-}
-
-// claudeNameBytes is where Claude Code cuts a project's name, before adding a hash.
-const claudeNameBytes = 200
-
-var notAlphanumeric = regexp.MustCompile(`[^[:alnum:]]`)
-
-func claudeProject(dir string) string {
-	name := notAlphanumeric.ReplaceAllString(dir, "-")
-	return path.Join("projects", name[:min(len(name), claudeNameBytes)])
-}
-
-func (claude) folderFor(_ *os.Root, w workspace, _ string) (string, error) {
-	return claudeProject(w.realDir()), nil
-}
-
-func (claude) folderSessions(store *os.Root, w workspace) []Found {
-	want := claudeProject(w.realDir())
-	var sessions []Found
-	for _, project := range subfolders(store, "projects") {
-		if claudeProject(path.Base(project)) != want {
-			continue
-		}
-		for _, file := range filesAt(store, project, ".") {
-			if ref, ok := strings.CutSuffix(file.name, ".jsonl"); ok {
-				sessions = append(sessions, Found{Ref: ref, At: file.modified})
-			}
-		}
+	if cost := (claude{}).recordedCost(p.w, p.ref); cost > p.costBefore {
+		p.reached(p.usage, cost)
 	}
-	return sessions
 }

@@ -5,10 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"os"
-	"path"
-	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -183,75 +179,4 @@ func (p codexParser) settle(context.Context, int, string) {
 	if totals := (codex{}).recordedTotals(p.w, p.ref); totals != (Usage{}) {
 		p.reached(totals)
 	}
-}
-
-func (c codex) recordedTotals(w workspace, ref string) (totals Usage) {
-	if w.Ref = ref; ref == "" {
-		return totals
-	}
-	store, err := w.openStore()
-	if err != nil {
-		return totals
-	}
-	defer store.Close()
-	for _, file := range c.sessionFiles(store, w) {
-		eachLine(store, file.path, func(line []byte) bool {
-			var record struct {
-				Payload struct {
-					Info struct {
-						Total codexUsage `json:"total_token_usage"`
-					} `json:"info"`
-				} `json:"payload"`
-			}
-			decode(line, &record)
-			totals = cmp.Or(record.Payload.Info.Total.usage(), totals)
-			return true
-		})
-	}
-	return totals
-}
-
-var rolloutName = regexp.MustCompile(`^rollout-(\d{4})-(\d\d)-(\d\d)T\d\d-\d\d-\d\d-([[:xdigit:]-]{36})\.jsonl(\.zst)?$`)
-
-func rollouts(store *os.Root) []sessionFile {
-	files := filesAt(store, "sessions", ".")
-	for i := range files {
-		files[i].name = path.Base(files[i].name)
-	}
-	return files
-}
-
-func (c codex) sessionFiles(store *os.Root, w workspace) []sessionFile {
-	return slices.DeleteFunc(rollouts(store), func(f sessionFile) bool { return !c.owns(w.Ref, f.name) })
-}
-
-func (codex) owns(ref, name string) bool {
-	match := rolloutName.FindStringSubmatch(name)
-	return match != nil && match[4] == ref
-}
-
-func (codex) folderFor(_ *os.Root, _ workspace, name string) (string, error) {
-	date := rolloutName.FindStringSubmatch(name)[1:4]
-	return path.Join("sessions", path.Join(date...)), nil
-}
-
-func (codex) folderSessions(store *os.Root, w workspace) []Found {
-	dir := w.realDir()
-	var sessions []Found
-	for _, file := range rollouts(store) {
-		var header struct {
-			Payload struct {
-				ID     string `json:"id"`
-				Dir    string `json:"cwd"`
-				Source struct {
-					Subagent json.RawMessage `json:"subagent"`
-				} `json:"source"`
-			} `json:"payload"`
-		}
-		readHeader(store, file.path, &header)
-		if meta := header.Payload; (meta.Dir == dir || meta.Dir == w.Dir) && meta.Source.Subagent == nil {
-			sessions = append(sessions, Found{Ref: meta.ID, At: file.modified})
-		}
-	}
-	return sessions
 }

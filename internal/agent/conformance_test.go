@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"math"
 	"net/http"
 	"os"
@@ -30,7 +31,8 @@ func TestConformance(t *testing.T) {
 			_ = t.Run("start and ask", c.startAndAsk) &&
 				t.Run("resume elsewhere", c.resumeElsewhere) &&
 				t.Run("stop in a person's home", c.stopLinked) &&
-				t.Run("replace a stale copy", c.replaceStale)
+				t.Run("replace a stale copy", c.replaceStale) &&
+				t.Run("damaged session", c.damagedSession)
 			t.Run("lost session", c.lostSession)
 			t.Run("usage limit", c.usageLimit)
 		})
@@ -47,7 +49,6 @@ type conformance struct {
 	ownHome       string
 	marks         string // where the repository's hooks would leave a file
 	saved         []byte
-	totals        agent.Usage
 }
 
 func newConformance(t *testing.T, name string) *conformance {
@@ -64,7 +65,8 @@ func newConformance(t *testing.T, name string) *conformance {
 func (c *conformance) run(ctx context.Context, t *testing.T, req agent.Request) agent.Result {
 	ctx, cancel := context.WithTimeout(ctx, 4*time.Minute)
 	defer cancel()
-	req.MCPURL, req.Token, req.Totals = c.mcpURL, runToken, c.totals
+	// No totals are passed, as after turns that a person took themselves.
+	req.MCPURL, req.Token = c.mcpURL, runToken
 	return c.Run(ctx, process(t), req)
 }
 
@@ -163,7 +165,7 @@ func (c *conformance) startAndAsk(t *testing.T) {
 	}
 	c.wantUsage(t, got, 3)
 
-	c.first.Ref, c.second.Ref, c.totals = got.Ref, got.Ref, got.Totals
+	c.first.Ref, c.second.Ref = got.Ref, got.Ref
 	var err error
 	c.saved, err = c.Save(t.Context(), process(t), c.first)
 	must(t, err)
@@ -172,21 +174,13 @@ func (c *conformance) startAndAsk(t *testing.T) {
 	must(t, os.RemoveAll(c.first.Dir))
 }
 
-// resumeElsewhere restores into a person's own home, as `bot restore` does.
 func (c *conformance) resumeElsewhere(t *testing.T) {
-	c.second.Linked = true
-	own := map[string]string{
-		".claude/settings.json": `{"theme":"dark"}`,
-		".gemini/settings.json": `{"ui":{"theme":"GitHub"}}`,
-		".codex/config.toml":    fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"", c.second.Dir),
-	}
-	for name, content := range own {
-		write(t, c.ownHome, name, content)
-	}
-	c.plant(t, c.second.Dir)
 	must(t, c.Restore(t.Context(), process(t), c.second, c.saved))
-
-	c.model.SetScript(modelsim.Steps(modelsim.Shell("pwd > where.txt"), modelsim.Say("Added JWT login.")))
+	c.model.SetScript(modelsim.Steps(
+		modelsim.Shell("pwd > where.txt"),
+		modelsim.Write(filepath.Join(c.second.Dir, "login.txt"), "JWT"),
+		modelsim.Say("Added JWT login."),
+	))
 	got := c.run(t.Context(), t, agent.Request{Session: c.second, Prompt: "The answer is JWT."})
 	if got.Failure != nil || got.Text != "Added JWT login." || got.Ref != c.second.Ref {
 		t.Fatalf("result = %+v", got)
@@ -197,17 +191,27 @@ func (c *conformance) resumeElsewhere(t *testing.T) {
 	if where := read(t, c.second.Dir, "where.txt"); where != c.second.Dir {
 		t.Errorf("the shell ran in %s, want %s", where, c.second.Dir)
 	}
-	c.wantUsage(t, got, 2)
-	c.wantNothingLoaded(t)
-	c.totals = got.Totals
-	for name, content := range own {
-		if now := read(t, c.ownHome, name); now != content {
-			t.Errorf("the person's %s became %q", name, now)
-		}
+	if read(t, c.second.Dir, "login.txt") != "JWT" || !slices.Equal(got.Paths, []string{"login.txt"}) {
+		t.Errorf("paths = %q, want the file that it wrote", got.Paths)
 	}
+	c.wantUsage(t, got, 3)
 }
 
+// stopLinked works in a person's own home, as `bot restore` and `bot handoff` do.
 func (c *conformance) stopLinked(t *testing.T) {
+	c.second.Linked, c.second.Home = true, t.TempDir()
+	own := map[string]string{
+		".claude/settings.json": `{"theme":"dark"}`,
+		".gemini/settings.json": `{"ui":{"theme":"GitHub"}}`,
+		".codex/config.toml":    fmt.Sprintf("[projects.%q]\ntrust_level = \"trusted\"", c.second.Dir),
+	}
+	for name, content := range own {
+		write(t, c.ownHome, name, content)
+	}
+	c.plant(t, c.second.Dir)
+	atHome := agent.Session{Ref: c.second.Ref, Dir: c.second.Dir, Linked: true}
+	must(t, c.Restore(t.Context(), process(t), atHome, c.saved))
+
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	c.model.SetScript(func(r modelsim.Request) modelsim.Reply {
@@ -219,12 +223,19 @@ func (c *conformance) stopLinked(t *testing.T) {
 	})
 	got := c.run(ctx, t, agent.Request{Session: c.second, Prompt: "A turn that is never saved."})
 	wantFailure(t, got, agent.OtherFailure)
-	if got.Ref != c.second.Ref || got.Usage.InputTokens != modelsim.InputTokens {
-		t.Errorf("result = %+v, want the ref and one model call's usage", got)
+	if got.Ref != c.second.Ref {
+		t.Errorf("ref = %q, want %s", got.Ref, c.second.Ref)
 	}
-	found, err := c.Latest(t.Context(), process(t), agent.Session{Dir: c.second.Dir, Linked: true})
+	c.wantUsage(t, got, 1)
+	found, err := c.Latest(t.Context(), process(t), atHome)
 	if err != nil || found.Ref != c.second.Ref || found.At.IsZero() {
 		t.Errorf("Latest = %+v, %v; want %s", found, err, c.second.Ref)
+	}
+	c.wantNothingLoaded(t)
+	for name, content := range own {
+		if now := read(t, c.ownHome, name); now != content {
+			t.Errorf("the person's %s became %q", name, now)
+		}
 	}
 }
 
@@ -239,13 +250,23 @@ func (c *conformance) replaceStale(t *testing.T) {
 	if len(requests) == 0 || len(requests) > 6 {
 		t.Fatalf("the CLI sent %d requests with a refused key", len(requests))
 	}
-	if last := requests[0]; !last.Saw("Waiting for the answer.") || last.Saw("The answer is JWT.") {
+	if last := requests[0]; !last.Saw("Waiting for the answer.") || last.Saw("A turn that is never saved.") {
 		t.Error("the model did not get the saved turns alone")
 	}
 }
 
+func (c *conformance) damagedSession(t *testing.T) {
+	must(t, filepath.WalkDir(c.ownHome, func(path string, _ fs.DirEntry, err error) error {
+		if name := filepath.Base(path); strings.HasSuffix(name, ".jsonl") || strings.HasPrefix(name, "opencode.db") {
+			return os.WriteFile(path, []byte(strings.Repeat("not a session\n", 100)), 0o600)
+		}
+		return err
+	}))
+	wantFailure(t, c.run(t.Context(), t, agent.Request{Session: c.second, Prompt: "Carry on."}), agent.DamagedSession)
+}
+
 func (c *conformance) lostSession(t *testing.T) {
-	s := c.second
+	s := newSession(t)
 	s.Ref = "0a1b2c3d-0000-4000-8000-000000000000"
 	if c.Kind() == agent.OpenCode {
 		s.Ref = "ses_0a1b2c3d"

@@ -61,8 +61,8 @@ func (p customParser) stdout(line []byte) {
 
 func (p customParser) stderr(line []byte) { p.step(StepNotice, string(line), "") }
 
-func (p customParser) settle(_ context.Context, exitCode int, stdout string) {
-	p.text, p.completed = stdout, exitCode == 0
+func (p customParser) settle(ctx context.Context, exitCode int, stdout string) {
+	p.text, p.completed = stdout, exitCode == 0 && ctx.Err() == nil
 	if p.completed || !p.w.notInstalled(p.w.spec.Program) {
 		p.session(p.w.env[refVariable])
 	}

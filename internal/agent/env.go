@@ -20,7 +20,7 @@ const (
 var (
 	basicVariables = []string{"PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"}
 
-	secretName  = regexp.MustCompile(`(?i)key|token|secret|passw|credential|headers|(^|_)(auth|pass|pat)$`)
+	secretName  = regexp.MustCompile(`(?i)(key|token|secret|password|passwd|credentials?|headers)(_|$)|(^|_)(auth|pass|pat)$`)
 	secretField = regexp.MustCompile(`(?i)"[\w-]*(?:key|token|secret|password|authorization|access|refresh)"\s*:\s*"(?:Bearer )?([^"{}]+)"`)
 )
 

@@ -179,3 +179,24 @@ func readHeader(store *os.Root, path string, header any) {
 		return false
 	})
 }
+
+// eachSessionLine reads those files of a session that are not a subagent's.
+func (w workspace) eachSessionLine(l layout, ref string, handle func(line []byte)) {
+	if w.Ref = ref; ref == "" {
+		return
+	}
+	store, err := w.openStore()
+	if err != nil {
+		return
+	}
+	defer store.Close()
+	for _, file := range l.sessionFiles(store, w) {
+		if path.Dir(file.name) != "." {
+			continue
+		}
+		eachLine(store, file.path, func(line []byte) bool {
+			handle(line)
+			return true
+		})
+	}
+}

@@ -3,12 +3,14 @@ package agent
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"time"
 
 	"github.com/google/uuid"
 )
@@ -79,21 +81,13 @@ func (gemini) writeSettings(w workspace, req Request) error {
 		return err
 	}
 	defer private.Close()
-	if own := w.store.locate(w.env); w.Linked {
-		if own == filepath.Join(w.Home, w.store.inHome) {
-			return errors.New("a linked session's private folder cannot be the person's home")
-		}
-		if err := store.MkdirAll("tmp", 0o700); err != nil {
-			return err
-		}
-		for _, name := range []string{"tmp", w.loginFile, "google_accounts.json", "gemini-credentials.json", ".env", "GEMINI.md"} {
-			if err := private.RemoveAll(name); err != nil {
-				return err
-			}
-			if err := private.Symlink(filepath.Join(own, name), name); err != nil {
-				return err
-			}
-		}
+	if w.Linked {
+		err = makeGeminiLinks(private, store, w)
+	} else {
+		err = removeGeminiLinks(private, w)
+	}
+	if err != nil {
+		return err
 	}
 
 	servers := map[string]httpServer{}
@@ -106,6 +100,37 @@ func (gemini) writeSettings(w workspace, req Request) error {
 	}
 	settings := fmt.Appendf(nil, geminiSettings, geminiLoginType(w, store), serversJSON)
 	return replaceFile(private, "settings.json", bytes.NewReader(settings), 0o600)
+}
+
+// geminiLinks is what a linked session shares with its person's home.
+var geminiLinks = []string{"tmp", "oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env", "GEMINI.md"}
+
+func makeGeminiLinks(private, own *os.Root, w workspace) error {
+	ownDir := w.store.locate(w.env)
+	if ownDir == filepath.Join(w.Home, w.store.inHome) {
+		return errors.New("a linked session's private folder cannot be the person's home")
+	}
+	if err := own.MkdirAll("tmp", 0o700); err != nil {
+		return err
+	}
+	for _, name := range geminiLinks {
+		if err := errors.Join(private.RemoveAll(name), private.Symlink(filepath.Join(ownDir, name), name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// removeGeminiLinks clears a private home that a linked session has used before.
+func removeGeminiLinks(store *os.Root, w workspace) error {
+	for _, name := range geminiLinks {
+		if _, err := store.Readlink(name); err == nil && !w.Linked {
+			if err := store.Remove(name); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func geminiLoginType(w workspace, store *os.Root) string {
@@ -143,10 +168,11 @@ type geminiEvent struct {
 
 type geminiParser struct {
 	*report
-	saying []byte // the pieces of the current message
+	started time.Time
+	saying  []byte // the pieces of the current message
 }
 
-func (gemini) parser(r *report) parser { return &geminiParser{report: r} }
+func (gemini) parser(r *report) parser { return &geminiParser{report: r, started: time.Now()} }
 
 // geminiRetry starts the line that Gemini prints before it waits and retries.
 var geminiRetry = regexp.MustCompile(`^Attempt \d+ failed`)
@@ -185,5 +211,13 @@ func (p *geminiParser) stdout(line []byte) {
 		if p.completed = e.Status == "success"; !p.completed {
 			p.fail(complaint{text: cmp.Or(e.Error.Message, p.complaint.text)})
 		}
+	}
+}
+
+// settle finds the usage of an unfinished turn, which Gemini does not print.
+func (p *geminiParser) settle(context.Context, int, string) {
+	p.message(string(p.saying))
+	if p.usage == (Usage{}) && p.ref != "" {
+		p.used(gemini{}.recordedUsage(p.w, p.ref, p.started))
 	}
 }

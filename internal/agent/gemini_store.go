@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // Gemini keeps a session in tmp/<project>/chats/session-<minute>-<start of ref>.jsonl,
@@ -59,6 +60,9 @@ var notSlug = regexp.MustCompile(`[^a-z0-9]+`)
 
 // folderFor finds or claims the working folder's project, as Gemini would.
 func (gemini) folderFor(store *os.Root, w workspace, _ string) (string, error) {
+	if err := removeGeminiLinks(store, w); err != nil {
+		return "", err
+	}
 	dir, owners := w.realDir(), geminiProjects(store)
 	for project, owner := range owners {
 		if owner == dir {
@@ -88,4 +92,26 @@ func (gemini) folderSessions(store *os.Root, w workspace) []Found {
 		}
 	}
 	return sessions
+}
+
+// recordedUsage adds up the model's answers in a session's files since a time.
+func (g gemini) recordedUsage(w workspace, ref string, since time.Time) (usage Usage) {
+	var counted string // an answer is written again each time that it grows
+	w.eachSessionLine(g, ref, func(line []byte) {
+		var answer struct {
+			ID     string    `json:"id"`
+			At     time.Time `json:"timestamp"`
+			Tokens struct {
+				Input  int64 `json:"input"`
+				Cached int64 `json:"cached"`
+				Total  int64 `json:"total"`
+			} `json:"tokens"`
+		}
+		decode(line, &answer)
+		if t := answer.Tokens; t.Total > 0 && answer.ID != counted && answer.At.After(since) {
+			counted = answer.ID
+			usage = usage.plus(Usage{InputTokens: t.Input - t.Cached, CachedTokens: t.Cached, OutputTokens: t.Total - t.Input})
+		}
+	})
+	return usage
 }

@@ -143,12 +143,14 @@ type openCodeParser struct {
 
 func (openCode) parser(r *report) parser { return openCodeParser{report: r, started: time.Now()} }
 
-// openCodeRetry finds the provider's answer in a log line about a failed model call.
-var openCodeRetry = regexp.MustCompile(`stream error.*? error\.error="?([^"]*)`)
+// openCodeRetry finds the session and the provider's answer in the log line
+// about a failed call to the main model.
+var openCodeRetry = regexp.MustCompile(`message="stream error".* session\.id=(\S+) small=false .*error\.error="?((?:[^"\\]|\\.)*)`)
 
 func (p openCodeParser) stderr(line []byte) {
 	if match := openCodeRetry.FindSubmatch(line); match != nil {
-		p.retrying(complaint{text: string(match[1])})
+		p.session(string(match[1]))
+		p.retrying(complaint{text: string(match[2])})
 	}
 }
 
@@ -183,7 +185,7 @@ func (p openCodeParser) stdout(line []byte) {
 // answer, which is when OpenCode first prints its id. In a person's home the
 // newest session might be their own, so there it stays unknown.
 func (p openCodeParser) settle(ctx context.Context, _ int, _ string) {
-	if p.ref != "" || p.w.Ref != "" || p.w.Linked || ctx.Err() == nil && !p.stopped {
+	if p.ref != "" || p.w.Ref != "" || p.w.Linked || ctx.Err() == nil {
 		return
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookUpTimeout)

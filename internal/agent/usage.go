@@ -1,7 +1,10 @@
 package agent
 
-// cachedPriceShare is what cached input costs, as a share of the input price.
-const cachedPriceShare = 0.1
+const (
+	// cachedPriceShare is what cached input costs, as a share of the input price.
+	cachedPriceShare = 0.1
+	maxFigure        = 1e11
+)
 
 // Usage counts tokens and money.
 type Usage struct {
@@ -15,14 +18,19 @@ type Usage struct {
 // Tokens is the input and output that did not come from a cache.
 func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens }
 
-// plus ignores negative figures, so that no output can lower a bill.
 func (u Usage) plus(v Usage) Usage {
 	return Usage{
-		InputTokens:  max(u.InputTokens, u.InputTokens+v.InputTokens),
-		CachedTokens: max(u.CachedTokens, u.CachedTokens+v.CachedTokens),
-		OutputTokens: max(u.OutputTokens, u.OutputTokens+v.OutputTokens),
-		CostUSD:      max(u.CostUSD, u.CostUSD+v.CostUSD),
+		InputTokens:  add(u.InputTokens, v.InputTokens),
+		CachedTokens: add(u.CachedTokens, v.CachedTokens),
+		OutputTokens: add(u.OutputTokens, v.OutputTokens),
+		CostUSD:      add(u.CostUSD, v.CostUSD),
 	}
+}
+
+// add ignores a negative figure and caps a huge one, so that no output can
+// lower a bill or overflow it.
+func add[N int64 | float64](sum, figure N) N {
+	return sum + min(max(figure, 0), maxFigure)
 }
 
 // since returns how much a program's running total has grown. One that is now

@@ -67,6 +67,7 @@ func Steps(replies ...Reply) Script {
 type Reply struct {
 	text    string
 	command string
+	path    string // of a file to write text to
 	ask     *question
 	status  int
 	held    bool
@@ -91,6 +92,9 @@ func Say(text string) Reply { return Reply{text: text} }
 // Shell runs a command with the CLI's shell tool.
 func Shell(command string) Reply { return Reply{command: command} }
 
+// Write makes a file of one line with the CLI's own editing tool.
+func Write(path, line string) Reply { return Reply{path: path, text: line} }
+
 // Ask calls the bot's question tool.
 func Ask(text string, options ...Option) Reply { return Reply{ask: &question{text, options}} }
 
@@ -103,14 +107,18 @@ func Hang(release <-chan struct{}, then Reply) Reply {
 	return then
 }
 
-// call returns the tool and arguments of a reply, given the name of the CLI's
-// shell tool. The name is empty for a message.
-func (r Reply) call(to Request, shell string) (name string, arguments []byte) {
+// toolNames is what a CLI calls its tools, and the writing tool's argument.
+type toolNames struct{ shell, write, path string }
+
+// call returns the tool and arguments of a reply. The name is empty for a message.
+func (r Reply) call(to Request, tools toolNames) (name string, arguments []byte) {
 	switch {
 	case r.ask != nil:
 		return to.AskTool(), fill(`%s`, r.ask)
 	case r.command != "":
-		return shell, fill(`{"command":%s,"description":"Scripted command"}`, r.command)
+		return tools.shell, fill(`{"command":%s,"description":"Scripted command"}`, r.command)
+	case r.path != "":
+		return tools.write, fill(`{%s:%s,"content":%s}`, tools.path, r.path, r.text+"\n")
 	}
 	return "", nil
 }
