@@ -43,13 +43,17 @@ type Comment struct {
 // Key identifies a comment across its versions.
 func (c Comment) Key() string { return string(c.Kind) + ":" + c.ID }
 
-// Writer is who answers for this version's text.
-func (c Comment) Writer() Actor {
-	if c.Editor.Kind != "" {
-		return c.Editor
+// trusted reports whether a prompt may carry the comment as a maintainer's
+// word. What came through the API or from Reprise was checked on its way in.
+func (c Comment) trusted() bool {
+	if !c.FromGitHub() {
+		return true
 	}
-	return c.Author
+	return c.Author.steers() && (c.Editor.Kind == "" || c.Editor.steers())
 }
+
+// FromGitHub reports whether the comment was written on GitHub.
+func (c Comment) FromGitHub() bool { return c.Kind != LocalComment && c.Kind != Note }
 
 // Ours reports whether the comment is one that Reprise posted.
 func (c Comment) Ours() bool { return c.Author.Kind == Bot && markedKey(c.Body) != "" }

@@ -1,0 +1,217 @@
+package resume
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// NeedsDecision reports whether [Decide] could do anything with the activity.
+// Most comments need only be stored. newTask says that the activity made its task.
+func (a Activity) NeedsDecision(n Names, newTask bool) bool {
+	if newTask && (a.Item.Closed || a.Item.hasLabel(n.NeedInputLabel)) {
+		return true
+	}
+	switch a.Kind {
+	case ItemSeen, CommentDeleted:
+		return false
+	case Labeled, Unlabeled:
+		return a.Sender.Kind == Human && (strings.EqualFold(a.Label, n.NeedInputLabel) || a.handsOver(n))
+	case Commented, CommentEdited:
+		return a.Steers(n)
+	default:
+		return true
+	}
+}
+
+// Steers reports whether the activity would direct an agent if its sender had
+// write access, which the engine must therefore look up.
+func (a Activity) Steers(n Names) bool {
+	if a.Sender.Kind != Human {
+		return false
+	}
+	return a.handsOver(n) || len(a.ticks()) > 0 || a.requestsChanges() || addresses(a.message(n))
+}
+
+// DoubtsLabel reports whether the payload shows need-input on a task from which
+// we have removed it. Only GitHub can say if a person has added it again.
+func (a Activity) DoubtsLabel(n Names, t Task) bool {
+	return t.Memory.LabelDropped && a.Item.Number == t.Number && a.Item.hasLabel(n.NeedInputLabel)
+}
+
+// MarkedTask returns the id of the task for which Reprise opened this pull
+// request, or "". It serves until the pull request's number is stored.
+func (i Item) MarkedTask() string {
+	if id, ok := strings.CutPrefix(markedKey(i.Body), pullKeyPrefix); ok && i.Pull != nil && i.Author.Kind == Bot {
+		return id
+	}
+	return ""
+}
+
+func (a Activity) handsOver(n Names) bool {
+	return a.Kind == Labeled && strings.EqualFold(a.Label, n.StartLabel)
+}
+
+func (a Activity) requestsChanges() bool {
+	return a.Kind == Commented && a.Comment.ChangesRequested
+}
+
+func (a Activity) apply(d *decider) {
+	d.hear(a)
+	if a.Item.Number != 0 && a.Item.Number != d.Task.Number {
+		d.onOurPull(a)
+	} else if !d.onOwnItem(a) {
+		return
+	}
+	switch a.Kind {
+	case Commented, CommentEdited:
+		d.onComment(a)
+	case CheckFailed:
+		d.onFailedCheck(a)
+	}
+}
+
+// hear makes the activity the cause of what follows.
+func (d *decider) hear(a Activity) {
+	d.cause = Trigger{By: a.Sender, At: a.At}
+	d.inThread = a.Item.Number != 0
+	d.replyKey = fmt.Sprintf("reply:%s:%d", a.Kind, a.At.Unix())
+	switch a.Item.Number {
+	case 0:
+		d.hearDirect(a.Sender)
+	case d.Task.Number:
+		d.cause.Brief = &Brief{Title: a.Item.Title, Body: a.Item.Body}
+	default:
+		d.cause.Thread.Pull = a.Item.Number
+	}
+	if c := a.Comment; c != nil {
+		d.cause.CommentID, d.cause.Seq, d.cause.Thread.ReplyTo = c.ID, c.Seq, c.ThreadID
+		d.replyKey = "reply:" + c.Key()
+	}
+}
+
+// hearDirect is hear for what comes through the API.
+func (d *decider) hearDirect(by Actor) {
+	d.cause = Trigger{By: by, At: d.Now, Brief: &Brief{Title: d.Task.Title, Body: d.Task.Body}}
+}
+
+// onOwnItem follows the item's state and labels, and reports whether there may
+// be more to the activity.
+func (d *decider) onOwnItem(a Activity) (more bool) {
+	switch a.Kind {
+	case BoardLost:
+		if d.Task.Column == InProgress {
+			d.halt(NeedInput, "stopped", fmt.Sprintf("the repository is %s", d.Board.Status))
+		}
+	case ItemDeleted:
+		d.Task.Memory.Closed = true
+		d.halt(Done, "deleted", "the issue was deleted")
+		d.out.Writes = nil // there is no thread left
+	case ItemTransferred:
+		d.transfer(*a.MovedTo)
+	case CheckFailed:
+		return true
+	default:
+		if d.inThread {
+			d.followState(a)
+			d.followLabels(a)
+		}
+		return true
+	}
+	return false
+}
+
+// followState closes or reopens the task. Any payload tells the item's state,
+// but only the event itself wins a tie with what we know.
+func (d *decider) followState(a Activity) {
+	memory := &d.Task.Memory
+	closed, at := a.Item.Closed, cmp.Or(a.Item.UpdatedAt, a.At)
+	announced := a.Kind == ItemClosed || a.Kind == ItemReopened
+	if announced {
+		closed = a.Kind == ItemClosed
+	}
+	if at.Before(memory.StateAt) || !announced && (at.Equal(memory.StateAt) || closed == memory.Closed) {
+		return
+	}
+	wasClosed := memory.Closed
+	memory.Closed, memory.StateAt = closed, at
+	by := a.Sender
+	if !announced {
+		by = system("github")
+	}
+	switch {
+	case closed && d.Task.Column != Done:
+		d.stopRun("the item was closed")
+		d.cancelQuestion()
+		d.move(Done, "closed", by, "")
+	case !closed && (wasClosed || announced) && d.Task.Column == Done:
+		d.move(Todo, "reopened", by, "")
+	}
+}
+
+func (d *decider) onOurPull(a Activity) {
+	work, memory := &d.Task.Work, &d.Task.Memory
+	if a.Item.Number > work.PullNumber {
+		d.notePull(a.Item.Number)
+	}
+	if a.Kind != ItemClosed && a.Kind != ItemReopened || a.Item.Number != work.PullNumber {
+		return
+	}
+	merged := a.Kind == ItemClosed && a.Item.Pull != nil && a.Item.Pull.Merged
+	if a.At.Before(memory.PullStateAt) || work.PullClosed == (a.Kind == ItemClosed) && !merged {
+		return
+	}
+	work.PullClosed, memory.PullStateAt = a.Kind == ItemClosed, a.At
+	switch {
+	case merged && work.MergedHead != a.Item.Pull.HeadSHA:
+		work.MergedHead = a.Item.Pull.HeadSHA
+		if d.Task.Column != Done {
+			d.halt(Done, "merged", fmt.Sprintf("pull request #%d was merged", work.PullNumber))
+		}
+	case !merged && work.PullClosed && d.Task.Column != Done:
+		d.halt(Todo, "pull_request_closed", fmt.Sprintf("pull request #%d was closed", work.PullNumber))
+	}
+}
+
+func (d *decider) notePull(number int) {
+	work := &d.Task.Work
+	work.PullNumber, work.PullClosed, d.Task.Memory.PullStateAt = number, false, time.Time{}
+	d.conclude("pull request #%d belongs to this task", number)
+}
+
+// transfer moves the task to another board. Its branches stay behind, so a
+// managed session continues in a fresh tree.
+func (d *decider) transfer(to Place) {
+	const reason = "the issue was transferred to another repository"
+	boardID := fmt.Sprint(to.Repo.ID)
+	if session, _ := d.Task.Session(); d.Task.Column == InProgress && !session.Linked() {
+		d.halt(NeedInput, "stopped", reason)
+	}
+	entry := d.record("transferred", d.cause.By, "name", Change{From: d.name(), To: fmt.Sprintf("%s#%d", to.Repo.Name, to.Number)})
+	if branch := d.Task.Work.Branch; branch != "" {
+		entry.Metadata.Reason = fmt.Sprintf("its work so far stays on branch %s of %s", branch, d.Board.Name)
+		d.note(system("reprise"), "This issue moved to "+to.Repo.Name+". Your working tree is now a fresh clone of that repository.", "")
+	}
+	d.Task.BoardID, d.Task.Number, d.Task.Work = boardID, to.Number, Work{}
+	if d.Names.Label(d.Task.Column) != "" {
+		d.syncLabels()
+	}
+}
+
+// PullOpened is the [Event] for the end of a [WritePull].
+type PullOpened struct {
+	Number  int
+	Failure string // why GitHub will never open it
+}
+
+func (e PullOpened) apply(d *decider) {
+	switch {
+	case e.Failure != "" && d.Task.Column == Review:
+		reason := "the pull request could not be opened: " + e.Failure
+		d.move(NeedInput, "failed", d.cause.By, reason)
+		d.announce(Write{Text: d.pullRefusedText(), Quote: e.Failure})
+	case e.Number > d.Task.Work.PullNumber:
+		d.notePull(e.Number)
+	}
+}

@@ -1,0 +1,54 @@
+package resume
+
+import "fmt"
+
+func (d *decider) await(gate Gate, reason, text, box string) {
+	d.move(NeedInput, "approval_requested", system("process"), reason)
+	gate.Key = "gate:" + d.NewID()
+	d.Task.Gate = &gate
+	d.announce(Write{Key: gate.Key, Text: text, Box: box})
+	d.write(Write{Key: "notice:" + gate.Key, Kind: WriteNotice, Text: d.name() + " needs approval", Quote: reason})
+}
+
+func (d *decider) awaitStageApproval() {
+	d.await(Gate{}, fmt.Sprintf("stage %s needs approval", d.Task.Process.Stage), d.stageApprovalText(), "Approve this stage")
+}
+
+func (d *decider) approve() {
+	gate, p := d.Task.Gate, d.Task.Process
+	switch {
+	case gate != nil && gate.Commit != "":
+		d.record("approved", d.cause.By, "approved_commit", Change{From: d.Task.Work.Approved, To: gate.Commit})
+		d.Task.Work.Approved = gate.Commit
+		d.cause.Kind = ByPublish
+	case p.awaitsApproval() && d.Task.Column != Done:
+		d.record("approved", d.cause.By, "", Change{}).Metadata.Reason = "stage " + p.Stage
+		before := *p
+		p.enter(p.index(p.Stage) + 1)
+		d.recordStage(before)
+		d.cause.Kind = ByStage
+		if p.Status == ProcessCompleted {
+			d.cause.Kind = ByPublish
+		}
+	default:
+		d.refuse(Conflict, "Nothing on this task waits for approval.")
+		return
+	}
+	d.launch()
+}
+
+func (d *decider) reject(reason string) {
+	p := d.Task.Process
+	switch {
+	case !p.awaitsApproval() || d.Task.Column == Done:
+		d.refuse(Conflict, "No stage of this task waits for approval.")
+	case reason == "":
+		d.refuse(Invalid, fmt.Sprintf("Say what should change: %s.", d.slash("reject REASON")))
+	default:
+		d.record("rejected", d.cause.By, "", Change{}).Metadata.Reason = reason
+		p.enter(p.index(p.Stage))
+		d.cause.Kind = ByStage
+		d.cause.Seq = d.note(d.cause.By, fmt.Sprintf("Stage %s is rejected and must be done again. The reason: %s", p.Stage, reason), "")
+		d.launch()
+	}
+}

@@ -1,0 +1,96 @@
+package resume
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// tokensPerDollar turns a budget set with the budget command into one for
+// agents that report no cost.
+const tokensPerDollar = 2_000_000
+
+// Budget returns the task's limits in dollars and in unpriced tokens. Zero is no limit.
+func (t Task) Budget(s Settings) (usd float64, tokens int64) {
+	if t.BudgetUSD > 0 {
+		return t.BudgetUSD, int64(t.BudgetUSD * tokensPerDollar)
+	}
+	return s.BudgetUSD, s.BudgetTokens
+}
+
+// OverBudget says which of the task's limits is reached once a running agent
+// has used this much more, or "" if none is.
+func (t Task) OverBudget(s Settings, running Usage) string {
+	usd, tokens := t.Budget(s)
+	if limit := reached(t.Spent.Plus(running), usd, tokens); limit != "" {
+		return "its budget of " + limit + " is used up"
+	}
+	return ""
+}
+
+func reached(used Usage, usd float64, tokens int64) string {
+	switch {
+	case usd > 0 && used.CostUSD >= usd:
+		return fmt.Sprintf("$%.2f", usd)
+	case tokens > 0 && used.UnpricedTokens >= tokens:
+		return fmt.Sprintf("%d tokens", tokens)
+	default:
+		return ""
+	}
+}
+
+// capReached says why the task may not have another run now, and what to do.
+func (d *decider) capReached() (reason, remedy string) {
+	settings := d.Board.Settings
+	tomorrow := fmt.Sprintf("The operator can raise it, or write %s after midnight UTC.", d.slash("resume"))
+	if reason := d.Task.OverBudget(settings, Usage{}); reason != "" {
+		return reason, fmt.Sprintf("An admin can raise it with %s, and the work goes on.", d.slash("budget USD"))
+	}
+	if limit := reached(d.BoardToday, settings.DailyUSD, settings.DailyTokens); limit != "" {
+		return "the board's daily cap of " + limit + " is reached", tomorrow
+	}
+	if limit := reached(d.ServerToday, d.Limits.DailyUSD, d.Limits.DailyTokens); limit != "" {
+		return "the server's daily cap of " + limit + " is reached", tomorrow
+	}
+	if limit := d.Limits.AutoResumesPerHour; d.cause.Automatic && limit > 0 && len(d.recentAutoResumes()) >= limit {
+		return fmt.Sprintf("it has reached its cap of %d automatic resumes in an hour", limit), fmt.Sprintf("Write %s to go on.", d.slash("resume"))
+	}
+	return "", ""
+}
+
+func (d *decider) recentAutoResumes() []time.Time {
+	return slices.DeleteFunc(slices.Clone(d.Task.Memory.AutoResumes), func(at time.Time) bool { return d.Now.Sub(at) >= time.Hour })
+}
+
+func (d *decider) setBudget(word string) {
+	usd, err := strconv.ParseFloat(strings.Trim(word, "$"), 64)
+	if err != nil || math.IsNaN(usd) || usd <= 0 || usd > math.MaxInt32 {
+		d.refuse(Invalid, fmt.Sprintf("Give the budget in dollars, as in %s.", d.slash("budget 25")))
+		return
+	}
+	if ceiling := d.Limits.MaxBudgetUSD; ceiling > 0 && usd > ceiling {
+		d.refuse(Invalid, fmt.Sprintf("The operator allows a budget of $%.2f at most.", ceiling))
+		return
+	}
+	wasOver := d.Task.OverBudget(d.Board.Settings, Usage{}) != ""
+	earlier, _ := d.Task.Budget(d.Board.Settings)
+	d.Task.BudgetUSD = usd
+	d.record("budget_changed", d.cause.By, "budget_usd", Change{From: fmt.Sprintf("%.2f", earlier), To: fmt.Sprintf("%.2f", usd)})
+	d.reply(fmt.Sprintf("This task's budget is now $%.2f, of which $%.2f is spent.", usd, d.Task.Spent.CostUSD))
+
+	_, hasSession := d.Task.Session()
+	held := d.Task.Memory.Deferred
+	switch {
+	case d.Task.Column != NeedInput || d.Question != nil || d.Task.Gate != nil:
+	case held != nil:
+		d.cause = *held
+		d.cause.Automatic = false
+		d.launch()
+	case wasOver && hasSession && d.Board.Settings.Mode != Manual:
+		d.cause.Kind = ByResume // the last run was ended for want of budget
+		d.launch()
+	}
+}

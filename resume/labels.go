@@ -1,0 +1,74 @@
+package resume
+
+import "strings"
+
+const labelledReason = "a person added the label"
+
+// followLabels applies what people did to the item's labels. Deliveries come
+// late, twice and out of order, and our own label writes lag.
+func (d *decider) followLabels(a Activity) {
+	byPerson := a.Sender.Kind == Human
+	switch {
+	case (a.Kind == Labeled || a.Kind == Unlabeled) && strings.EqualFold(a.Label, d.Names.NeedInputLabel):
+		if byPerson {
+			d.onNeedInputLabel(a)
+		}
+	case a.handsOver(d.Names):
+		d.onStartLabel(a)
+	case d.showsNewLabel(a):
+		// This payload has overtaken the labeled event.
+		d.stopRun(labelledReason)
+		d.cancelQuestion()
+		d.move(NeedInput, "blocked", system("label"), labelledReason)
+	}
+}
+
+func (d *decider) showsNewLabel(a Activity) bool {
+	memory := d.Task.Memory
+	switch {
+	case !a.Item.hasLabel(d.Names.NeedInputLabel), d.Task.Column == NeedInput, d.Task.Column == Done:
+		return false
+	case a.At.Before(memory.LabelAt), a.At.Before(memory.TriggerAt):
+		return false
+	default:
+		return !memory.LabelDropped || a.LabelConfirmed
+	}
+}
+
+func (d *decider) onNeedInputLabel(a Activity) {
+	memory := &d.Task.Memory
+	if a.At.Before(memory.LabelAt) || !a.At.After(memory.TriggerAt) {
+		d.conclude("the label change is no newer than what has happened since")
+		if (a.Kind == Labeled) != (d.Task.Column == NeedInput) {
+			d.syncLabels()
+		}
+		return
+	}
+	memory.LabelAt = a.At
+	switch column := d.Task.Column; {
+	case a.Kind == Unlabeled && column == NeedInput:
+		d.halt(Todo, "unblocked", "a person removed the label")
+	case a.Kind == Labeled && column == Done:
+		d.conclude("the task is done")
+		d.syncLabels()
+	case a.Kind == Labeled && column != NeedInput:
+		overtaker := memory.Offer
+		d.halt(NeedInput, "blocked", labelledReason)
+		if overtaker != nil && overtaker.SawLabel && !overtaker.Trigger.At.Before(a.At) && d.Board.Settings.Mode == Auto {
+			d.cause = overtaker.Trigger // its payload was right after all
+			d.onMention(overtaker.Text, true)
+		}
+	}
+}
+
+func (d *decider) onStartLabel(a Activity) {
+	switch memory := &d.Task.Memory; {
+	case !a.Sender.steers():
+		d.conclude("%s added the label, but has no write access", a.Sender.Login)
+	case !a.At.After(memory.StartLabelAt), a.At.Before(memory.TriggerAt):
+		d.conclude("the label is no newer than the last start")
+	default:
+		memory.StartLabelAt = a.At
+		d.start("")
+	}
+}

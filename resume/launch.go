@@ -1,0 +1,180 @@
+package resume
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// launch queues a run for the cause of the event, unless something holds it back.
+func (d *decider) launch() {
+	d.cancelQuestion()
+	if d.Board.Status != BoardActive {
+		d.hold(fmt.Sprintf("the repository is %s", d.Board.Status), "")
+		return
+	}
+	if d.Task.Process.awaitsApproval() {
+		d.awaitStageApproval()
+		return
+	}
+	if reason, remedy := d.capReached(); reason != "" && d.cause.Kind != ByPublish {
+		d.hold(reason, remedy)
+		return
+	}
+	if d.cause.Kind != ByStage || d.Task.Column != InProgress {
+		d.enterProgress()
+	}
+	d.putRun(d.newRun())
+}
+
+// hold keeps a trigger that cannot have its run now.
+func (d *decider) hold(reason, remedy string) {
+	if d.Task.Column != NeedInput || d.Task.WaitReason != reason {
+		d.move(NeedInput, "held", system("limits"), reason)
+		d.announce(Write{Text: sentence("this task waits because "+reason) + " " + remedy})
+	} else if !d.inThread || !d.cause.Automatic {
+		d.reply(sentence("this task still waits because "+reason) + " " + remedy)
+	}
+	held := d.cause
+	d.Task.Memory.Deferred = &held
+	d.conclude("held: %s", reason)
+}
+
+func (d *decider) enterProgress() {
+	memory := &d.Task.Memory
+	switch {
+	case d.cause.Kind == ByStart:
+		d.move(InProgress, "started", d.cause.By, "")
+	case d.cause.Automatic:
+		d.move(InProgress, "auto_resumed", system("auto-resume"), "")
+	default:
+		d.move(InProgress, "resumed", d.cause.By, "")
+	}
+	if d.cause.Automatic {
+		memory.AutoResumes = append(d.recentAutoResumes(), d.Now)
+	}
+	if d.cause.By.Kind == Human {
+		memory.CheckTries = 0
+	}
+	at := d.cause.At
+	if at.Nanosecond() != 0 {
+		// Our own clock's time. GitHub rounds down to the second, so a label
+		// changed just afterwards must still count as newer.
+		at = at.Truncate(time.Second).Add(-time.Nanosecond)
+	}
+	if at.After(memory.TriggerAt) {
+		memory.TriggerAt = at
+	}
+}
+
+func (d *decider) newRun() Run {
+	trigger := d.cause
+	if trigger.Brief != nil {
+		d.Task.Brief, trigger.Brief = *trigger.Brief, nil
+	} else if trigger.By.Kind == Human && trigger.Kind != ByStage {
+		d.Task.Brief = Brief{Title: d.Task.Title, Body: d.Task.Body}
+	}
+	run := Run{
+		ID: d.NewID(), TaskID: d.Task.ID, BoardID: d.Task.BoardID, Status: Queued, CreatedAt: d.Now,
+		Trigger: trigger, Through: d.Task.Seq, ResumedFrom: d.Task.LastRunID,
+	}
+	d.assign(&run)
+	if !d.Task.SessionOf(run).Linked() {
+		d.Task.Work = d.Task.PlannedWork(d.Board.Settings.BranchPrefix)
+	}
+	d.Task.LastRunID = run.ID
+	if trigger.Kind != ByPublish {
+		d.Task.Memory.Given = run.Through
+	}
+	return run
+}
+
+func (d *decider) defaultAgent() string {
+	return canonicalAgent(cmp.Or(d.Task.Agent, d.Board.Settings.Agent, d.DefaultAgent))
+}
+
+// stopRun cancels the live run. A running one keeps its lease, and so holds
+// back the next, until its agent has exited.
+func (d *decider) stopRun(reason string) {
+	if run, ok := d.liveRun(); ok {
+		run.Status, run.Reason, run.EndedAt = Cancelled, reason, d.Now
+		d.putRun(run)
+	}
+}
+
+// Claim is the [Event] by which a runner takes a queued run.
+type Claim struct {
+	RunID string
+	Node  string
+}
+
+func (e Claim) apply(d *decider) {
+	run, ok := d.liveRun()
+	limit := d.Board.Settings.MaxLiveRuns
+	switch {
+	case !ok || run.ID != e.RunID || run.Status != Queued:
+		d.refuse(LeaseLost, "The run is no longer queued.")
+	case d.Now.Before(run.NotBefore):
+		d.refuse(Busy, "The run is parked.")
+	case slices.ContainsFunc(d.Runs, Run.leased):
+		d.refuse(Busy, "The task's last agent has not exited yet.")
+	case limit > 0 && d.BoardRunning >= limit:
+		d.refuse(Busy, "The board has all the live runs that it may.")
+	default:
+		d.lease(run, e.Node)
+	}
+}
+
+func (d *decider) lease(run Run, node string) {
+	run.Status, run.Reason, run.Node = Running, "", node
+	run.Epoch, run.LeaseUntil = run.Epoch+1, d.Now.Add(d.Lease)
+	run.StartedAt = cmp.Or(run.StartedAt, d.Now)
+	d.putRun(run)
+	d.conclude("the run is with %s", node)
+}
+
+// TakeOver is the [Event] by which a person runs the task's session at their
+// own terminal, in any mode. The run starts out leased to them.
+type TakeOver struct {
+	By   Actor
+	Host string
+}
+
+func (e TakeOver) apply(d *decider) {
+	d.hearDirect(e.By)
+	session, hasSession := d.Task.Session()
+	switch {
+	case !e.By.steers():
+		d.refuse(Forbidden, "Only a person with write access can do that.")
+	case !d.idle():
+	case !hasSession:
+		d.refuse(Conflict, d.noSessionText())
+	case slices.ContainsFunc(d.Runs, Run.leased):
+		d.refuse(Conflict, "The task's last agent has not exited yet. Try again in a few seconds.")
+	case d.Task.Process.awaitsApproval():
+		d.refuse(Conflict, d.approvalHintText())
+	default:
+		d.cause.Kind, d.cause.Slot = ByResume, session.Slot
+		if q := d.Question; q != nil {
+			d.note(Actor{Kind: Agent, Login: q.Agent}, "I asked this, and it was not answered in the thread:\n\n"+q.Text, "")
+		}
+		d.cancelQuestion()
+		d.enterProgress()
+		run := d.newRun()
+		run.Foreground = true
+		d.lease(run, e.Host)
+	}
+}
+
+// held returns the run of a lease that is still good, and refuses otherwise.
+func (d *decider) held(lease Lease) (Run, bool) {
+	for _, run := range d.Runs {
+		if run.Lease() == lease && run.leased() {
+			d.cause.Thread = run.Trigger.Thread
+			return run, true
+		}
+	}
+	d.refuse(LeaseLost, "The run's lease has been lost.")
+	return Run{}, false
+}

@@ -1,0 +1,226 @@
+package resume
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+// Failure sorts the ways in which a run can end badly.
+type Failure string
+
+// The failures that the rules tell apart.
+const (
+	SessionLost    Failure = "session_lost"    // the agent says that it has no such session
+	SessionDamaged Failure = "session_damaged" // the session would not load
+	UsageLimit     Failure = "usage_limit"     // the provider asks us to wait
+	Shutdown       Failure = "shutdown"        // the runner is stopping
+	MergeConflict  Failure = "merge_conflict"
+	OtherFailure   Failure = "other"
+)
+
+const (
+	maxCrashes      = 3
+	maxParkings     = 12
+	maxLimitBackoff = 5 * time.Hour
+)
+
+// Ended is the [Event] for the end of a claim on a run: its agent has exited
+// and its checkpoint, if any, is committed with this event.
+type Ended struct {
+	Lease
+	Failure Failure   // empty on success
+	Reason  string    // a failure, in words that a person can act on
+	RetryAt time.Time // when a usage limit ends, if the provider says
+
+	Summary string
+	Usage   Usage // of this claim
+	LeftOut int
+
+	// Read says that the saved session holds the prompt and the agent's turn, so
+	// that the next run need not be given the same input again.
+	Read   bool
+	Totals *Usage   // the agent's new running totals
+	Paths  []string // where it last worked, latest first
+
+	// What became of finished work: at most one of these.
+	Pushed     *Pushed
+	NoChange   bool
+	Unapproved string // the head of a fork that must be approved before any push
+}
+
+// Pushed is finished work on a branch.
+type Pushed struct {
+	Branch, Head string
+	NeedsPull    bool // the branch is ours, on GitHub, so it needs a pull request
+}
+
+func (e Ended) apply(d *decider) {
+	run, ok := d.held(e.Lease)
+	if !ok {
+		return
+	}
+	d.release(&run, e.Usage)
+	run.Summary, run.LeftOut = cmp.Or(e.Summary, run.Summary), e.LeftOut
+	if !d.superseded(run) {
+		d.updateSession(run, e)
+	}
+	if run.Status == Cancelled {
+		d.putRun(run)
+		d.conclude("the stopped run's agent has exited")
+		return
+	}
+	d.Task.Work.Conflict = e.Failure == MergeConflict || d.Task.Work.Conflict && e.Failure != ""
+
+	switch {
+	case run.QuestionID != "":
+		d.pause(run)
+	case e.Failure == "":
+		d.complete(run, e)
+	case e.Failure == Shutdown && !run.Foreground:
+		run.Interrupted = true
+		d.requeue(run, "the server is restarting")
+	case e.Failure == UsageLimit && run.Parkings < maxParkings && !run.Foreground:
+		d.park(run, e.RetryAt)
+	case (e.Failure == SessionLost || d.Task.SessionOf(run).LoadFailures >= maxLoadFailures) && d.restartSession(run):
+	default:
+		d.fail(run, e.Reason)
+	}
+}
+
+// release ends the run's lease and books what it used.
+func (d *decider) release(run *Run, used Usage) {
+	run.LeaseUntil, run.Progress = time.Time{}, Progress{}
+	run.Usage = run.Usage.Plus(used)
+	d.Task.Spent, d.out.Spent = d.Task.Spent.Plus(used), used
+	d.BoardToday, d.ServerToday = d.BoardToday.Plus(used), d.ServerToday.Plus(used)
+	d.cause.By = Actor{Kind: Agent, Login: run.Agent}
+}
+
+func (d *decider) updateSession(run Run, e Ended) {
+	session := d.Task.SessionOf(run)
+	if session.Ref == "" || run.Trigger.Kind == ByPublish {
+		return
+	}
+	if e.Read {
+		session.Read, session.LoadFailures = run.Through, 0
+	}
+	if e.Failure == SessionDamaged {
+		session.LoadFailures++
+	}
+	if e.Totals != nil {
+		session.Totals = *e.Totals
+	}
+	if len(e.Paths) > 0 {
+		session.Paths = e.Paths
+	}
+	d.Task.putSession(session)
+}
+
+func (d *decider) end(run Run, status RunStatus, reason string) {
+	run.Status, run.Reason, run.EndedAt = status, reason, d.Now
+	d.putRun(run)
+}
+
+func (d *decider) requeue(run Run, reason string) {
+	run.Status, run.Reason = Queued, reason
+	d.putRun(run)
+	d.conclude("the run is queued again: %s", reason)
+}
+
+func (d *decider) park(run Run, retryAt time.Time) {
+	run.NotBefore = d.Now.Add(min(d.LimitBackoff<<run.Parkings, maxLimitBackoff))
+	if retryAt.After(d.Now) {
+		run.NotBefore = retryAt
+	}
+	run.Parkings++
+	run.Interrupted = true
+	d.requeue(run, "the provider's usage limit was reached")
+}
+
+func (d *decider) fail(run Run, reason string) {
+	d.end(run, Failed, reason)
+	d.move(NeedInput, "failed", d.cause.By, reason)
+	d.write(Write{Key: "notice:" + run.ID, Kind: WriteNotice, Text: "A run on " + d.name() + " failed", Quote: reason})
+}
+
+// pause ends a run that asked a question, and applies an answer that came
+// while it was ending.
+func (d *decider) pause(run Run) {
+	answered := d.Task.Memory.Deferred
+	d.end(run, Paused, AwaitingUserInput)
+	d.move(NeedInput, "paused", d.cause.By, "a question waits for its answer")
+	if answered != nil {
+		d.cause = *answered
+		d.resumeWithAnswer()
+	}
+}
+
+func (d *decider) complete(run Run, e Ended) {
+	if e.Summary != "" {
+		d.Task.Work.Summary = e.Summary
+		d.note(d.cause.By, e.Summary, d.Task.SessionOf(run).Ref)
+	}
+	run.ChangedNoFile = e.NoChange
+	if e.Pushed != nil {
+		run.Pushed, d.Task.Work.Head = e.Pushed.Branch, e.Pushed.Head
+		if e.Pushed.NeedsPull {
+			d.write(Write{Key: pullKeyPrefix + d.Task.ID, Kind: WritePull, Subject: run.ID})
+		}
+	}
+	d.end(run, Completed, "")
+	if run.Stage != "" && !d.finishTurn(run) {
+		return
+	}
+	if e.Unapproved != "" {
+		d.await(Gate{Commit: e.Unapproved}, "the fork's commit needs approval", d.forkApprovalText(e.Unapproved), "Approve this commit")
+		return
+	}
+	waiting := d.Task.Memory.Waiting
+	d.move(Review, "completed", d.cause.By, "")
+	if waiting != nil && waiting.Seq > run.Through && d.Board.Settings.followsUp() {
+		d.cause = *waiting
+		d.followUp(waiting.Kind)
+	}
+}
+
+// LeaseExpired is the [Event] for a run whose holder has stopped renewing.
+type LeaseExpired struct{ Lease }
+
+func (e LeaseExpired) apply(d *decider) {
+	run, ok := d.held(e.Lease)
+	if !ok {
+		return
+	}
+	if d.Now.Before(run.LeaseUntil) {
+		d.refuse(Conflict, "The lease has been renewed.")
+		return
+	}
+	d.release(&run, run.Progress.Usage)
+	d.cause.By = system("runner")
+	switch {
+	case run.Status == Cancelled:
+		d.putRun(run)
+	case run.QuestionID != "":
+		d.pause(run)
+	case run.Foreground:
+		d.fail(run, fmt.Sprintf("the terminal on %s that ran the session stopped answering", run.Node))
+	case run.Crashes >= maxCrashes:
+		d.fail(run, fmt.Sprintf("the run was interrupted, and so were %d tries to continue it; check the runner's log, then resume", maxCrashes))
+	default:
+		run.Interrupted, run.Crashes = true, run.Crashes+1
+		d.requeue(run, "its runner stopped answering")
+	}
+}
+
+// Unrunnable is the [Event] for a queued run that no runner can ever take.
+type Unrunnable struct {
+	RunID  string
+	Reason string
+}
+
+func (e Unrunnable) apply(d *decider) {
+	if run, ok := d.liveRun(); ok && run.ID == e.RunID && run.Status == Queued {
+		d.fail(run, e.Reason)
+	}
+}

@@ -1,0 +1,245 @@
+package resume
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Request is the [Event] for a slash command's equal from the API, the CLI or
+// the dashboard.
+type Request struct {
+	By Actor
+	Command
+
+	// QuestionID makes an answer count only for that question.
+	QuestionID string
+}
+
+func (r Request) apply(d *decider) {
+	d.hearDirect(r.By)
+	switch run, live := d.liveRun(); {
+	case !r.By.steers():
+		d.refuse(Forbidden, "Only a person with write access can do that.")
+	case r.QuestionID != "" && (d.Question == nil || d.Question.ID != r.QuestionID):
+		d.refuse(Conflict, "The question is no longer pending.")
+	case r.Verb == "answer" && live && run.Status == Running && d.Question != nil:
+		d.refuse(Conflict, "The agent that asked is still finishing its run. Try again in a few seconds.")
+	default:
+		d.command(r.Command)
+	}
+}
+
+func (d *decider) command(c Command) {
+	c.Verb, c.Args = cmp.Or(c.Verb, "help"), strings.TrimSpace(c.Args)
+	spec, known := lookupCommand(c.Verb)
+	if !known {
+		d.refuse(Invalid, d.unknownCommandText(c.Verb))
+		return
+	}
+	if spec.admin && d.cause.By.Access < AdminAccess {
+		d.refuse(Forbidden, fmt.Sprintf("%s needs admin access to this repository.", d.slash(c.Verb)))
+		return
+	}
+	switch word := firstWord(c.Args); spec.verb {
+	case "help":
+		d.conclude("help was given")
+		d.reply(helpText(d.Names))
+	case "status":
+		d.conclude("the status was given")
+		d.reply(d.statusText())
+	case "start":
+		d.start(word)
+	case "resume":
+		d.resume(c.Args)
+	case "answer":
+		d.answerCommand(c.Args)
+	case "block":
+		d.block(c.Args)
+	case "stop":
+		d.stop()
+	case "use":
+		d.use(word)
+	case "approve":
+		d.approve()
+	case "reject":
+		d.reject(c.Args)
+	case "process":
+		d.steerProcess(word)
+	case "budget":
+		d.setBudget(word)
+	case "mode":
+		d.setMode(word)
+	}
+}
+
+// firstWord returns a command's one argument as it would be if typed cleanly.
+func firstWord(args string) string {
+	words := strings.Fields(args)
+	if len(words) == 0 {
+		return ""
+	}
+	return strings.ToLower(strings.Trim(words[0], "`'\".,!"))
+}
+
+// idle reports whether the task can take a run, and refuses if not.
+func (d *decider) idle() bool {
+	switch d.Task.Column {
+	case InProgress:
+		d.refuse(Conflict, d.busyText())
+	case Done:
+		d.refuse(Conflict, d.doneText())
+	default:
+		return true
+	}
+	return false
+}
+
+// hasRepository reports whether a managed session can work here, and refuses if not.
+func (d *decider) hasRepository() bool {
+	if d.Board.Local() && d.Board.Remote == "" {
+		d.refuse(Conflict, d.noRepositoryText())
+		return false
+	}
+	return true
+}
+
+func (d *decider) start(process string) {
+	_, hasSession := d.Task.Session()
+	if hasSession && process == "" {
+		d.resume("")
+		return
+	}
+	if !d.idle() || !d.hasRepository() {
+		return
+	}
+	if process == "" && d.Task.Process == nil {
+		process = d.Board.Settings.Process
+	}
+	if process != "" {
+		d.Task.Process = &Process{Template: process, Status: ProcessRunning}
+	}
+	d.adopt()
+	d.cause.Kind = ByStart
+	d.launch()
+}
+
+// adopt makes the event's author the one whom questions ping.
+func (d *decider) adopt() {
+	if by := d.cause.By; by.ID != 0 {
+		d.Task.Owner = by.Login
+	}
+}
+
+func (d *decider) resume(text string) {
+	if d.Question != nil && text != "" && !d.Question.askedAfter(d.cause) {
+		d.answerCommand(text)
+		return
+	}
+	if offer := d.Task.Memory.Offer; d.Question != nil && offer != nil && offer.Text != "" && !d.Question.askedAfter(offer.Trigger) {
+		d.answer(d.Question.choose(offer.Text, true))
+		return
+	}
+	if !d.idle() {
+		return
+	}
+	switch _, hasSession := d.Task.Session(); {
+	case !hasSession:
+		d.refuse(Conflict, d.noSessionText())
+		return
+	case d.Question != nil && d.Question.askedAfter(d.cause):
+		d.refuse(Conflict, d.olderThanQuestionText())
+		return
+	case d.Task.Process.awaitsApproval() && d.Task.Gate != nil:
+		d.refuse(Conflict, d.approvalHintText())
+		return
+	}
+	if text != "" && d.cause.Seq == 0 {
+		d.cause.Seq = d.note(d.cause.By, text, "")
+	}
+	d.cause.Kind = cmp.Or(d.cause.Kind, ByResume)
+	if d.Board.Settings.Mode == Manual {
+		d.record("resume_requested", d.cause.By, "", Change{})
+		d.reply(d.manualText())
+		return
+	}
+	d.launch()
+}
+
+func (d *decider) block(question string) {
+	if d.Task.Column == Done {
+		d.refuse(Conflict, d.doneText())
+		return
+	}
+	text, _, err := cleanQuestion(question, nil)
+	if err != nil {
+		d.refuse(Invalid, sentence(err.Error()))
+		return
+	}
+	d.halt(NeedInput, "blocked", "a question waits for its answer")
+	session, _ := d.Task.Session()
+	d.ask(Question{Text: text, Agent: session.Tool, Slot: session.Slot, Thread: d.cause.Thread})
+}
+
+func (d *decider) stop() {
+	switch {
+	case d.Task.Column == InProgress:
+		d.halt(NeedInput, "stopped", "stopped by "+d.cause.By.Login)
+	case d.Question != nil:
+		d.halt(NeedInput, "stopped", "the question was withdrawn by "+d.cause.By.Login)
+	default:
+		d.refuse(Conflict, "Nothing is running on this task.")
+	}
+}
+
+// use hands the task to another agent, which starts from the task's record.
+func (d *decider) use(agent string) {
+	agent = canonicalAgent(agent)
+	if !slices.Contains(d.Agents, agent) {
+		d.refuse(Invalid, d.unknownAgentText(agent))
+		return
+	}
+	if !d.idle() {
+		return
+	}
+	session, hasSession := d.Task.Session()
+	if hasSession && session.Tool == agent {
+		d.refuse(Conflict, fmt.Sprintf("This task is with %s already.", code(agent)))
+		return
+	}
+	d.record("agent_changed", d.cause.By, "agent", Change{From: cmp.Or(session.Tool, d.Task.Agent), To: agent})
+	d.Task.Agent = agent
+	if !hasSession {
+		d.reply(fmt.Sprintf("%s will take this task. Write %s to begin.", code(agent), d.slash("start")))
+		return
+	}
+	if q := d.Question; q != nil {
+		d.note(Actor{Kind: Agent, Login: session.Tool}, "I asked this, and it was not answered:\n\n"+q.Text, "")
+	}
+	d.Task.putSession(Session{Tool: agent, WorkingDir: session.WorkingDir, Host: session.Host, LinkedAt: d.Now})
+	d.reply(fmt.Sprintf("%s takes over in a fresh session, from this task's record and working tree.", code(agent)))
+	d.cancelQuestion()
+	d.resume("")
+}
+
+func canonicalAgent(name string) string {
+	if name = strings.ToLower(strings.TrimSpace(name)); name == "claude-code" {
+		return "claude"
+	}
+	return name
+}
+
+func (d *decider) setMode(word string) {
+	mode, err := ParseMode(word)
+	if err != nil {
+		d.refuse(Invalid, fmt.Sprintf("%s takes one of `manual`, `command` and `auto`.", d.slash("mode")))
+		return
+	}
+	d.out.Mode, d.Board.Settings.Mode = mode, mode
+	if d.Question != nil {
+		d.write(questionWrite(*d.Question)) // it says how to answer in this mode
+	}
+	d.conclude("the resume mode is now %s", mode)
+	d.reply(fmt.Sprintf("This repository's resume mode is now `%s`.", mode))
+}

@@ -1,0 +1,204 @@
+package resume
+
+import (
+	"fmt"
+	"strings"
+)
+
+// offer is a trusted mention that started nothing. An explicit resume takes it up.
+type offer struct {
+	Trigger  Trigger `json:"trigger"`
+	Text     string  `json:"text,omitempty"`
+	BoxKey   string  `json:"box_key,omitempty"`   // the reply whose box resumes with it
+	SawLabel bool    `json:"saw_label,omitempty"` // its payload showed need-input
+}
+
+func addresses(m Message) bool { return m.Mention || len(m.Commands) > 0 }
+
+// message is what the activity newly says to the bot. An edit counts only if
+// the comment's author made it, and the comment said nothing to the bot before.
+func (a Activity) message(n Names) Message {
+	switch a.Kind {
+	case Commented:
+		return n.Read(a.Comment.Body)
+	case CommentEdited:
+		if a.Previous != nil && a.Sender.ID == a.Comment.Author.ID && !addresses(n.Read(*a.Previous)) {
+			return n.Read(a.Comment.Body)
+		}
+	}
+	return Message{}
+}
+
+// ticks returns all the ticked boxes of one of our comments, if this edit ticked any.
+func (a Activity) ticks() []int {
+	if a.Kind != CommentEdited || a.Previous == nil || a.Comment.Author.Kind != Bot || markedKey(*a.Previous) == "" {
+		return nil
+	}
+	if len(tickedBoxes(*a.Previous, a.Comment.Body)) == 0 {
+		return nil
+	}
+	return tickedBoxes("", a.Comment.Body)
+}
+
+func (d *decider) onComment(a Activity) {
+	message, ticks := a.message(d.Names), a.ticks()
+	if !d.inThread && a.Kind == Commented {
+		d.write(Write{Key: "mirror:" + a.Comment.Key(), Kind: WriteReply, Text: d.mirrorText(a.Sender), Quote: a.Comment.Body})
+	}
+	switch {
+	case !addresses(message) && len(ticks) == 0 && !a.requestsChanges():
+		if d.out.Outcome == "" {
+			d.conclude("the comment has no mention or command")
+		}
+	case a.Sender.Kind != Human:
+		d.conclude("%s is not a person", a.Sender.Login)
+	case !a.Sender.steers():
+		d.conclude("%s has no write access", a.Sender.Login)
+	case len(ticks) > 0:
+		d.onTicks(markedKey(*a.Previous), ticks)
+	case d.CommentHandled:
+		d.conclude("the comment was dealt with before")
+	case d.CommentDeleted:
+		d.conclude("the comment has been deleted")
+	default:
+		d.out.Handled = a.Comment.Key()
+		if d.onMessage(a, message) && (a.Comment.Kind == IssueComment || a.Comment.Kind == DiffComment) {
+			d.write(Write{Key: "eyes:" + a.Comment.Key(), Kind: WriteReaction, Subject: a.Comment.ID, On: a.Comment.Kind})
+		}
+	}
+}
+
+// maxCommands bounds what one comment can set off.
+const maxCommands = 5
+
+// onMessage acts on a trusted comment, and reports whether it was taken up.
+func (d *decider) onMessage(a Activity, message Message) (accepted bool) {
+	historyBefore, givenBefore := len(d.out.History), d.Task.Memory.Given
+	switch {
+	case len(message.Commands) > maxCommands:
+		d.refuse(Invalid, fmt.Sprintf("A comment can hold %d commands at most, so none was carried out.", maxCommands))
+	case len(message.Commands) > 0:
+		for _, command := range message.Commands {
+			d.command(command)
+		}
+	case d.cause.Seq > 0 && d.cause.Seq <= givenBefore:
+		d.conclude("the comment has gone to the agent with another")
+		return true
+	case message.Mention:
+		d.onMention(message.Text, a.Item.hasLabel(d.Names.NeedInputLabel))
+	default:
+		d.onChangesRequested()
+	}
+	return len(d.out.History) > historyBefore || d.Task.Memory.Given > givenBefore
+}
+
+// onMention is the resume rule. Its first two conditions, a human who may steer
+// and a mention, hold already.
+func (d *decider) onMention(text string, sawLabel bool) {
+	d.cause.Kind, d.cause.Automatic = ByMention, true
+	settings, column := d.Board.Settings, d.Task.Column
+	_, hasSession := d.Task.Session()
+	mention := offer{Trigger: d.cause, Text: text, SawLabel: sawLabel}
+
+	switch {
+	case column == Done:
+		d.hint(mention, "the task is done", d.doneText())
+	case d.Question != nil && d.Question.askedAfter(d.cause):
+		d.hint(mention, "the comment is older than the question", d.olderThanQuestionText())
+	case column == InProgress && d.Question == nil:
+		d.duringRun(mention)
+	case d.Task.Process.awaitsApproval():
+		d.hint(mention, "a stage awaits approval", d.approvalHintText())
+	case column == Todo && !hasSession && settings.followsUp():
+		d.start("")
+	case !hasSession:
+		d.hint(mention, "the task has no session", d.noSessionText())
+	case settings.Mode == Manual:
+		d.hint(mention, "the resume mode is manual", d.manualText())
+	case settings.Mode == OnCommand:
+		d.offerResume(mention)
+	case d.Question != nil && text != "":
+		d.answer(d.Question.choose(text, true))
+	case column == InProgress:
+		d.duringRun(mention)
+	case column == NeedInput, settings.followsUp():
+		d.launch()
+	default:
+		d.hint(mention, "the task is not waiting for input", d.notWaitingText())
+	}
+}
+
+// duringRun deals with a mention on a task that has a live run.
+func (d *decider) duringRun(mention offer) {
+	if d.joinQueuedRun() {
+		return
+	}
+	waiting := d.cause
+	d.Task.Memory.Waiting = &waiting
+	d.hint(mention, "the agent is at work, so the comment waits for the next run", d.waitingText())
+}
+
+// joinQueuedRun gives all of the record to a run that has not started yet.
+func (d *decider) joinQueuedRun() bool {
+	run, ok := d.liveRun()
+	if !ok || run.Status != Queued || run.Trigger.Kind == ByPublish {
+		return false
+	}
+	run.Through, d.Task.Memory.Given = d.Task.Seq, d.Task.Seq
+	d.putRun(run)
+	d.conclude("it goes to the run that is queued")
+	return true
+}
+
+// hint tells a trusted person why their mention started nothing, once until
+// the task changes. An API caller is told each time, since nobody else sees it.
+func (d *decider) hint(mention offer, reason, text string) (posted bool) {
+	memory := &d.Task.Memory
+	if memory.Offer != nil {
+		mention.BoxKey = memory.Offer.BoxKey
+	}
+	memory.Offer = &mention
+	d.conclude("%s", reason)
+	if d.inThread && memory.Hinted == reason {
+		return false
+	}
+	d.reply(text)
+	if d.inThread {
+		memory.Hinted = reason
+	}
+	return d.inThread
+}
+
+func (d *decider) offerResume(mention offer) {
+	if d.hint(mention, "the resume mode is command", d.commandModeText()) {
+		d.Task.Memory.Offer.BoxKey = d.replyKey
+		d.write(Write{Key: d.replyKey, Kind: WriteReply, Thread: d.cause.Thread, Text: d.posted(d.replyKey), Box: "Resume with this comment"})
+	}
+}
+
+// onTicks acts on the boxes ticked in the comment that we posted under key.
+// What a box means comes from our own state, never from the edited text.
+func (d *decider) onTicks(key string, ticks []int) {
+	d.cause.Seq = 0
+	d.replyKey = fmt.Sprintf("reply:tick:%s:%d", key, d.cause.At.Unix())
+	question, gate, offer := d.Question, d.Task.Gate, d.Task.Memory.Offer
+	switch {
+	case question != nil && key == questionWrite(*question).Key:
+		if len(ticks) == 1 && ticks[0] <= len(question.Options) {
+			d.answer(question.Options[ticks[0]-1].Value)
+			return
+		}
+		d.refuse(Invalid, d.chooseOneText())
+		repair := questionWrite(*question)
+		repair.Repair = true
+		d.write(repair)
+	case gate != nil && key == gate.Key:
+		d.approve()
+	case offer != nil && key == offer.BoxKey:
+		d.resume("")
+	case strings.HasPrefix(key, questionKeyPrefix):
+		d.conclude("the question is no longer pending")
+	default:
+		d.conclude("the box is out of date")
+	}
+}
