@@ -152,7 +152,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		"listen: [a]":                              {"listen", "single value"},
 		"role: web\nROLE: all":                     {"line 2", "already set on line 1"},
 		"role: web\n---\nrole: all":                {"line 2", "second document"},
-		"runner:\n\tsize: 1":                       {"line 2", "not valid YAML"},
+		"runner:\n\tsize: 1":                       {"line 2", "not valid YAML", "tab"},
 		"handle: my bot":                           {"handle", "hyphens"},
 		"board_defaults: {branch_prefix: a..b}":    {"branch_prefix", "branch name"},
 		"board_defaults: {budget_usd: 500}":        {"limits.max_budget_usd"},

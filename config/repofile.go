@@ -35,11 +35,11 @@ type Process struct {
 
 // Stage is [resume.Stage] as the file spells it.
 type Stage struct {
-	Name       string   `koanf:"name" as:"name"`
+	Name       string   `koanf:"name" as:"stage"`
 	Agents     []string `koanf:"agents" as:"agent"`
 	Prompt     string   `koanf:"prompt"`
 	Approval   bool     `koanf:"approval"`
-	ReturnsTo  string   `koanf:"returns_to" as:"name"`
+	ReturnsTo  string   `koanf:"returns_to" as:"stage"`
 	MaxReturns int      `koanf:"max_returns" min:"1"`
 }
 

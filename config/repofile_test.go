@@ -17,7 +17,7 @@ processes:
   Careful:
     stages:
       - {name: Build, agents: Claude-Code, prompt: Do it., approval: yes}
-      - {name: review, returns_to: build}
+      - {name: Última revisión, returns_to: build}
 `, "\n", "\r\n")))
 	if err != nil {
 		t.Fatal(err)
@@ -26,7 +26,7 @@ processes:
 	equal(t, file.Templates([]resume.Template{{Name: "careful"}, {Name: "other"}}), []resume.Template{
 		{Name: "careful", Stages: []resume.Stage{
 			{Name: "build", Agents: []string{"claude"}, Prompt: "Do it.", Approval: true},
-			{Name: "review", ReturnsTo: "build", MaxReturns: 2},
+			{Name: "última revisión", ReturnsTo: "build", MaxReturns: 2},
 		}},
 		{Name: "other"},
 	})

@@ -22,6 +22,7 @@ const maxLabelLength = 50 // GitHub's
 
 var (
 	namePattern     = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
+	stagePattern    = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]{0,39}$`)
 	handlePattern   = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,38}$`)
 	variablePattern = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	prefixPattern   = regexp.MustCompile(`^(\w[\w-]*(\.[\w-]+)*(/|$))*$`)
@@ -107,6 +108,8 @@ func (r reader) inForm(text, form string) (string, error) {
 	switch form {
 	case "name":
 		return matching(strings.ToLower(text), namePattern, nameRule)
+	case "stage":
+		return matching(strings.ToLower(text), stagePattern, "up to 40 letters, digits, spaces, dots, hyphens and underscores")
 	case "agent":
 		return matching(agentName(text), namePattern, nameRule)
 	case "login":

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -16,6 +17,8 @@ const (
 	maxNesting   = 16
 	maxValues    = 20_000 // an alias counts as all that it stands for
 )
+
+var invisibleSlip = regexp.MustCompile(`(?m)^ *[\t\x{a0}]|:\x{a0}`)
 
 // parseYAML returns the root of a file's one document, or an empty mapping.
 func parseYAML(data []byte) (*yaml.Node, error) {
@@ -33,7 +36,7 @@ func parseYAML(data []byte) (*yaml.Node, error) {
 			left := maxValues
 			return root, checkExtent(root, 0, &left)
 		case err != nil:
-			return nil, fmt.Errorf("not valid YAML: %s", strings.TrimPrefix(err.Error(), "yaml: "))
+			return nil, syntaxError(err, data)
 		case isNull(document.Content[0]):
 		case root != nil:
 			return nil, fmt.Errorf("line %d: a second document begins: remove the ---", document.Line)
@@ -41,6 +44,17 @@ func parseYAML(data []byte) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
+}
+
+// syntaxError adds the causes that the parser's message leaves out, and that an
+// editor does not show.
+func syntaxError(err error, data []byte) error {
+	cause := strings.TrimPrefix(err.Error(), "yaml: ")
+	if at := invisibleSlip.FindIndex(data); at != nil {
+		line := 1 + bytes.Count(data[:at[0]], []byte("\n"))
+		cause += fmt.Sprintf(" (line %d has a tab or a no-break space: use plain spaces)", line)
+	}
+	return fmt.Errorf("not valid YAML: %s", cause)
 }
 
 func checkExtent(node *yaml.Node, depth int, left *int) error {
