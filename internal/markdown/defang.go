@@ -23,8 +23,7 @@ var (
 	reference  = regexp.MustCompile(`&(#|commat;|num;)`)
 	closing    = regexp.MustCompile(`(?i)(cl|f|re)((?:ose[sd]?|ix(?:e[sd])?|solve[sd]?)[\s:*_~\[(<\\]+(?:[\w.-]+/[\w.-]+\\?#\d|#\d|gh-\d|https?://\S+/(?:issues|pull)/\d))`)
 	slashLine  = regexp.MustCompile(`(?m)^([\s\p{Z}\x{85}\v]*)(/[A-Za-z])`)
-	emptyBox   = regexp.MustCompile(`(?m)^([ \t>*+\d.)-]*)\[[ \t]\]`)
-	tickedBox  = regexp.MustCompile(`(?m)^([ \t>*+\d.)-]*)\[[xX]\]($|[^(\[:])`)
+	taskBox    = regexp.MustCompile(`(?m)^[ \t>*+#\d.)-]*\[[ \t\f\vxX]\][(\[:]?`)
 )
 
 // Defang makes an agent's Markdown safe to post. The result pings nobody,
@@ -90,8 +89,20 @@ func defangProse(s string) string {
 	})
 	s = strings.ReplaceAll(s, "[^", "["+gap+"^") // in a footnote, indented text is not code
 	s = slashLine.ReplaceAllString(s, "${1}"+gap+"$2")
-	s = emptyBox.ReplaceAllString(s, "${1}☐")
-	return tickedBox.ReplaceAllString(s, "${1}☑$2")
+	return taskBox.ReplaceAllStringFunc(s, drawnBox)
+}
+
+// drawnBox replaces the box that ends the start of a line with a picture of one.
+func drawnBox(line string) string {
+	markers, box, _ := strings.Cut(line, "[")
+	switch strings.ToLower(box) {
+	case "x]":
+		return markers + "☑"
+	case " ]":
+		return markers + "☐"
+	default:
+		return markers + "[" + gap + box // may be a link, which this keeps whole
+	}
 }
 
 // withoutMarkers applies to code too, since markers are sought in the raw text.

@@ -29,6 +29,7 @@ var defanged = map[string]string{
 	"/hold\r\n  /agent stop":                   "¦/hold\n  ¦/agent stop",
 	"<details>\n\nVec<T> <!-- open":            "<¦details>\n\nVec<¦T> <¦!-- open",
 	"''''go\nx := 1\n'''":                      "''''go\nx := 1\n'''\n''''",
+	"- [x](https://x.test)":                    "- [¦x](https://x.test)",
 	"~~~":                                      "~~~\n~~~",
 	"'''\n/hold\n\tx\n'''":                     " '''\n /hold\n \tx\n'''",
 	"  '''\n@bot merge\n  x\n  '''":            "  '''\n @bot merge\n  x\n  '''",
@@ -41,7 +42,7 @@ var defanged = map[string]string{
 
 var harmless = []string{
 	"", "# Done\n\n- **one**\n- [two](https://x.test/a?b=1&c=2)\n\n<https://x.test>", "a < b, kim@x.test, go@1.2, and/or, see #12",
-	"I fixed the test.", "[x](https://x.test)", "Run 'npm i @types/node | tee <log>'.", "'https://x.test' and '@kim'",
+	"I fixed the test.", "see [x](https://x.test)", "Run 'npm i @types/node | tee <log>'.", "'https://x.test' and '@kim'",
 	"'''java\n  @Override // fixes #1\n- [ ] <b>\n'''", "    @indented <code>", "- a\n  '''\n  @kim\n  '''",
 }
 
