@@ -107,7 +107,10 @@ func codeSpans(source string, paragraph ast.Node) []code {
 	each(paragraph, func(node ast.Node) {
 		if node.Kind() == ast.KindCodeSpan && node.HasChildren() {
 			first, last := node.FirstChild().(*ast.Text), node.LastChild().(*ast.Text)
-			spans = append(spans, code{span: span{first.Segment.Start, last.Segment.Stop}, inline: true})
+			// The segments leave out the padding, which may be a line break.
+			start := strings.LastIndexByte(source[:first.Segment.Start], '`') + 1
+			end := last.Segment.Stop + max(0, strings.IndexByte(source[last.Segment.Stop:], '`'))
+			spans = append(spans, code{span: span{start, end}, inline: true})
 		}
 	})
 	whole := linesOf(paragraph)

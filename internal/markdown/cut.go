@@ -47,10 +47,10 @@ func cutPoint(text string, room int) int {
 		return line + firstTick
 	}
 	for _, c := range findCode(context) {
-		// A span's closing backticks, and a space before them, must fit too.
-		end := len(context) - len(strings.TrimLeft(strings.TrimPrefix(context[c.end:], " "), "`"))
+		// A span's closing backticks must fit too.
+		end := len(context) - len(strings.TrimLeft(context[c.end:], "`"))
 		if c.inline && c.start <= at && at < end {
-			return len(strings.TrimRight(strings.TrimSuffix(context[:c.start], " "), "`"))
+			return len(strings.TrimRight(context[:c.start], "`"))
 		}
 	}
 	return at

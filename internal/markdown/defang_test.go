@@ -30,6 +30,8 @@ var defanged = map[string]string{
 	"<details>\n\nVec<T> <!-- open":            "<¦details>\n\nVec<¦T> <¦!-- open",
 	"''''go\nx := 1\n'''":                      "''''go\nx := 1\n'''\n''''",
 	"- [x](https://x.test)":                    "- [¦x](https://x.test)",
+	"'\n<!-- '":                                "'\n<¦!-- '",
+	"' @kim\n  '":                              "' @¦kim\n  '",
 	"~~~":                                      "~~~\n~~~",
 	"'''\n/hold\n\tx\n'''":                     " '''\n /hold\n \tx\n'''",
 	"  '''\n@bot merge\n  x\n  '''":            "  '''\n @bot merge\n  x\n  '''",
