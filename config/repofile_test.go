@@ -46,7 +46,7 @@ func TestRepoFileMistakes(t *testing.T) {
 		stages + "      - name: A":      {"line 5", "also called"},
 		stages + "      - prompt: x":    {"line 5", "needs a name"},
 		stages + "      - name: ../x":   {"line 5", "letters"},
-		stages + "        aproval: yes": {"line 5", "approval"},
+		stages + "        approvl: yes": {"line 5", "approval"},
 
 		stages + "        returns_to: a":                             {"line 5", "first stage"},
 		stages + "        max_returns: 3":                            {"line 5", "needs returns_to"},

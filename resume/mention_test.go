@@ -109,19 +109,20 @@ func TestReadOfAnOrdinaryCommentAllocatesNothing(t *testing.T) {
 	}
 }
 
-// hostileUnits are repeated to fill the largest comment that GitHub delivers.
+// hostileUnits are repeated past every limit of the parser, and in the
+// benchmark up to the largest comment that GitHub delivers.
 var hostileUnits = []string{
 	">", "> ", "- ", "1. ", "[", "[a](", "[a](<", "![[]()", "*a ", "*a_ ", "\\``", "a <!--", "a <?", "<a ", "a<b>", "a\n",
 	"\n", "[a]: b\n", "[a]: b '\n", "> a\n\n", "- a\n", "@agent ", "/agent x\n", "On 1:\n", "From:\n", "://", "[a]\n",
 }
 
-func hostileBody(unit string) string {
-	return "@agent go\n\n" + strings.Repeat(unit, 262_000/len(unit)) + "x"
+func hostileBody(unit string, size int) string {
+	return "@agent go\n\n" + strings.Repeat(unit, size/len(unit)) + "x"
 }
 
 func TestReadSurvivesHostileComments(t *testing.T) {
 	for _, unit := range hostileUnits {
-		if !namesWithSlug.Read(hostileBody(unit)).Mention {
+		if !namesWithSlug.Read(hostileBody(unit, 16_000)).Mention {
 			t.Errorf("%q repeated hid the mention above it", unit)
 		}
 	}
@@ -129,7 +130,7 @@ func TestReadSurvivesHostileComments(t *testing.T) {
 
 func BenchmarkReadHostile(b *testing.B) {
 	for _, unit := range hostileUnits {
-		body := hostileBody(unit)
+		body := hostileBody(unit, 262_000)
 		b.Run(unit, func(b *testing.B) {
 			for b.Loop() {
 				namesWithSlug.Read(body)
