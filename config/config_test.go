@@ -142,7 +142,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		"runner:\n  sise: 2":                       {"line 2", `"runner.sise"`, `"runner.size"`},
 		"resume_mode: auto":                        {"line 1", `"board_defaults.resume_mode"`},
 		"runner.size: 2":                           {"line 1", "indented"},
-		"agents:\n  claude:\n    modell: x":         {"line 3", `"agents.claude.model"`},
+		"agents:\n  claude:\n    modell: x":        {"line 3", `"agents.claude.model"`},
 		"\nboard_defaults:\n  resume_mode: always": {"line 3", "board_defaults.resume_mode", `"always"`, "manual, command or auto"},
 		"runner: {size: 0}":                        {"runner.size", "at least 1"},
 		"runner: {timeout: 60}":                    {"runner.timeout", "unit"},
