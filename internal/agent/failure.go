@@ -5,8 +5,12 @@ import (
 	"net/http"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 )
+
+// minPlaceBytes keeps a ref such as "1" from being replaced inside other words.
+const minPlaceBytes = 8
 
 // FailureKind is why a run failed, as far as it changes what to do next.
 type FailureKind string
@@ -105,7 +109,7 @@ func (w workspace) explain(kind FailureKind, detail string) *Failure {
 	var message string
 	switch kind {
 	case LostSession:
-		message = name + " no longer has this session; start a new one"
+		message, detail = name+" no longer has this session; start a new one", ""
 	case DamagedSession:
 		message = name + " could not load this session; link it again or start a new one"
 	case RefusedKey:
@@ -120,9 +124,19 @@ func (w workspace) explain(kind FailureKind, detail string) *Failure {
 		message = name + " failed"
 	}
 	if detail != "" {
-		message += ": " + shorten(detail, maxDetailBytes)
+		message += ": " + shorten(w.withoutPlaces(detail), maxDetailBytes)
 	}
 	return &Failure{Kind: kind, Message: message}
+}
+
+// withoutPlaces takes the session's ref and folders out of text bound for a thread.
+func (w workspace) withoutPlaces(text string) string {
+	for _, place := range [][2]string{{w.Dir, "."}, {w.Home, "~"}, {w.env["HOME"], "~"}, {w.Ref, "<session>"}} {
+		if len(place[0]) >= minPlaceBytes {
+			text = strings.ReplaceAll(text, place[0], place[1])
+		}
+	}
+	return text
 }
 
 func (a *Agent) missingProgram(program string) *Failure {

@@ -136,7 +136,7 @@ func (openCode) withScratch(w workspace, use func(scratch *os.Root, file string)
 	if err := errors.Join(store.RemoveAll(name), store.Mkdir(name, 0o700)); err != nil {
 		return err
 	}
-	defer store.RemoveAll(name)
+	defer func() { _ = store.RemoveAll(name) }() // the next use removes what is left
 	scratch, err := store.OpenRoot(name)
 	if err != nil {
 		return err

@@ -196,3 +196,15 @@ func FuzzOutput(f *testing.F) {
 		}
 	})
 }
+
+func TestFailuresNameNoFolderOrRef(t *testing.T) {
+	s := newSession(t)
+	s.Ref = someRef
+	for _, cause := range []string{"Error resuming session", "Session not found", "crashed"} {
+		stderr := fmt.Sprintf("%s %s in %s/chats for %s", cause, s.Ref, s.Home, s.Dir)
+		message := installed(t, "gemini").Run(t.Context(), prints("", stderr, 1), agent.Request{Session: s}).Failure.Message
+		if strings.Contains(message, s.Ref) || strings.Contains(message, s.Home) || strings.Contains(message, s.Dir) {
+			t.Errorf("message = %q", message)
+		}
+	}
+}

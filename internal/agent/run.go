@@ -188,7 +188,7 @@ func (r *report) failure(exitCode int, stderr string) *Failure {
 		}
 		failure := r.w.explain(kind, ending)
 		if stderr != "" {
-			failure.Message += ": " + stderr
+			failure.Message += ": " + r.w.withoutPlaces(stderr)
 		}
 		return failure
 	}
