@@ -105,8 +105,11 @@ func (c *Clone) remoteTips(ctx context.Context) ([]string, error) {
 	return slices.DeleteFunc(strings.Fields(out), func(field string) bool { return !git.IsID(field) }), err
 }
 
+// talk runs a git command that reaches the remote, whose path may be relative to the main clone.
 func (c *Clone) talk(ctx context.Context, args ...string) (string, error) {
-	out, err := c.repo.Line(ctx, args...)
+	repo := c.repo
+	repo.Dir = c.MainDir
+	out, err := repo.Line(ctx, args...)
 	if _, ok := errors.AsType[*git.Error](err); ok {
 		err = &UnreachableError{err}
 	}

@@ -119,6 +119,7 @@ func (t *Tree) fetchFork(ctx context.Context) error {
 func (t *Tree) forkRef() string { return fmt.Sprintf("refs/pull/%d/head", t.task.ForkPull) }
 
 func (t *Tree) reuse(ctx context.Context, resolve bool) (err error) {
+	former := cleanPaths(slices.Clone(t.record.Files))
 	// First, so that a file which is no longer the operator's is not taken for work.
 	if err := t.writeOperatorFiles(); err != nil {
 		return err
@@ -128,6 +129,10 @@ func (t *Tree) reuse(ctx context.Context, resolve bool) (err error) {
 		return nil // only the agent can make the work smaller, so it has to get in
 	}
 	if err != nil {
+		return err
+	}
+	// Where such a file stood in for one of the repository's, that one comes back.
+	if s.files, err = t.mirror.pin(ctx, s.files, former, s.head, s.merging); err != nil {
 		return err
 	}
 	if t.record.Kept, err = t.repo.Present(ctx, t.record.Kept...); err != nil {

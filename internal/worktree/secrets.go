@@ -27,11 +27,17 @@ func (m *Mirror) findSecrets(ctx context.Context, tip string, known, secrets []s
 	if len(search.secrets) == 0 {
 		return nil
 	}
-	objects, err := m.repo.Feed(ctx, git.Revisions([]string{tip}, known), "rev-list", "--objects", "--stdin")
+	revisions := git.Revisions([]string{tip}, known)
+	objects, err := m.repo.Feed(ctx, revisions, "rev-list", "--objects", "--stdin")
 	if err != nil {
 		return err
 	}
-	if search.holds([]byte(objects)) {
+	// A copied or renamed file has a new path but is no new object.
+	paths, err := m.repo.Feed(ctx, revisions, "log", "--stdin", "-z", "-c", "--format=", "--name-only", "--no-renames")
+	if err != nil {
+		return err
+	}
+	if search.holds([]byte(objects + paths)) {
 		return &SecretError{Where: "a file's name"}
 	}
 	stream, w := io.Pipe()

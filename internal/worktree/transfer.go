@@ -136,9 +136,7 @@ func (t *Tree) capture(ctx context.Context) (c checkout, err error) {
 	if c.merging, err = c.repo.Resolve(ctx, "MERGE_HEAD"); err != nil {
 		return c, err
 	}
-	index := scratchIndex(".git")
-	defer inRoot(t.Dir, func(root *os.Root) error { return root.Remove(index) }) //nolint:errcheck // a leftover is harmless
-	if c.files, err = scanFiles(ctx, c.repo, index, c.head, t.task.unsaved()); err != nil {
+	if c.files, err = t.scan(ctx, c); err != nil {
 		return c, err
 	}
 	c.kept = c.strayed
@@ -152,6 +150,26 @@ func (t *Tree) capture(ctx context.Context) (c checkout, err error) {
 	c.snapshot, err = readSnapshot(ctx, t.repo, c.commit)
 	c.strayed, c.kept = c.kept, nil
 	return c, err
+}
+
+var brokenIndex = regexp.MustCompile(`index file (corrupt|smaller)`)
+
+// scan stores the tree's files, and replaces an index that git cannot read.
+func (t *Tree) scan(ctx context.Context, c checkout) (files string, err error) {
+	index := scratchIndex(".git")
+	err = inRoot(t.Dir, func(root *os.Root) error {
+		defer func() { _ = root.Remove(index) }()
+		files, err = scanFiles(ctx, c.repo, index, c.head, t.task.unsaved())
+		if failure, ok := errors.AsType[*git.Error](err); !ok || !brokenIndex.MatchString(failure.Stderr) {
+			return err
+		}
+		if err := errors.Join(root.Remove(".git/index"), c.repo.Run(ctx, "read-tree", c.head)); err != nil {
+			return err
+		}
+		files, err = scanFiles(ctx, c.repo, index, c.head, t.task.unsaved())
+		return err
+	})
+	return files, err
 }
 
 func (t *Tree) receive(ctx context.Context, c checkout) error {
