@@ -53,7 +53,7 @@ func TestRestoreAndHandBack(t *testing.T) {
 			cp, err := added.Checkpoint(ctx)
 			b.ok(err)
 			b.ok(added.Push(ctx, taskBranch, cp))
-			failure[*worktree.RefusedError](b, added.Push(ctx, "trunk", cp))
+			_ = failure[*worktree.RefusedError](b, added.Push(ctx, "trunk", cp))
 
 			// The server finds the person's checkpoint even if nobody told it.
 			tree = b.open()
@@ -62,7 +62,7 @@ func TestRestoreAndHandBack(t *testing.T) {
 			if behind, err := added.Behind(ctx, taskBranch); err != nil || !behind {
 				t.Errorf("behind: %v, %v", behind, err)
 			}
-			failure[*worktree.RefusedError](b, added.Push(ctx, taskBranch, cp))
+			_ = failure[*worktree.RefusedError](b, added.Push(ctx, taskBranch, cp))
 
 			b.sh(b.root, "rm -rf wts")
 			added, err = clone.AddWorktree(ctx, b.root+"/wts/12-login", taskBranch)

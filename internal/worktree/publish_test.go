@@ -87,13 +87,13 @@ func TestConflict(t *testing.T) {
 			}
 			b.want(b.origin, "git rev-parse "+branch, theirs)
 			_, err := b.tryOpen(false)
-			failure[*worktree.ConflictError](b, err)
+			_ = failure[*worktree.ConflictError](b, err)
 			b.want(tree.Dir, "cat a", "ours")
 
 			tree, err = b.tryOpen(true)
 			b.ok(err)
 			_, err = tree.Commit(t.Context(), "Too early")
-			failure[*worktree.ConflictError](b, err)
+			_ = failure[*worktree.ConflictError](b, err)
 			b.pause(tree)
 
 			if tree = b.openElsewhere(); !slices.Equal(tree.Conflicts, []string{"a"}) {
@@ -119,13 +119,13 @@ func TestPersonsPullRequest(t *testing.T) {
 	b.want(b.origin, "git log --format=%s trunk..feature; git for-each-ref --format='%(refname:short)'", "Do the work Feature 12-login feature trunk")
 
 	b.sh(b.origin, "git branch -qD feature")
-	failure[*worktree.RefusedError](b, b.publish(tree, withPull))
+	_ = failure[*worktree.RefusedError](b, b.publish(tree, withPull))
 	if _, err := b.tryOpen(false); !errors.Is(err, worktree.ErrNoBranch) {
 		t.Errorf("got %v, want ErrNoBranch", err)
 	}
 	b.task.PullBranch = "trunk"
 	_, err := b.tryOpen(false)
-	failure[*worktree.RefusedError](b, err)
+	_ = failure[*worktree.RefusedError](b, err)
 }
 
 func TestForksPullRequest(t *testing.T) {
@@ -195,7 +195,7 @@ func TestRefusedPushKeepsTheWork(t *testing.T) {
 		}
 	}
 	b.want(b.origin, "git for-each-ref --format='%(refname:short)'; rm -r hooks; mv $PWD $PWD.away", "trunk")
-	failure[*worktree.UnreachableError](b, b.publish(tree, withPull))
+	_ = failure[*worktree.UnreachableError](b, b.publish(tree, withPull))
 	b.sh(b.root, "mv origin.git.away origin.git")
 	b.finish(b.openElsewhere())
 	b.pullTouches("a")

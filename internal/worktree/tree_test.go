@@ -69,7 +69,7 @@ func TestRebuildOnAnotherRunner(t *testing.T) {
 
 func TestReuseAndSetup(t *testing.T) {
 	b := newBoard(t)
-	if !b.open().New || !b.open().New {
+	if first, again := b.open(), b.open(); !first.New || !again.New {
 		t.Error("a tree is not new although setup never finished")
 	}
 	tree := b.open()
