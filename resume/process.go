@@ -164,11 +164,10 @@ func (d *decider) finishTurn(run Run) (over bool) {
 	before := *d.Task.Process
 	*d.Task.Process = before.after(run.Agent, run.Summary)
 	d.recordStage(before)
-	p := d.Task.Process
-	switch {
-	case p.Status == ProcessCompleted:
+	switch d.Task.Process.Status {
+	case ProcessCompleted:
 		return true
-	case p.Status == ProcessPaused:
+	case ProcessPaused:
 		d.move(NeedInput, "paused", d.cause.By, "the process is paused")
 	default:
 		d.cause = Trigger{Kind: ByStage, By: system("process"), At: d.Now, Thread: run.Trigger.Thread}

@@ -1,0 +1,127 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"strconv"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store"
+)
+
+const (
+	// accessMemory is how long a look-up answers for a stranger, and for the
+	// authors in a prompt. A maintainer's own trigger is always looked up anew.
+	accessMemory = time.Minute
+
+	// Look-ups of people who are not known to belong to a repository, for each
+	// installation. GitHub allows 5,000 calls an hour.
+	strangerLookupsPerHour = 500
+	strangerLookupBurst    = 50
+)
+
+var errTooManyStrangers = errors.New("too many people without known access have addressed the bot")
+
+type accessKey struct {
+	boardID string
+	userID  int64
+	login   string
+	insider bool // changes when someone is given access, which ends their time as a stranger
+}
+
+type accessEntry struct {
+	access resume.Access
+	userID int64 // who holds the login, as GitHub says
+	at     time.Time
+}
+
+type accessCache struct {
+	mu        sync.Mutex
+	entries   map[accessKey]accessEntry
+	strangers map[int64]*rate.Limiter // by installation
+}
+
+func newAccessCache() *accessCache {
+	return &accessCache{entries: map[accessKey]accessEntry{}, strangers: map[int64]*rate.Limiter{}}
+}
+
+func (c *accessCache) get(key accessKey, now time.Time) (accessEntry, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	entry, ok := c.entries[key]
+	return entry, ok && now.Sub(entry.at) < accessMemory
+}
+
+func (c *accessCache) put(key accessKey, entry accessEntry) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	maps.DeleteFunc(c.entries, func(_ accessKey, old accessEntry) bool { return entry.at.Sub(old.at) >= accessMemory })
+	c.entries[key] = entry
+}
+
+func (c *accessCache) allowStranger(installationID int64, now time.Time) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.strangers[installationID] == nil {
+		c.strangers[installationID] = rate.NewLimiter(rate.Every(time.Hour/strangerLookupsPerHour), strangerLookupBurst)
+	}
+	return c.strangers[installationID].AllowN(now, 1)
+}
+
+// Access asks GitHub what a person may do on a board now. An error means that
+// GitHub cannot say, which neither allows nor denies.
+func (e *Engine) Access(ctx context.Context, board resume.Board, who resume.Actor) (resume.Access, error) {
+	entry, err := e.lookUp(ctx, board, who, func(cached accessEntry) bool { return cached.access == resume.NoAccess })
+	return entry.access, err
+}
+
+// authorAccess is Access for the author of a stored comment. That may be weeks
+// old, and the login may since have passed to someone else.
+func (e *Engine) authorAccess(ctx context.Context, board resume.Board, who resume.Actor) (resume.Access, error) {
+	entry, err := e.lookUp(ctx, board, who, func(accessEntry) bool { return true })
+	if errors.Is(err, errTooManyStrangers) || err == nil && entry.userID != 0 && entry.userID != who.ID {
+		return resume.NoAccess, nil
+	}
+	return entry.access, err
+}
+
+func (e *Engine) lookUp(ctx context.Context, board resume.Board, who resume.Actor, reuse func(accessEntry) bool) (accessEntry, error) {
+	if who.Kind != resume.Human {
+		return accessEntry{}, nil
+	}
+	key, now := accessKey{board.ID, who.ID, who.Login, who.Insider}, e.store.Now()
+	if entry, ok := e.access.get(key, now); ok && reuse(entry) {
+		return entry, nil
+	}
+	memo := "maintainer:" + board.ID + ":" + strconv.FormatInt(who.ID, 10)
+	known, err := e.store.Value(ctx, memo)
+	if err != nil {
+		return accessEntry{}, err
+	}
+	if known == "" && !who.Insider && !e.access.allowStranger(board.InstallationID, now) {
+		return accessEntry{}, errTooManyStrangers
+	}
+	permission, err := e.github.Permission(ctx, Repo(board), who.Login)
+	if err != nil {
+		return accessEntry{}, fmt.Errorf("checking the access of %s: %w", who.Login, err)
+	}
+	entry := accessEntry{userID: permission.User.ID, at: now}
+	switch {
+	case permission.IsAdmin():
+		entry.access = resume.AdminAccess
+	case permission.CanWrite():
+		entry.access = resume.WriteAccess
+	}
+	e.access.put(key, entry)
+	if entry.access != resume.NoAccess && known == "" {
+		// Not every payload says who belongs, so remember it.
+		err = e.store.Update(ctx, func(tx *store.Tx) error { return tx.SetValue(ctx, memo, "yes") })
+	}
+	return entry, err
+}

@@ -1,0 +1,149 @@
+// Package engine is the one place that loads a task, decides and commits.
+//
+// GitHub's events are stored by [Engine.Intake] and decided later by
+// [Engine.ApplyEvents]. Everything else goes through [Engine.Submit] and is
+// decided within its request.
+package engine
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store"
+)
+
+// Options are an engine's parts.
+type Options struct {
+	Store        *store.Store
+	GitHub       *github.Client
+	Config       config.Config
+	DefaultAgent string // the configured one, or the first that is installed
+	Log          *slog.Logger
+
+	// Decided, if set, sees every decision once it is committed.
+	Decided func(before resume.State, d resume.Decision)
+}
+
+// Engine is safe for concurrent use.
+type Engine struct {
+	store   *store.Store
+	github  *github.Client
+	config  config.Config
+	policy  resume.Policy
+	log     *slog.Logger
+	decided func(resume.State, resume.Decision)
+
+	access  *accessCache
+	appSlug atomic.Pointer[string]
+	local   sync.Map // the leases that this process is renewing
+}
+
+// New returns an engine. It starts nothing: see [Engine.Tend].
+func New(opts Options) *Engine {
+	cfg := opts.Config
+	return &Engine{
+		store: opts.Store, github: opts.GitHub, config: cfg, log: opts.Log, decided: opts.Decided,
+		policy: resume.Policy{
+			Limits: cfg.ServerLimits(), Agents: cfg.AgentNames(), DefaultAgent: opts.DefaultAgent,
+			Lease: cfg.Runner.Lease, LimitBackoff: cfg.Runner.LimitBackoff,
+		},
+		access: newAccessCache(),
+	}
+}
+
+// Names returns the words by which people address the bot.
+func (e *Engine) Names() resume.Names {
+	if slug := e.appSlug.Load(); slug != nil {
+		return e.config.Names(*slug)
+	}
+	return e.config.Names("")
+}
+
+// Repo names a GitHub board's repository to the client.
+func Repo(board resume.Board) github.Repo {
+	owner, name, _ := strings.Cut(board.Name, "/")
+	return github.Repo{Installation: board.InstallationID, ID: board.RepoID, Owner: owner, Name: name}
+}
+
+// Submit decides an event and commits the result. If the rules turn the event
+// down, the error is a *resume.Refusal.
+func (e *Engine) Submit(ctx context.Context, taskID string, event resume.Event) (resume.Decision, error) {
+	return e.SubmitWith(ctx, taskID, event, nil)
+}
+
+// SubmitWith is Submit with more to commit together with the decision, such as
+// a run's checkpoint.
+func (e *Engine) SubmitWith(ctx context.Context, taskID string, event resume.Event, also func(*store.Tx, resume.Decision) error) (resume.Decision, error) {
+	return e.commit(ctx, taskID, func(*store.Tx) (resume.Event, error) { return event, nil }, also)
+}
+
+// Comment adds a comment that was made through the API, and acts on it as on
+// one from GitHub.
+func (e *Engine) Comment(ctx context.Context, taskID string, by resume.Actor, body string) (resume.Comment, resume.Decision, error) {
+	comment := resume.Comment{Kind: resume.LocalComment, ID: store.NewID(), Author: by, Body: body}
+	decision, err := e.commit(ctx, taskID, func(tx *store.Tx) (event resume.Event, err error) {
+		if _, err := tx.LockTask(ctx, taskID); err != nil {
+			return nil, err
+		}
+		comment.CreatedAt = e.store.Now().UTC()
+		comment.UpdatedAt = comment.CreatedAt
+		comment.Seq, err = tx.AddComment(ctx, taskID, comment, false)
+		return resume.Activity{Kind: resume.Commented, At: comment.CreatedAt, Sender: by, Comment: &comment}, err
+	}, func(tx *store.Tx, d resume.Decision) error {
+		return tx.AddDelivery(ctx, store.Delivery{
+			GUID: comment.ID, Event: "api", Action: "comment", BoardID: d.Task.BoardID, TaskID: taskID, Sender: by.Login, Outcome: d.Outcome,
+		})
+	})
+	return comment, decision, err
+}
+
+// commit is load, decide and save, in one transaction that prepare begins and
+// also ends.
+func (e *Engine) commit(ctx context.Context, taskID string,
+	prepare func(*store.Tx) (resume.Event, error), also func(*store.Tx, resume.Decision) error,
+) (decision resume.Decision, err error) {
+	var state resume.State
+	err = e.store.Update(ctx, func(tx *store.Tx) error {
+		event, err := prepare(tx)
+		if err != nil {
+			return err
+		}
+		if state, err = tx.State(ctx, taskID, event); err != nil {
+			return fmt.Errorf("loading task %s: %w", taskID, err)
+		}
+		state.Policy = e.policy
+		state.Names = e.Names()
+		if decision = resume.Decide(state, event); decision.Refusal != nil {
+			return decision.Refusal
+		}
+		if err := tx.Apply(ctx, state, decision); err != nil || also == nil {
+			return err
+		}
+		return also(tx, decision)
+	})
+	if err != nil {
+		return resume.Decision{}, err
+	}
+	e.report(state, decision)
+	return decision, nil
+}
+
+func (e *Engine) report(before resume.State, d resume.Decision) {
+	task := before.Board.TaskName(before.Task.Number)
+	for _, entry := range d.History {
+		e.log.Info("task changed", "task", task, "action", entry.Action, "by", entry.ActorDetail, "column", d.Task.Column)
+	}
+	if d.Warning != "" {
+		e.log.Warn(d.Warning, "task", task)
+	}
+	if e.decided != nil {
+		e.decided(before, d)
+	}
+}

@@ -1,0 +1,191 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store"
+)
+
+const (
+	maxRetryWait = time.Minute
+	parkWait     = 30 * time.Second
+
+	// maxBlockingAttempts is how often an event may fail for a reason of its own
+	// before the task's later events go ahead of it.
+	maxBlockingAttempts = 3
+)
+
+// ApplyEvents decides a task's waiting events, oldest first. An event that
+// cannot be decided now is put off, never dropped.
+func (e *Engine) ApplyEvents(ctx context.Context, taskID string) error {
+	for {
+		event, err := e.store.NextEvent(ctx, taskID)
+		if errors.Is(err, store.ErrNotFound) {
+			return nil
+		}
+		if err != nil && event.TaskID == "" {
+			return fmt.Errorf("reading the next event of task %s: %w", taskID, err)
+		}
+		if err == nil {
+			err = e.applyEvent(ctx, event)
+		}
+		if err == nil || errors.Is(err, store.ErrNotFound) { // another job has decided it
+			continue
+		}
+		if blocks, err := e.putOff(ctx, event, err); blocks || err != nil {
+			return err
+		}
+	}
+}
+
+// putOff schedules another try, and reports whether later events must wait for it.
+func (e *Engine) putOff(ctx context.Context, event store.Event, cause error) (blocks bool, err error) {
+	now := e.store.Now()
+	until, limited := github.WaitUntil(cause)
+	if !limited {
+		until = now.Add(min(time.Second<<min(event.Attempts, 10), maxRetryWait))
+	}
+	_, hopeless := github.Permanent(cause)
+	blocks = limited || github.IsTransient(cause) || !hopeless && !errors.Is(cause, errTooManyStrangers) && event.Attempts < maxBlockingAttempts
+	if !errors.Is(cause, errTooManyStrangers) {
+		e.log.Warn("an event is put off", "delivery", event.GUID, "error", cause)
+	}
+	why := "will be tried again: " + cause.Error()
+	return blocks, e.store.Update(ctx, func(tx *store.Tx) error {
+		if blocks {
+			return tx.PostponeEvent(ctx, event, until, why)
+		}
+		return tx.ParkEvent(ctx, event, now.Add(parkWait), why)
+	})
+}
+
+func (e *Engine) applyEvent(ctx context.Context, event store.Event) (err error) {
+	defer func() {
+		if p := recover(); p != nil { // one bad event must not block the others
+			err = fmt.Errorf("deciding: %v", p)
+		}
+	}()
+	activity := event.Activity
+	review, err := e.consultGitHub(ctx, event.TaskID, &activity)
+	if err != nil {
+		return err
+	}
+	_, err = e.commit(ctx, event.TaskID, func(tx *store.Tx) (resume.Event, error) {
+		if _, err := tx.LockTask(ctx, event.TaskID); err != nil {
+			return nil, err
+		}
+		for _, comment := range review {
+			if _, err := tx.AddComment(ctx, event.TaskID, comment, false); err != nil {
+				return nil, err
+			}
+		}
+		return activity, nil
+	}, func(tx *store.Tx, d resume.Decision) error {
+		return tx.FinishEvent(ctx, event, d.Outcome)
+	})
+	return err
+}
+
+// consultGitHub adds to an activity what its payload cannot be trusted for, or
+// does not hold. It returns the rest of the review that the activity is part
+// of, so that one review makes one run.
+func (e *Engine) consultGitHub(ctx context.Context, taskID string, a *resume.Activity) (review []resume.Comment, err error) {
+	names := e.Names()
+	if a.Check == nil && !a.Steers(names) {
+		return nil, nil
+	}
+	task, err := e.store.Task(ctx, taskID)
+	if err != nil {
+		return nil, err
+	}
+	board, err := e.store.Board(ctx, task.BoardID)
+	if err != nil || board.Status == resume.BoardUninstalled || board.Status == resume.BoardDeleted {
+		return nil, err // nobody has access to such a board
+	}
+	if a.Check != nil {
+		return nil, e.addAnnotations(ctx, board, task, a)
+	}
+	if a.Sender.Access, err = e.Access(ctx, board, a.Sender); err != nil || a.Sender.Access == resume.NoAccess {
+		return nil, err
+	}
+	if a.DoubtsLabel(names, task) {
+		if a.LabelConfirmed, err = e.personAddedLabel(ctx, board, task); err != nil {
+			return nil, err
+		}
+	}
+	if a.Kind == resume.Commented && a.Comment.ReviewID != 0 {
+		return e.wholeReview(ctx, board, *a)
+	}
+	return nil, nil
+}
+
+func (e *Engine) personAddedLabel(ctx context.Context, board resume.Board, task resume.Task) (bool, error) {
+	if lagging, err := e.store.Owes(ctx, task.ID, resume.LabelsKey); err != nil || lagging {
+		return false, err
+	}
+	labels, err := e.github.Labels(ctx, Repo(board), task.Number)
+	name := e.Names().NeedInputLabel
+	return slices.ContainsFunc(labels, func(l github.Label) bool { return strings.EqualFold(l.Name, name) }), optional(err)
+}
+
+// optional forgives an error that waiting will not cure, on a call that only adds detail.
+func optional(err error) error {
+	if _, permanent := github.Permanent(err); permanent {
+		return nil
+	}
+	return err
+}
+
+func (e *Engine) wholeReview(ctx context.Context, board resume.Board, a resume.Activity) ([]resume.Comment, error) {
+	repo, id, author := Repo(board), a.Comment.ReviewID, a.Comment.Author
+	var comments []resume.Comment
+	if a.Comment.Kind != resume.ReviewComment {
+		review, err := e.github.Review(ctx, repo, a.Item.Number, id)
+		if err != nil {
+			return nil, optional(err)
+		}
+		comments = append(comments, resume.Comment{
+			Kind: resume.ReviewComment, ID: strconv.FormatInt(id, 10), Author: author, Body: review.Body, ReviewID: id,
+			ChangesRequested: strings.EqualFold(review.State, "changes_requested"), CreatedAt: review.SubmittedAt, UpdatedAt: review.SubmittedAt,
+		})
+	}
+	diffs, err := e.github.ReviewComments(ctx, repo, a.Item.Number, id)
+	for _, c := range diffs {
+		comment := resume.Comment{
+			Kind: resume.DiffComment, ID: strconv.FormatInt(c.ID, 10), Author: author, Body: c.Body, ReviewID: id,
+			Path: c.Path, Line: c.Line, Hunk: c.DiffHunk, ThreadID: c.InReplyTo, CreatedAt: c.CreatedAt, UpdatedAt: c.CreatedAt,
+		}
+		if comment.Line == 0 {
+			comment.Line = c.OriginalLine
+		}
+		if c.User.ID == author.ID {
+			comments = append(comments, comment)
+		}
+	}
+	return comments, optional(err)
+}
+
+// maxCheckOutput bounds, in bytes, what a failed check adds to a prompt.
+const maxCheckOutput = 32 << 10
+
+func (e *Engine) addAnnotations(ctx context.Context, board resume.Board, task resume.Task, a *resume.Activity) error {
+	if !board.Settings.FollowUp || task.Number == a.Item.Number {
+		return nil
+	}
+	annotations, err := e.github.Annotations(ctx, Repo(board), a.Check.ID)
+	var output strings.Builder
+	for _, note := range annotations {
+		fmt.Fprintf(&output, "%s:%d: %s\n", note.Path, note.StartLine, note.Message)
+	}
+	output.WriteString(a.Check.Output)
+	a.Check.Output = strings.ToValidUTF8(output.String()[:min(output.Len(), maxCheckOutput)], "")
+	return optional(err)
+}

@@ -1,0 +1,57 @@
+package store
+
+import (
+	"context"
+
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store/internal/db"
+)
+
+// Checkpoint is a task's saved working tree.
+type Checkpoint struct {
+	Head   string // the last real commit
+	Commit string // on top of Head: uncommitted work and .reprise/
+	Bundle []byte // what the remote lacks; nil once Commit is pushed
+}
+
+// Transcript is an agent's saved session.
+type Transcript struct {
+	Slot, Ref string
+	Version   string // differs for each save, so that a runner can tell if its own copy is this one
+	Data      []byte // compressed
+}
+
+// Checkpoint returns the task's last checkpoint on its present board.
+func (r reader) Checkpoint(ctx context.Context, task resume.Task) (Checkpoint, error) {
+	row, err := r.q.Checkpoint(ctx, db.CheckpointParams{TaskID: task.ID, BoardID: task.BoardID})
+	return one(row, err, func(row db.CheckpointRow) (Checkpoint, error) {
+		return Checkpoint{Head: row.Head, Commit: row.Tip, Bundle: row.Bundle}, nil
+	})
+}
+
+// SaveCheckpoint replaces a locked task's checkpoint.
+func (tx *Tx) SaveCheckpoint(ctx context.Context, task resume.Task, c Checkpoint) error {
+	return tx.q.SaveCheckpoint(ctx, db.SaveCheckpointParams{
+		TaskID: task.ID, BoardID: task.BoardID, Head: c.Head, Tip: c.Commit, Bundle: c.Bundle, SavedAt: millis(tx.now()),
+	})
+}
+
+// DeleteCheckpoint forgets a locked task's checkpoint.
+func (tx *Tx) DeleteCheckpoint(ctx context.Context, task resume.Task) error {
+	return tx.q.DeleteCheckpoint(ctx, db.DeleteCheckpointParams{TaskID: task.ID, BoardID: task.BoardID})
+}
+
+// Transcript returns the last saved copy of one of a task's sessions.
+func (r reader) Transcript(ctx context.Context, taskID string, session resume.Session) (Transcript, error) {
+	row, err := r.q.Transcript(ctx, db.TranscriptParams{TaskID: taskID, Slot: session.Slot, Ref: session.Ref})
+	return one(row, err, func(row db.TranscriptRow) (Transcript, error) {
+		return Transcript{Slot: session.Slot, Ref: session.Ref, Version: row.Version, Data: row.Data}, nil
+	})
+}
+
+// SaveTranscript replaces the saved session in one of a locked task's slots.
+func (tx *Tx) SaveTranscript(ctx context.Context, taskID string, t Transcript) error {
+	return tx.q.SaveTranscript(ctx, db.SaveTranscriptParams{
+		TaskID: taskID, Slot: t.Slot, Ref: t.Ref, Version: t.Version, Data: t.Data, SavedAt: millis(tx.now()),
+	})
+}

@@ -1,0 +1,88 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"slices"
+
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store/internal/db"
+)
+
+// Record returns a task's comments and notes with a seq in (after, through], as
+// they stood at through, oldest first. Of more than most, the oldest are left out.
+func (r reader) Record(ctx context.Context, taskID string, after, through int64, most int) ([]resume.Comment, error) {
+	rows, err := r.q.Record(ctx, db.RecordParams{TaskID: taskID, After: after, Through: through, Most: int32(most)})
+	slices.Reverse(rows)
+	return many(rows, err, func(row db.RecordRow) (resume.Comment, error) {
+		comment, err := decode[resume.Comment](row.Doc)
+		comment.Seq = row.Seq
+		return comment, err
+	})
+}
+
+// AddComment puts a version of a comment into a locked task's record, unless
+// that has it, a newer one or its deletion already. It returns the seq of the
+// comment's latest version. An edit wins a tie in time.
+func (tx *Tx) AddComment(ctx context.Context, taskID string, c resume.Comment, edit bool) (int64, error) {
+	latest, err := tx.q.LatestVersion(ctx, db.LatestVersionParams{TaskID: taskID, Key: c.Key()})
+	if errors.Is(err, sql.ErrNoRows) {
+		return tx.appendComment(ctx, taskID, c)
+	}
+	if err != nil || latest.Doc == "" {
+		return latest.Seq, err
+	}
+	known, err := decode[resume.Comment](latest.Doc)
+	if err != nil {
+		return 0, err
+	}
+	newer := c.UpdatedAt.After(known.UpdatedAt) || edit && c.UpdatedAt.Equal(known.UpdatedAt)
+	if !newer || c.Body == known.Body {
+		return latest.Seq, nil
+	}
+	seq, err := tx.appendComment(ctx, taskID, c)
+	if err != nil {
+		return 0, err
+	}
+	return seq, tx.q.ReplaceVersion(ctx, db.ReplaceVersionParams{TaskID: taskID, Seq: latest.Seq, ReplacedBy: seq})
+}
+
+func (tx *Tx) appendComment(ctx context.Context, taskID string, c resume.Comment) (seq int64, err error) {
+	if c.Seq, err = tx.q.NextSeq(ctx, taskID); err != nil {
+		return 0, err
+	}
+	return c.Seq, tx.insertComment(ctx, taskID, c)
+}
+
+func (tx *Tx) insertComment(ctx context.Context, taskID string, c resume.Comment) error {
+	doc, err := encode(c)
+	if err != nil {
+		return err
+	}
+	return tx.q.InsertComment(ctx, db.InsertCommentParams{TaskID: taskID, Seq: c.Seq, Key: c.Key(), Doc: doc})
+}
+
+// DeleteComment erases every version of a locked task's comment. What is left
+// keeps a late delivery from bringing it back.
+func (tx *Tx) DeleteComment(ctx context.Context, taskID string, c resume.Comment) error {
+	erased, err := tx.q.EraseComment(ctx, db.EraseCommentParams{TaskID: taskID, Key: c.Key()})
+	if err != nil || erased > 0 {
+		return err
+	}
+	seq, err := tx.q.NextSeq(ctx, taskID)
+	if err != nil {
+		return err
+	}
+	return tx.q.InsertComment(ctx, db.InsertCommentParams{TaskID: taskID, Seq: seq, Key: c.Key()})
+}
+
+func (tx *Tx) commentState(ctx context.Context, taskID string, c resume.Comment) (handled, deleted bool, err error) {
+	latest, err := tx.q.LatestVersion(ctx, db.LatestVersionParams{TaskID: taskID, Key: c.Key()})
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return false, false, err
+	}
+	deleted = err == nil && latest.Doc == ""
+	handled, err = tx.q.CommentHandled(ctx, db.CommentHandledParams{TaskID: taskID, Key: c.Key()})
+	return handled, deleted, err
+}

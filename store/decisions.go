@@ -1,0 +1,209 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store/internal/db"
+)
+
+const microsPerDollar = 1e6
+
+func day(t time.Time) int64 { return t.Unix() / (24 * 60 * 60) }
+
+// State locks a task and loads what [resume.Decide] needs to know for an event.
+// The caller adds the policy.
+func (tx *Tx) State(ctx context.Context, taskID string, event resume.Event) (state resume.State, err error) {
+	if state.Task, err = tx.LockTask(ctx, taskID); err != nil {
+		return state, err
+	}
+	state.Now, state.NewID = tx.now().UTC(), NewID
+	if state.Board, err = tx.Board(ctx, state.Task.BoardID); err != nil {
+		return state, err
+	}
+	rows, err := tx.q.OpenRuns(ctx, taskID)
+	if state.Runs, err = many(rows, err, runFrom); err != nil {
+		return state, err
+	}
+	if state.Question, err = tx.pendingQuestion(ctx, taskID); err != nil {
+		return state, err
+	}
+	today, err := tx.q.SpendingOfDay(ctx, db.SpendingOfDayParams{Day: day(state.Now), BoardID: state.Board.ID})
+	if err != nil {
+		return state, err
+	}
+	state.BoardToday = resume.Usage{CostUSD: float64(today.BoardMicroUsd) / microsPerDollar, UnpricedTokens: today.BoardTokens}
+	state.ServerToday = resume.Usage{CostUSD: float64(today.ServerMicroUsd) / microsPerDollar, UnpricedTokens: today.ServerTokens}
+
+	switch event := event.(type) {
+	case resume.Activity:
+		if event.Comment != nil {
+			state.CommentHandled, state.CommentDeleted, err = tx.commentState(ctx, taskID, *event.Comment)
+		}
+	case resume.Claim:
+		if state.Board.Settings.MaxLiveRuns > 0 {
+			state.BoardRunning, err = tx.lockAndCountRuns(ctx, state.Board.ID)
+		}
+	}
+	return state, err
+}
+
+// lockAndCountRuns holds the board, so that two nodes cannot both take its last slot.
+func (tx *Tx) lockAndCountRuns(ctx context.Context, boardID string) (int, error) {
+	if _, err := tx.q.LockBoard(ctx, boardID); err != nil {
+		return 0, err
+	}
+	count, err := tx.q.CountLeasedRuns(ctx, boardID)
+	return int(count), err
+}
+
+// Apply saves a decision that was made on state, with the jobs that it needs.
+func (tx *Tx) Apply(ctx context.Context, state resume.State, d resume.Decision) error {
+	task := d.Task
+	tx.changes[Change{BoardID: state.Board.ID, TaskID: task.ID}] = true
+	if len(d.History) > 0 {
+		task.UpdatedAt = state.Now
+	}
+	for _, note := range d.Notes {
+		if err := tx.insertComment(ctx, task.ID, note); err != nil {
+			return fmt.Errorf("saving a note: %w", err)
+		}
+	}
+	for _, run := range d.Runs {
+		wasQueued := slices.ContainsFunc(state.Runs, func(r resume.Run) bool { return r.ID == run.ID && r.Status == resume.Queued })
+		if err := tx.saveRun(ctx, run, wasQueued); err != nil {
+			return fmt.Errorf("saving run %s: %w", run.ID, err)
+		}
+	}
+	for _, question := range d.Questions {
+		if err := tx.saveQuestion(ctx, question); err != nil {
+			return fmt.Errorf("saving question %s: %w", question.ID, err)
+		}
+	}
+	for _, entry := range d.History {
+		if err := tx.addHistory(ctx, task.ID, entry); err != nil {
+			return fmt.Errorf("saving history: %w", err)
+		}
+	}
+	for _, write := range d.Writes {
+		if err := tx.Want(ctx, task.ID, write); err != nil {
+			return fmt.Errorf("saving write %s: %w", write.Key, err)
+		}
+	}
+	if err := tx.applyToBoard(ctx, state, d); err != nil {
+		return err
+	}
+	if d.Handled != "" {
+		if err := tx.q.MarkHandled(ctx, db.MarkHandledParams{TaskID: task.ID, Key: d.Handled}); err != nil {
+			return err
+		}
+	}
+	if task.BoardID != state.Task.BoardID || task.Number != state.Task.Number {
+		return tx.transferTask(ctx, task)
+	}
+	return tx.saveTask(ctx, task)
+}
+
+func (tx *Tx) applyToBoard(ctx context.Context, state resume.State, d resume.Decision) error {
+	if d.Mode != "" {
+		if err := tx.ChangeBoard(ctx, state.Board.ID, func(own *resume.Overrides) { own.Mode = &d.Mode }); err != nil {
+			return err
+		}
+	}
+	if d.Spent == (resume.Usage{}) {
+		return nil
+	}
+	return tx.q.AddSpending(ctx, db.AddSpendingParams{
+		Day: day(state.Now), BoardID: state.Board.ID,
+		MicroUsd: int64(math.Round(d.Spent.CostUSD * microsPerDollar)), UnpricedTokens: d.Spent.UnpricedTokens,
+	})
+}
+
+func (tx *Tx) addHistory(ctx context.Context, taskID string, entry resume.HistoryEntry) error {
+	doc, err := encode(entry)
+	if err != nil {
+		return err
+	}
+	return tx.q.AddHistory(ctx, db.AddHistoryParams{TaskID: taskID, Doc: doc})
+}
+
+func (tx *Tx) saveTask(ctx context.Context, task resume.Task) error {
+	doc, err := encode(task)
+	if err != nil {
+		return err
+	}
+	return tx.q.SaveTask(ctx, db.SaveTaskParams{
+		ID: task.ID, BoardID: task.BoardID, Number: int64(task.Number), Col: string(task.Column), Seq: task.Seq,
+		PullNumber: int64(task.Work.PullNumber), PullBranch: task.Work.PullBranch, Doc: doc, UpdatedAt: millis(task.UpdatedAt),
+	})
+}
+
+// transferTask saves a task that has moved. Events from its new place may have
+// come first and made a task there: that one's record and waiting events pass
+// to the moved task.
+func (tx *Tx) transferTask(ctx context.Context, task resume.Task) error {
+	var (
+		comments []resume.Comment
+		events   []Event
+	)
+	occupant, err := tx.q.TaskByNumber(ctx, db.TaskByNumberParams{BoardID: task.BoardID, Number: int64(task.Number)})
+	if err == nil {
+		comments, events, err = tx.evict(ctx, occupant)
+	}
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	tx.changes[Change{BoardID: task.BoardID, TaskID: task.ID}] = true
+	err = errors.Join(
+		tx.saveTask(ctx, task),
+		tx.q.MoveRuns(ctx, db.MoveRunsParams{TaskID: task.ID, BoardID: task.BoardID}),
+		tx.q.MoveQuestions(ctx, db.MoveQuestionsParams{TaskID: task.ID, BoardID: task.BoardID}),
+	)
+	if err != nil {
+		return err
+	}
+	seqs := map[string]int64{}
+	for _, comment := range comments {
+		if seqs[comment.Key()], err = tx.AddComment(ctx, task.ID, comment, false); err != nil {
+			return err
+		}
+	}
+	for _, event := range events {
+		if comment := event.Activity.Comment; comment != nil {
+			comment.Seq = seqs[comment.Key()]
+		}
+		if err := tx.Enqueue(ctx, task.ID, event.GUID, event.Activity); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// evict frees a task's number. A task that has had runs or questions is kept,
+// under the negative of its number.
+func (tx *Tx) evict(ctx context.Context, row db.Task) ([]resume.Comment, []Event, error) {
+	row, err := tx.lock(ctx, row.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	comments, err := tx.Record(ctx, row.ID, 0, row.Seq, math.MaxInt32)
+	if err != nil {
+		return nil, nil, err
+	}
+	rows, err := tx.q.EventsOfTask(ctx, row.ID)
+	events, err := many(rows, err, eventFrom)
+	if err != nil {
+		return nil, nil, err
+	}
+	deleted, err := tx.q.DeleteUnusedTask(ctx, row.ID)
+	if err != nil || deleted > 0 {
+		return comments, events, err
+	}
+	return comments, nil, tx.q.RenumberTask(ctx, db.RenumberTaskParams{ID: row.ID, Number: -row.Number})
+}

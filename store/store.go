@@ -1,0 +1,158 @@
+// Package store keeps Reprise's data and jobs, in SQLite or PostgreSQL.
+//
+// Reads are methods of [Store] and of [Tx]; changes are methods of Tx. A
+// transaction that changes a task locks it first, which orders everything that
+// happens to that task on every node.
+package store
+
+//go:generate sqlc generate
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver"
+
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store/internal/db"
+)
+
+// Errors that callers tell apart.
+var (
+	ErrNotFound = errors.New("not found")
+	ErrExists   = errors.New("already exists")
+)
+
+// Options say which database to open.
+type Options struct {
+	URL      string          // postgres://…, or empty for SQLite
+	DataDir  string          // holds the SQLite file
+	Defaults resume.Settings // what a board has until it is given its own
+	Log      *slog.Logger
+	Now      func() time.Time // default time.Now
+}
+
+// Store is an open database. It is safe for concurrent use.
+type Store struct {
+	reader
+	log *slog.Logger
+
+	writeDB   *sql.DB // one connection on SQLite
+	readDB    *sql.DB
+	listeners *pgxpool.Pool // nil on SQLite
+	driver    riverdriver.Driver[*sql.Tx]
+	jobs      *river.Client[*sql.Tx] // inserts only; Work makes another
+	wake      *wakeListener          // nil on PostgreSQL
+
+	watchers watchers
+	batches  batcher
+}
+
+// reader has the queries that work both inside and outside a transaction.
+type reader struct {
+	q        *db.Queries
+	defaults resume.Settings
+	now      func() time.Time
+}
+
+// Open connects to the database and brings its schema up to date. A database
+// from a newer release is refused untouched.
+func Open(ctx context.Context, opts Options) (*Store, error) {
+	s := &Store{reader: reader{defaults: opts.Defaults, now: opts.Now}, log: opts.Log}
+	if s.now == nil {
+		s.now = time.Now
+	}
+	if s.log == nil {
+		s.log = slog.New(slog.DiscardHandler)
+	}
+	err := s.connect(ctx, opts)
+	if err == nil {
+		err = s.migrate(ctx)
+	}
+	if err == nil {
+		s.jobs, err = river.NewClient(s.driver, &river.Config{Logger: s.log, FetchCooldown: fetchCooldown})
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("opening the database: %w", err), s.Close())
+	}
+	s.q = s.queries(s.readDB)
+	return s, nil
+}
+
+// Close releases the database. Work must have returned.
+func (s *Store) Close() error {
+	s.watchers.close()
+	if s.listeners != nil {
+		s.listeners.Close()
+	}
+	var errs []error
+	for _, pool := range []*sql.DB{s.readDB, s.writeDB} {
+		if pool != nil {
+			errs = append(errs, pool.Close())
+		}
+	}
+	return errors.Join(errs...)
+}
+
+// Tx is a transaction. It must not outlive the function that it was given to.
+type Tx struct {
+	reader
+	store *Store
+	tx    *sql.Tx
+
+	jobs    map[river.JobArgs]bool // to insert at the end, once each
+	queues  map[string]bool        // that have new jobs
+	changes map[Change]bool
+}
+
+// Update runs fn in a transaction, and commits it unless fn fails.
+func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
+	sqlTx, err := s.writeDB.BeginTx(ctx, nil)
+	if err != nil {
+		return fmt.Errorf("beginning a transaction: %w", err)
+	}
+	defer func() { _ = sqlTx.Rollback() }() // does nothing after a commit
+
+	tx := &Tx{
+		reader: reader{q: s.queries(sqlTx), defaults: s.defaults, now: s.now}, store: s, tx: sqlTx,
+		jobs: map[river.JobArgs]bool{}, queues: map[string]bool{}, changes: map[Change]bool{},
+	}
+	if err := fn(tx); err != nil {
+		return err
+	}
+	if err := tx.insertJobs(ctx); err != nil {
+		return err
+	}
+	if err := tx.notifyNodes(ctx); err != nil {
+		return err
+	}
+	if err := sqlTx.Commit(); err != nil {
+		return fmt.Errorf("committing: %w", err)
+	}
+	s.wake.announce(tx.queues)
+	s.watchers.announce(tx.changes)
+	return nil
+}
+
+// Value returns one of the server's own named values, or "" if it is not set.
+func (r reader) Value(ctx context.Context, name string) (string, error) {
+	value, err := r.q.ServerValue(ctx, name)
+	if errors.Is(err, sql.ErrNoRows) {
+		return "", nil
+	}
+	return value, err
+}
+
+// SetValue sets one of the server's own named values.
+func (tx *Tx) SetValue(ctx context.Context, name, value string) error {
+	return tx.q.SetServerValue(ctx, db.SetServerValueParams{Name: name, Value: value})
+}
+
+// Now is the time by the store's clock.
+func (s *Store) Now() time.Time { return s.now() }
