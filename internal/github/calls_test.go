@@ -205,13 +205,14 @@ func testSignIn(t *testing.T, w *world) {
 func testManifest(t *testing.T, w *world) {
 	ctx := t.Context()
 	form := url.Values{"manifest": {`{"name":"Mine","url":"http://127.0.0.1","redirect_url":"http://127.0.0.1/made"}`}}
-	resp := must(http.PostForm(w.ManifestURL("acme", "s"), form))
+	resp, err := http.PostForm(w.ManifestURL("acme", "s"), form)
+	check(err)
 	defer resp.Body.Close()
 	equal(t, "confirmation page", resp.StatusCode, http.StatusOK)
 	code := redirectQuery(w.sim.WebURL + "settings/apps/create?" + form.Encode()).Get("code")
 
 	fresh := must(github.New(github.Options{APIURL: w.sim.APIURL}))
-	_, err := fresh.App(ctx)
+	_, err = fresh.App(ctx)
 	equal(t, "no App yet", errors.Is(err, github.ErrNoApp), true)
 	check(fresh.SetCredentials(must(w.ConvertManifest(ctx, code)).Credentials()))
 	equal(t, "name", must(fresh.App(ctx)).Name, "Mine")

@@ -55,7 +55,8 @@ func (w *world) openPull(branch string) *githubsim.PullRequest {
 
 // redirectQuery returns the query of the address to which a page sends the browser.
 func redirectQuery(address string) url.Values {
-	resp := must(http.DefaultTransport.RoundTrip(must(http.NewRequest(http.MethodGet, address, nil))))
+	resp, err := http.DefaultTransport.RoundTrip(must(http.NewRequest(http.MethodGet, address, nil)))
+	check(err)
 	defer resp.Body.Close()
 	return must(resp.Location()).Query()
 }
