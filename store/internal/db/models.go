@@ -19,6 +19,16 @@ type Board struct {
 	CreatedAt      int64
 }
 
+type Credential struct {
+	ID        string
+	Digest    string
+	Kind      string
+	MemberID  int64
+	Name      string
+	CreatedAt int64
+	ExpiresAt int64
+}
+
 type Event struct {
 	TaskID   string
 	N        int64
