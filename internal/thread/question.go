@@ -1,0 +1,88 @@
+package thread
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/resume"
+)
+
+// Question renders a question's comment, which is posted under key. While it is
+// pending, its boxes are its options, in order.
+func (v View) Question(key string, q resume.Question) string {
+	asked, rest := v.quotation(q.Text), v.restIn("bot show")
+	switch q.Status {
+	case resume.Pending:
+		return compose(key, joined(" ", v.ping(), v.asks(q)), asked, rest, paragraphs(v.options(q), v.howToAnswer(q)))
+	case resume.Answered:
+		answer := fit(v.quotation(q.Answer()), github.MaxBodyLength/2, rest)
+		return compose(key, "**Question**", asked, rest, paragraphs("**Answered** by "+v.line(q.RespondedBy.Login), answer))
+	case resume.Expired:
+		var remedy string
+		if v.Task.Column == resume.NeedInput {
+			remedy = "To carry on, " + v.howToResume() + "."
+		}
+		return compose(key, "**Question**", asked, rest, joined(" ", "**Expired** without an answer.", remedy))
+	default:
+		return compose(key, "**Question**", asked, rest, "**Withdrawn.** It needs no answer.")
+	}
+}
+
+func (v View) ping() string {
+	if ping := "@" + v.Task.Owner; v.Task.Owner != "" && !v.addressesUs(ping) {
+		return ping
+	}
+	return ""
+}
+
+func (v View) asks(q resume.Question) string {
+	if q.RunID == "" {
+		return "**This task needs an answer**"
+	}
+	return "**Question** from " + v.line(q.Agent)
+}
+
+// maxOptionsLength is how many characters all the options may take before their
+// descriptions are left out. Only text that is mostly escapes comes near it.
+const maxOptionsLength = 40_000
+
+func (v View) options(q resume.Question) string {
+	var described, bare []string
+	for i, option := range q.Options {
+		item := fmt.Sprintf("- [ ] **%d.** ", i+1)
+		if v.Polling {
+			item = fmt.Sprintf("%d. ", i+1)
+		}
+		bare = append(bare, item+v.line(option.Label))
+		described = append(described, joined(" — ", bare[i], v.line(option.Description)))
+	}
+	if list := strings.Join(described, "\n"); len([]rune(list)) <= maxOptionsLength {
+		return list
+	}
+	return strings.Join(bare, "\n")
+}
+
+func (v View) howToAnswer(q resume.Question) string {
+	_, hasSession := v.Task.Session()
+	mode := v.Board.Settings.Mode
+	with := func(text string) string {
+		if mode == resume.Auto && hasSession {
+			return v.mention(text)
+		}
+		return v.slash("answer " + text)
+	}
+	var how string
+	switch {
+	case len(q.Options) == 0:
+		how = "To answer, reply " + with("YOUR ANSWER") + "."
+	case v.Polling:
+		how = "To answer, reply with a number, as in " + with("1") + ", or with " + with("YOUR OWN ANSWER") + "."
+	default:
+		how = "To answer, tick one box, or reply " + with("YOUR OWN ANSWER") + "."
+	}
+	if mode == resume.Manual && hasSession {
+		how += " Then run " + v.cli("bot resume") + " to continue the session."
+	}
+	return how
+}

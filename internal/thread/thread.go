@@ -1,0 +1,106 @@
+// Package thread renders what Reprise posts: comments, pull requests and
+// notices. It does no I/O.
+//
+// Every comment starts with its marker and fits GitHub's limit. Text by agents
+// and users is redacted and defanged, and commands are named only in code
+// spans, so nothing posted can trigger the bot.
+package thread
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/markdown"
+	"github.com/reprise-bot/reprise/internal/redact"
+	"github.com/reprise-bot/reprise/resume"
+)
+
+// View is one task at one moment, as its thread is to see it.
+type View struct {
+	Board resume.Board
+	Task  resume.Task
+	Names resume.Names
+	Now   time.Time
+
+	Polling   bool   // there are no webhooks, so nobody can tell who ticked a box
+	PublicURL string // of the dashboard, if it has one
+	WebURL    string // GitHub's, ending in a slash
+	DataDir   string // never shown
+	Redactor  *redact.Redactor
+}
+
+// Reply renders a [resume.WriteReply].
+func (v View) Reply(w resume.Write) string {
+	text := v.Redactor.String(w.Text)
+	if v.addressesUs(text) { // it pings someone who has the bot's name
+		text = markdown.Defang(text, v.Names.Handle, v.Names.AppSlug)
+	}
+	var box string
+	if w.Box != "" && !v.Polling {
+		box = "- [ ] " + v.line(w.Box)
+	}
+	return compose(w.Key, text, v.quotation(w.Quote), v.restIn("bot show"), box)
+}
+
+// compose joins a comment's parts. Only the middle one may be long: it is cut
+// to fit, and then ends with the pointer.
+func compose(key, before, middle, pointer, after string) string {
+	marker := resume.Marker(key) + "\n"
+	room := github.MaxBodyLength - utf8.RuneCountInString(marker+before+after+"\n\n\n\n")
+	return marker + paragraphs(before, fit(middle, room, pointer), after)
+}
+
+// fit cuts safe Markdown that has more than room characters.
+func fit(text string, room int, pointer string) string {
+	if utf8.RuneCountInString(text) <= room {
+		return text
+	}
+	return markdown.Cut(text, room, pointer)
+}
+
+func paragraphs(parts ...string) string { return joined("\n\n", parts...) }
+
+func joined(separator string, parts ...string) string {
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), separator)
+}
+
+// restIn points to the command that shows the whole of a text that was cut.
+func (v View) restIn(command string) string {
+	where := v.cli(command)
+	if v.PublicURL != "" {
+		where += " or [the dashboard](" + v.PublicURL + "/)"
+	}
+	return "*This is cut short. For the rest, see " + where + ".*"
+}
+
+func (v View) cli(command string) string {
+	return markdown.Code(command + " " + v.Board.TaskName(v.Task.Number))
+}
+
+func (v View) slash(command string) string { return "`/" + v.Names.Handle + " " + command + "`" }
+
+func (v View) mention(text string) string {
+	return "`" + joined(" ", "@"+v.Names.Handle, text) + "`"
+}
+
+func (v View) addressesUs(text string) bool {
+	message := v.Names.Read(text)
+	return message.Mention || len(message.Commands) > 0
+}
+
+// howToResume says how to carry on in this board's mode, starting in lower case.
+func (v View) howToResume() string {
+	switch _, hasSession := v.Task.Session(); {
+	case !hasSession:
+		return "write " + v.slash("start")
+	case v.Board.Settings.Mode == resume.Manual:
+		return "run " + v.cli("bot resume")
+	case v.Board.Settings.Mode == resume.Auto:
+		return "reply with " + v.mention("") + " and what to do next"
+	default:
+		return "write " + v.slash("resume")
+	}
+}
