@@ -33,7 +33,7 @@ func (s *Store) connect(ctx context.Context, opts Options) error {
 	if opts.URL != "" {
 		return s.connectPostgres(ctx, opts.URL)
 	}
-	path, err := filepath.Abs(filepath.Join(opts.DataDir, sqliteFile))
+	path, err := filepath.Abs(SQLitePath(opts.DataDir))
 	if err != nil {
 		return err
 	}
@@ -51,6 +51,9 @@ func (s *Store) connect(ctx context.Context, opts Options) error {
 }
 
 func openSQLite(path, options string, connections int) (*sql.DB, error) {
+	if err := sqliteAvailable(); err != nil {
+		return nil, err
+	}
 	pool, err := sql.Open("sqlite3", (&url.URL{Scheme: "file", Path: path, RawQuery: options}).String())
 	if err != nil {
 		return nil, err

@@ -52,6 +52,7 @@ type Store struct {
 
 	watchers watchers
 	batches  batcher
+	health   health
 }
 
 // reader has the queries that work both inside and outside a transaction.

@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/reprise-bot/reprise/store/internal/db"
+)
+
+const (
+	// pruneBatch is how many rows one transaction looks at, so that deliveries
+	// never wait long behind it.
+	pruneBatch = 500
+
+	// minDeliveryAge outlasts GitHub's delivery log. A delivery that is still in
+	// that log but no longer here would be taken in again.
+	minDeliveryAge = 8 * 24 * time.Hour
+)
+
+// Prune deletes what is older than olderThan and no longer needed: deliveries,
+// the logs of ended runs, expired sign-ins, and nodes that have gone. It leaves
+// alone all that belongs to a task in need_input or in_progress. It returns how
+// many rows it deleted, and any number of nodes may call it at once.
+func (s *Store) Prune(ctx context.Context, olderThan time.Duration) (int64, error) {
+	now := s.now()
+	cutoff := millis(now.Add(-olderThan))
+	deliveries, deliveriesErr := s.pruneDeliveries(ctx, min(cutoff, millis(now.Add(-minDeliveryAge))))
+	lines, linesErr := s.pruneLogs(ctx, cutoff)
+	nodes, nodesErr := s.pruneNodes(ctx, cutoff)
+	deleted := deliveries + lines + nodes
+	if err := errors.Join(deliveriesErr, linesErr, nodesErr); err != nil {
+		return deleted, fmt.Errorf("pruning: %w", err)
+	}
+	return deleted, nil
+}
+
+func (s *Store) pruneDeliveries(ctx context.Context, cutoff int64) (int64, error) {
+	return sweep(cutoff, func(after int64) (int64, error) {
+		return s.q.DeliveryBatchEnd(ctx, db.DeliveryBatchEndParams{ReceivedAt: after, Offset: pruneBatch})
+	}, func(after, through int64) (int64, error) {
+		return s.queries(s.writeDB).PruneDeliveries(ctx, db.PruneDeliveriesParams{After: after, Through: through})
+	})
+}
+
+func (s *Store) pruneLogs(ctx context.Context, cutoff int64) (int64, error) {
+	return sweep(cutoff, func(after int64) (int64, error) {
+		return s.q.LogBatchEnd(ctx, db.LogBatchEndParams{At: after, Offset: pruneBatch})
+	}, func(after, through int64) (int64, error) {
+		return s.queries(s.writeDB).PruneLogs(ctx, db.PruneLogsParams{After: after, Through: through, Cutoff: cutoff})
+	})
+}
+
+// sweep walks a table in order of time up to cutoff, a batch at a time. Rows
+// that stay count towards a batch, so no number of them makes one slow.
+func sweep(cutoff int64, batchEnd func(after int64) (int64, error), remove func(after, through int64) (int64, error)) (int64, error) {
+	var total int64
+	for after := int64(-1); after < cutoff; {
+		through, err := batchEnd(after)
+		if err != nil && !errors.Is(err, sql.ErrNoRows) {
+			return total, err
+		}
+		if err != nil || through > cutoff {
+			through = cutoff
+		}
+		deleted, err := remove(after, through)
+		if err != nil {
+			return total, err
+		}
+		total, after = total+deleted, through
+	}
+	return total, nil
+}
+
+// pruneNodes keeps a node while a linked session's folder is on its host.
+func (s *Store) pruneNodes(ctx context.Context, cutoff int64) (total int64, err error) {
+	nodes, err := s.q.Nodes(ctx)
+	if err != nil {
+		return 0, err
+	}
+	for _, node := range nodes {
+		if node.SeenAt > cutoff {
+			continue
+		}
+		host, err := encode(node.Host)
+		if err != nil {
+			return total, err
+		}
+		linked, err := s.q.AnyTaskDocHas(ctx, `"host":`+host)
+		if err != nil {
+			return total, err
+		}
+		if linked {
+			continue
+		}
+		deleted, err := s.queries(s.writeDB).PruneNode(ctx, db.PruneNodeParams{Name: node.Name, SeenAt: cutoff})
+		if err != nil {
+			return total, err
+		}
+		total += deleted
+	}
+	return total, nil
+}
