@@ -1,0 +1,112 @@
+// Command puppet is a custom agent that a test steers. It calls the address in
+// its one argument, says what it was given, and then obeys orders.
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/reprise-bot/reprise/e2e/puppet/wire"
+)
+
+func main() {
+	if err := run(os.Args[1]); err != nil {
+		fmt.Fprintln(os.Stderr, "puppet:", err)
+		os.Exit(3)
+	}
+}
+
+func run(address string) error {
+	hello, err := remember()
+	if err != nil {
+		return err
+	}
+	conn, err := net.Dial("tcp", address)
+	if err != nil {
+		return err
+	}
+	orders, reports := json.NewDecoder(conn), json.NewEncoder(conn)
+	for err = reports.Encode(hello); err == nil; {
+		var order wire.Order
+		if err = orders.Decode(&order); err == nil {
+			err = reports.Encode(obey(order))
+		}
+	}
+	return err
+}
+
+// remember adds the prompt to the session's memory, and tells what that held.
+func remember() (wire.Hello, error) {
+	prompt, err := io.ReadAll(os.Stdin)
+	if err != nil {
+		return wire.Hello{}, err
+	}
+	memory := filepath.Join(os.Getenv("REPRISE_STATE_DIR"), "memory")
+	earlier, err := os.ReadFile(memory)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return wire.Hello{}, err
+	}
+	dir, err := os.Getwd()
+	hello := wire.Hello{Prompt: string(prompt), Earlier: string(earlier), Dir: dir, Env: os.Environ(), Args: os.Args[2:]}
+	return hello, errors.Join(err, os.WriteFile(memory, append(earlier, prompt...), 0o600))
+}
+
+func obey(order wire.Order) wire.Report {
+	switch {
+	case order.Shell != "":
+		output, err := exec.Command("sh", "-c", order.Shell).CombinedOutput()
+		return wire.Report{Output: string(output), Failed: err != nil}
+	case order.Ask != nil:
+		report, err := ask(order.Ask)
+		if err != nil {
+			return wire.Report{Output: err.Error(), Failed: true}
+		}
+		return report
+	}
+	fmt.Print(order.Print)
+	if order.Exit != nil {
+		os.Exit(*order.Exit)
+	}
+	return wire.Report{}
+}
+
+func ask(question *wire.Question) (wire.Report, error) {
+	ctx := context.Background()
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "puppet"}, nil).Connect(ctx, &mcp.StreamableClientTransport{
+		Endpoint: os.Getenv("REPRISE_MCP_URL"), HTTPClient: &http.Client{Transport: bearer(os.Getenv("REPRISE_RUN_TOKEN"))},
+	}, nil)
+	if err != nil {
+		return wire.Report{}, err
+	}
+	defer session.Close()
+	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "ask_user", Arguments: question})
+	if err != nil {
+		return wire.Report{}, err
+	}
+	report := wire.Report{Failed: result.IsError}
+	for _, content := range result.Content {
+		if text, ok := content.(*mcp.TextContent); ok {
+			report.Output += text.Text
+		}
+	}
+	return report, nil
+}
+
+type bearer string
+
+func (token bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+string(token))
+	return http.DefaultTransport.RoundTrip(r)
+}
