@@ -22,19 +22,22 @@ const (
 
 // Prune deletes what is older than olderThan and no longer needed: deliveries,
 // the logs of ended runs, expired sign-ins, and nodes that have gone. It leaves
-// alone all that belongs to a task in need_input or in_progress. It returns how
-// many rows it deleted, and any number of nodes may call it at once.
-func (s *Store) Prune(ctx context.Context, olderThan time.Duration) (int64, error) {
+// alone all that belongs to a task in need_input or in_progress. Any number of
+// nodes may call it at once.
+func (s *Store) Prune(ctx context.Context, olderThan time.Duration) error {
 	now := s.now()
 	cutoff := millis(now.Add(-olderThan))
 	deliveries, deliveriesErr := s.pruneDeliveries(ctx, min(cutoff, millis(now.Add(-minDeliveryAge))))
 	lines, linesErr := s.pruneLogs(ctx, cutoff)
 	nodes, nodesErr := s.pruneNodes(ctx, cutoff)
-	deleted := deliveries + lines + nodes
-	if err := errors.Join(deliveriesErr, linesErr, nodesErr); err != nil {
-		return deleted, fmt.Errorf("pruning: %w", err)
+	if deliveries+lines+nodes > 0 {
+		s.log.Info("pruned", "deliveries", deliveries, "log_lines", lines, "nodes", nodes)
 	}
-	return deleted, nil
+	credentialsErr := s.queries(s.writeDB).DeleteExpiredCredentials(ctx, millis(now))
+	if err := errors.Join(deliveriesErr, linesErr, nodesErr, credentialsErr); err != nil {
+		return fmt.Errorf("pruning: %w", err)
+	}
+	return nil
 }
 
 func (s *Store) pruneDeliveries(ctx context.Context, cutoff int64) (int64, error) {

@@ -9,13 +9,11 @@ import (
 	"github.com/reprise-bot/reprise/resume"
 )
 
-func (in *install) prune(olderThan time.Duration) int64 {
+func (in *install) prune(olderThan time.Duration) {
 	in.t.Helper()
-	deleted, err := in.Prune(in.t.Context(), olderThan)
-	if err != nil {
+	if err := in.Prune(in.t.Context(), olderThan); err != nil {
 		in.t.Fatal(err)
 	}
-	return deleted
 }
 
 func (in *install) expectRows(query string, want ...string) {
@@ -40,9 +38,7 @@ func TestPruneSparesWhatWaits(t *testing.T) {
 		in.advance(2 * time.Hour)
 		in.exec(`UPDATE run_logs SET at = $1 WHERE run_id = 'long' AND n = 2`, in.clock.Load())
 
-		if deleted := in.prune(time.Hour); deleted != 1201 {
-			t.Errorf("deleted %d rows; want 1201", deleted)
-		}
+		in.prune(time.Hour)
 		in.expectRows(logs, `"long" 2`, `"waiting" 700`, `"working" 1`)
 
 		in.advance(7 * 24 * time.Hour)
@@ -72,5 +68,14 @@ func TestPruneKeepsTheNodeOfALinkedSession(t *testing.T) {
 		see("present")
 		in.prune(time.Hour)
 		in.expectRows(`SELECT name FROM nodes`, `"laptop"`, `"present"`)
+	})
+}
+
+func TestPruneDropsExpiredCredentials(t *testing.T) {
+	onBothInstalls(t, func(t *testing.T, in *install) {
+		now := in.clock.Load()
+		in.exec(`INSERT INTO credentials VALUES ('expired', 'a', 'token', 0, '', 1, $1), ('valid', 'b', 'token', 0, '', 1, $2)`, now-1, now+1)
+		in.prune(time.Hour)
+		in.expectRows(`SELECT id FROM credentials`, `"valid"`)
 	})
 }
