@@ -80,6 +80,7 @@ type profile struct {
 	seenPrefix string         // what the program puts before that name
 	store      folder         // where it keeps sessions and its login
 	others     []folder       // what else it writes in a home
+	hidden     []Hidden       // what it would load from a repository, with no switch against it
 	loginFile  string         // its login, inside store
 	loginHint  string         // how a person logs in
 }
@@ -176,6 +177,14 @@ func (a *Agent) Program() (string, error) {
 		return "", a.missingProgram(a.spec.Program)
 	}
 	return path, nil
+}
+
+// HiddenPaths lists the paths of a working tree that [Command.Hide] names if they exist.
+func (a *Agent) HiddenPaths() (paths []string) {
+	for _, h := range a.hidden {
+		paths = append(paths, h.Path)
+	}
+	return paths
 }
 
 // AskTool is the name under which the MCP server must offer AskUser to this

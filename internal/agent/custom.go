@@ -20,6 +20,11 @@ func newCustom() (driver, profile) {
 }
 
 func (custom) prepare(w workspace, req Request) (launch, error) {
+	if w.Ref == "" {
+		if err := w.clearState(); err != nil {
+			return launch{}, err
+		}
+	}
 	state, err := w.openStore()
 	if err != nil {
 		return launch{}, err
@@ -41,6 +46,16 @@ func (custom) prepare(w workspace, req Request) (launch, error) {
 	return launch{program: argv[0], args: argv[1:], env: env}, nil
 }
 
+// clearState keeps a new session from inheriting an earlier one's state.
+func (w workspace) clearState() error {
+	home, err := os.OpenRoot(w.Home)
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+	return home.RemoveAll(w.store.inHome)
+}
+
 func (s Spec) customArgv(template []string, ref string) []string {
 	argv := slices.Concat(template, s.Args)
 	for i := 1; i < len(argv); i++ {
@@ -49,7 +64,13 @@ func (s Spec) customArgv(template []string, ref string) []string {
 	return argv
 }
 
-func (custom) parser(r *report) parser { return customParser{r} }
+// parser tells the ref before the program starts, since that may print nothing until it ends.
+func (custom) parser(r *report) parser {
+	if !r.w.notInstalled(r.w.spec.Program) {
+		r.session(r.w.env[refVariable])
+	}
+	return customParser{r}
+}
 
 // customParser takes any sign that the program ran as confirming our ref.
 type customParser struct{ *report }

@@ -27,6 +27,7 @@ func newGemini() (driver, profile) {
 		askTool:    "ask_human",
 		seenPrefix: "mcp_" + mcpServer + "_",
 		store:      folder{inHome: ".gemini", variable: "GEMINI_CLI_HOME", below: ".gemini"},
+		hidden:     []Hidden{{Path: ".gemini/.env"}},
 		loginFile:  "oauth_creds.json",
 		loginHint:  "gemini",
 	}
@@ -63,7 +64,7 @@ func (g gemini) prepare(w workspace, req Request) (launch, error) {
 		args: append(args, w.spec.Args...),
 		// Without NO_RELAUNCH the first process ignores SIGTERM.
 		env:  environment{"GEMINI_CLI_HOME": w.Home, "GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"},
-		hide: findHidden(w.Dir, Hidden{Path: ".gemini/.env"}),
+		hide: findHidden(w.Dir, w.hidden...),
 	}, nil
 }
 

@@ -26,6 +26,7 @@ func newOpenCode() (driver, profile) {
 		},
 		refs:       plainRef,
 		resumeFlag: "--session",
+		hidden:     []Hidden{{Path: ".opencode"}, {Path: "opencode.json", Content: "{}\n"}, {Path: "opencode.jsonc", Content: "{}\n"}},
 		askTool:    AskUser,
 		seenPrefix: mcpServer + "_",
 		store:      folder{inHome: ".local/share/opencode", variable: "XDG_DATA_HOME", below: "opencode"},
@@ -46,9 +47,7 @@ func (openCode) launch(w workspace, args ...string) launch {
 	for _, feature := range []string{"AUTOUPDATE", "LSP_DOWNLOAD", "SHARE", "PROJECT_CONFIG", "EXTERNAL_SKILLS"} {
 		env["OPENCODE_DISABLE_"+feature] = "1"
 	}
-	return launch{args: args, env: env, hide: findHidden(w.Dir,
-		Hidden{Path: ".opencode"}, Hidden{Path: "opencode.json", Content: "{}\n"}, Hidden{Path: "opencode.jsonc", Content: "{}\n"},
-	)}
+	return launch{args: args, env: env, hide: findHidden(w.Dir, w.hidden...)}
 }
 
 func (o openCode) prepare(w workspace, req Request) (launch, error) {

@@ -55,8 +55,8 @@ func removeLocks(gitDir string) error {
 	})
 }
 
-// removeAll is os.RemoveAll, also for read-only folders such as Go's module cache.
-func removeAll(dir string) error {
+// RemoveAll is os.RemoveAll, also for read-only folders such as Go's module cache.
+func RemoveAll(dir string) error {
 	if os.RemoveAll(dir) == nil {
 		return nil
 	}

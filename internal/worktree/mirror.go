@@ -166,3 +166,17 @@ func (m *Mirror) spool() (*os.File, error) {
 	}
 	return f, os.Remove(f.Name())
 }
+
+// ForkContinues reports whether the task's fork commit has an earlier one in its history.
+func (m *Mirror) ForkContinues(ctx context.Context, task Task, earlier string) (bool, error) {
+	if err := task.check(); err != nil {
+		return false, err
+	}
+	if err := m.newTree(task).fetchFork(ctx); err != nil {
+		return false, err
+	}
+	if id, err := m.repo.Resolve(ctx, earlier); err != nil || id == "" {
+		return false, err
+	}
+	return m.repo.Reached(ctx, earlier, task.ForkCommit)
+}

@@ -187,7 +187,7 @@ func (t *Tree) discard() error {
 	if err := os.RemoveAll(t.recordFile()); err != nil {
 		return err
 	}
-	return removeAll(t.Dir)
+	return RemoveAll(t.Dir)
 }
 
 // catchUp takes in both branches and the fork's commit.

@@ -51,7 +51,7 @@ type checkout struct {
 
 // initGit gives the tree a new, empty .git.
 func (t *Tree) initGit(ctx context.Context) (checkout, error) {
-	if err := errors.Join(removeAll(filepath.Join(t.Dir, ".git")), os.MkdirAll(t.Dir, 0o700)); err != nil {
+	if err := errors.Join(RemoveAll(filepath.Join(t.Dir, ".git")), os.MkdirAll(t.Dir, 0o700)); err != nil {
 		return checkout{}, err
 	}
 	repo := git.Repo{Dir: t.Dir, Env: git.CleanEnv(), Exec: t.task.Exec}

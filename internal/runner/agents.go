@@ -1,0 +1,66 @@
+package runner
+
+import (
+	"cmp"
+
+	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/resume"
+)
+
+// Agents returns the configured agents by name, whether or not they are installed.
+func Agents(cfg config.Config, environ []string) (map[string]*agent.Agent, error) {
+	agents := map[string]*agent.Agent{}
+	for name, settings := range cfg.Agents {
+		a, err := newAgent(name, settings, environ)
+		if err != nil {
+			return nil, err
+		}
+		agents[name] = a
+	}
+	return agents, nil
+}
+
+// DefaultAgent returns the agent that the settings name, else the first
+// built-in one that is installed, else "".
+func DefaultAgent(cfg config.Config, environ []string) string {
+	if cfg.DefaultAgent != "" {
+		return cfg.DefaultAgent
+	}
+	for _, name := range agent.BuiltIn() {
+		if a, err := newAgent(name, cfg.Agents[name], environ); err == nil {
+			if _, err := a.Program(); err == nil {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+func newAgent(name string, a config.Agent, environ []string) (*agent.Agent, error) {
+	return agent.New(agent.Spec{
+		Name: cmp.Or(a.Name, name), Kind: a.Kind, Program: a.Program, Start: a.Start, Resume: a.Resume,
+		Env: a.Env, Tools: a.Tools, Model: a.Model, Args: a.Args, LoginFile: a.LoginFile,
+		InputPrice: a.Price.Input, OutputPrice: a.Price.Output,
+	}, environ)
+}
+
+// billed is an agent's usage as budgets count it.
+func billed(u agent.Usage) resume.Usage {
+	usage := resume.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD}
+	if u.CostUSD == 0 {
+		usage.UnpricedTokens = u.Tokens()
+	}
+	return usage
+}
+
+// storedTotals is an agent's running totals as its session keeps them. They are
+// never billed, so the unpriced tokens stand for those read from a cache.
+func storedTotals(u agent.Usage) resume.Usage {
+	return resume.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD, UnpricedTokens: u.CachedTokens}
+}
+
+// agentTotals undoes storedTotals.
+func agentTotals(u resume.Usage) agent.Usage {
+	return agent.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD, CachedTokens: u.UnpricedTokens}
+}

@@ -1,0 +1,109 @@
+// Package runner executes runs and reports what became of them. What follows
+// from a report is for package resume to decide.
+//
+// A run is a straight line: claim it (run.go), ready the tree (tree.go) and the
+// session (session.go), let the agent work (turn.go), then save, push and report
+// (finish.go). Beside that line its lease is renewed (lease.go).
+//
+// In the data folder, repos/<board> holds a board's mirror and trees, and
+// homes/<task> the home of a task's agents.
+package runner
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/engine"
+	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/mcp"
+	"github.com/reprise-bot/reprise/internal/redact"
+	"github.com/reprise-bot/reprise/internal/sandbox"
+	"github.com/reprise-bot/reprise/store"
+)
+
+// Options are a runner's parts.
+type Options struct {
+	Config   config.Config
+	Store    *store.Store
+	Engine   *engine.Engine
+	GitHub   *github.Client
+	Redactor *redact.Redactor
+	Environ  []string // where agents' programs and keys come from; usually os.Environ()
+	Log      *slog.Logger
+}
+
+// Runner is safe for concurrent use. Its binary must call supervisor.Main first.
+type Runner struct {
+	config   config.Config
+	store    *store.Store
+	engine   *engine.Engine
+	github   *github.Client
+	redactor *redact.Redactor
+	environ  []string
+	log      *slog.Logger
+
+	node    store.Node
+	agents  map[string]*agent.Agent
+	sandbox *sandbox.Sandbox
+	tools   *mcp.Server
+	folders taskLocks
+}
+
+// New finds out what can confine agents here, and starts listening for their questions.
+func New(ctx context.Context, opts Options) (_ *Runner, err error) {
+	cfg := opts.Config
+	r := &Runner{
+		config: cfg, store: opts.Store, engine: opts.Engine, github: opts.GitHub,
+		redactor: opts.Redactor, environ: opts.Environ, log: opts.Log,
+	}
+	if r.agents, err = Agents(cfg, opts.Environ); err != nil {
+		return nil, err
+	}
+	for _, a := range r.agents {
+		r.redactor.Add(a.Secrets()...)
+	}
+	if r.sandbox, err = sandbox.New(ctx, sandbox.Mode(cfg.Runner.Sandbox), cfg.Runner.SandboxWrapper); err != nil {
+		return nil, err
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		return nil, fmt.Errorf("naming this runner: %w", err)
+	}
+	folder, status := sha256.Sum256([]byte(cfg.DataDir)), r.sandbox.Status()
+	r.node = store.Node{Name: fmt.Sprintf("%s-%x", host, folder[:3]), Host: host, Size: cfg.Runner.Size, Sandbox: string(status.Kind)}
+	if status.Kind == sandbox.None {
+		r.node.Sandbox += ": " + status.Reason
+	}
+	if r.tools, err = mcp.Listen(ctx); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// Sandbox says what confines this runner's agents.
+func (r *Runner) Sandbox() sandbox.Status { return r.sandbox.Status() }
+
+// Close stops listening for questions. Every Run must have returned.
+func (r *Runner) Close() error { return r.tools.Close() }
+
+func (r *Runner) homesDir() string { return filepath.Join(r.config.DataDir, "homes") }
+
+// taskDir holds all that this node keeps for a task, apart from its tree.
+func (r *Runner) taskDir(taskID string) string { return filepath.Join(r.homesDir(), taskID) }
+
+func (r *Runner) getenv(name string) string {
+	for _, entry := range slices.Backward(r.environ) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
