@@ -1,0 +1,143 @@
+package doctor
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/reprise-bot/reprise/internal/github"
+)
+
+// Leases are compared across nodes' clocks, and GitHub refuses the App's
+// signature from a clock that is further out.
+const (
+	noticeableSkew = 5 * time.Second
+	harmfulSkew    = 30 * time.Second
+)
+
+const (
+	keyFix     = "set github.app_id to the App's id, and github.private_key_file to a private key from its settings page"
+	networkFix = "check github.api_url and this machine's network, then try again"
+)
+
+func (e *exam) githubApp(ctx context.Context) {
+	const check = "app key"
+	credentials, secret, err := e.Credentials(e.Config)
+	if err == nil && credentials.AppID == 0 {
+		e.report(check, Hint, "no GitHub App is set up, so only local boards work", "run bot serve and open the link that it prints")
+		for _, check := range []string{"permissions", "webhook", "clock"} {
+			e.report(check, Skipped, "it needs a GitHub App", "")
+		}
+		return
+	}
+	var client *github.Client
+	if err == nil {
+		client, err = github.New(github.Options{Credentials: credentials, APIURL: e.Config.GitHub.APIURL, WebURL: e.Config.GitHub.WebURL})
+	}
+	if err != nil {
+		e.report(check, Fault, err.Error(), keyFix)
+		return
+	}
+	asked := time.Now()
+	registration, err := client.App(ctx)
+	defer e.clock(registration.ServerTime, asked, time.Now())
+	if err != nil {
+		fix := keyFix
+		if _, limited := github.WaitUntil(err); limited || registration.ServerTime.IsZero() || github.IsNotFound(err) {
+			fix = networkFix
+		}
+		e.report(check, Fault, err.Error(), fix)
+		return
+	}
+	e.github = client
+	e.ok(check, "GitHub knows it as %s (App %d)", registration.Slug, registration.ID)
+	if credentials.ClientID == "" || credentials.ClientSecret == "" {
+		e.report("sign-in", Hint, "only the operator can sign in to the dashboard", "set github.client_id and github.client_secret")
+	}
+	e.permissions(registration)
+	e.installations(ctx, registration)
+	e.webhook(ctx, registration, secret)
+}
+
+// clock compares ours with GitHub's, which was read between asked and answered
+// and is cut to whole seconds.
+func (e *exam) clock(theirs, asked, answered time.Time) {
+	const check, fix = "clock", "turn on time synchronisation, for example with: timedatectl set-ntp true"
+	if theirs.IsZero() {
+		e.report(check, Skipped, "GitHub did not tell its time", "")
+		return
+	}
+	skew, way := asked.Sub(theirs.Add(time.Second)), "ahead of"
+	if skew < 0 {
+		skew, way = theirs.Sub(answered), "behind"
+	}
+	detail := fmt.Sprintf("%s %s GitHub's", skew.Round(time.Second), way)
+	switch {
+	case skew >= harmfulSkew:
+		e.report(check, Fault, detail, fix)
+	case skew >= noticeableSkew:
+		e.report(check, Hint, detail, fix)
+	default:
+		e.ok(check, "agrees with GitHub's")
+	}
+}
+
+func (e *exam) permissions(registration github.App) {
+	const check = "permissions"
+	if missing := lacking(registration.Permissions, neededPermissions()); missing != "" {
+		e.report(check, Fault, "the App lacks "+missing, "grant it under Permissions & events in the App's settings on GitHub")
+		return
+	}
+	e.ok(check, "the App has all that it needs")
+}
+
+// lacking lists the needed permissions that are not granted.
+func lacking(granted, needed map[string]string) string {
+	levels := []string{"read", "write", "admin"}
+	var missing []string
+	for _, name := range slices.Sorted(maps.Keys(needed)) {
+		if slices.Index(levels, granted[name]) < slices.Index(levels, needed[name]) {
+			missing = append(missing, name+": "+needed[name])
+		}
+	}
+	return strings.Join(missing, ", ")
+}
+
+func (e *exam) installations(ctx context.Context, registration github.App) {
+	const check = "installations"
+	installations, err := e.github.Installations(ctx)
+	if err != nil {
+		e.report(check, Fault, err.Error(), networkFix)
+		return
+	}
+	// An account can accept only what the App asks for.
+	asked := neededPermissions()
+	maps.DeleteFunc(asked, func(name, level string) bool {
+		return lacking(registration.Permissions, map[string]string{name: level}) != ""
+	})
+	allowed, before := e.Config.GitHub.AllowedAccounts, len(e.findings)
+	for _, installation := range installations {
+		account := installation.Account.Login
+		switch missing := lacking(installation.Permissions, asked); {
+		case len(allowed) > 0 && !slices.Contains(allowed, strings.ToLower(account)):
+			e.report(check, Hint, account+" has installed the App, and is ignored", "add it to github.allowed_accounts if it should be served")
+		case !installation.SuspendedAt.IsZero():
+			e.report(check, Fault, "the App is suspended on "+account, "lift the suspension at "+installation.HTMLURL)
+		case missing != "":
+			e.report(check, Fault, account+" has not accepted "+missing, "have an owner accept the new permissions at "+installation.HTMLURL)
+		}
+	}
+	switch {
+	case len(installations) == 0:
+		e.report(check, Hint, "the App is installed nowhere", "install it at "+registration.InstallURL())
+	case len(e.findings) == before:
+		e.ok(check, "%d, all in order", len(installations))
+	}
+}
+
+func neededPermissions() map[string]string {
+	return map[string]string{"metadata": "read", "contents": "write", "issues": "write", "pull_requests": "write", "checks": "read"}
+}
