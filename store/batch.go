@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"time"
 )
@@ -67,7 +68,12 @@ func (b *batcher) take() []batchCall {
 }
 
 func (s *Store) commitTogether(ctx context.Context, calls []batchCall) error {
-	return s.Update(ctx, func(tx *Tx) error {
+	return s.Update(ctx, func(tx *Tx) (err error) {
+		defer func() {
+			if p := recover(); p != nil { // this goroutine is not the caller's, who could not catch it
+				err = fmt.Errorf("panic in a shared commit: %v", p)
+			}
+		}()
 		// The SQLite driver starts a goroutine for each statement whose context
 		// can end. The transaction's own context bounds them all.
 		statements := ctx

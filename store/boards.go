@@ -55,19 +55,19 @@ func (r reader) board(ctx context.Context, row db.Board, err error) (resume.Boar
 
 // Board returns the board with this id.
 func (r reader) Board(ctx context.Context, id string) (resume.Board, error) {
-	row, err := r.q.Board(ctx, storable(id))
+	row, err := r.q.Board(ctx, id)
 	return r.board(ctx, row, err)
 }
 
 // BoardByName finds a board by owner/repo or its local name, in any letter case.
 func (r reader) BoardByName(ctx context.Context, name string) (resume.Board, error) {
-	row, err := r.q.BoardByName(ctx, storable(strings.ToLower(name)))
+	row, err := r.q.BoardByName(ctx, strings.ToLower(name))
 	return r.board(ctx, row, err)
 }
 
 // BoardByPrefix finds a local board by the prefix of its tasks, in any letter case.
 func (r reader) BoardByPrefix(ctx context.Context, prefix string) (resume.Board, error) {
-	row, err := r.q.BoardByPrefix(ctx, storable(strings.ToUpper(prefix)))
+	row, err := r.q.BoardByPrefix(ctx, strings.ToUpper(prefix))
 	return r.board(ctx, row, err)
 }
 
@@ -82,7 +82,7 @@ func (tx *Tx) CreateLocalBoard(ctx context.Context, name, prefix, remote string)
 	id := NewID()
 	inserted, err := tx.q.InsertBoard(ctx, db.InsertBoardParams{
 		ID: id, Name: name, NameKey: strings.ToLower(name), Status: string(resume.BoardActive),
-		Prefix: strings.ToUpper(prefix), Remote: storable(remote), CreatedAt: millis(tx.now()),
+		Prefix: strings.ToUpper(prefix), Remote: remote, CreatedAt: millis(tx.now()),
 	})
 	if err != nil {
 		return resume.Board{}, err
@@ -127,28 +127,44 @@ func (tx *Tx) SeeRepo(ctx context.Context, repo resume.Repo, installationID int6
 	if err != nil {
 		return "", err
 	}
-	next := row
-	if at := millis(repo.UpdatedAt); repo.Name != row.Name && (at > row.NamedAt || repo.Renamed && at == row.NamedAt) {
+	if seen(row, repo, installationID) == row {
+		return id, nil
+	}
+	if row, err = tx.lockBoard(ctx, id); err != nil {
+		return "", err
+	}
+	return id, tx.saveRepoBoard(ctx, seen(row, repo, installationID))
+}
+
+// seen returns a repository's board as it is after a payload, which may be late.
+func seen(row db.Board, repo resume.Repo, installationID int64) db.Board {
+	next, at := row, millis(repo.UpdatedAt)
+	owner, _, _ := strings.Cut(repo.Name, "/")
+	sameOwner := strings.HasPrefix(row.NameKey, strings.ToLower(owner)+"/")
+	ownerRenamed := !sameOwner && installationID == row.InstallationID // which leaves the repository's time alone
+	if at > row.NamedAt || at == row.NamedAt && (repo.Renamed || ownerRenamed) {
 		next.Name, next.NamedAt = repo.Name, at
 	}
-	// Installation ids only rise, so a lower one is from before a reinstall,
-	// unless the repository has moved to another account.
-	if installationID > row.InstallationID || installationID != 0 && next.Name != row.Name {
+	// Within an account, installation ids only rise. Between accounts they say nothing.
+	reinstalled := sameOwner && installationID > row.InstallationID
+	moved := !sameOwner && (next.Name == repo.Name || repo.Status == resume.BoardActive)
+	if (reinstalled || moved) && installationID != 0 && installationID != row.InstallationID {
 		next.InstallationID = installationID
-		if row.Status == string(resume.BoardUninstalled) && installationID != row.InstallationID {
+		if was := resume.BoardStatus(row.Status); was == resume.BoardUninstalled || was == resume.BoardSuspended {
 			next.Status = string(resume.BoardActive)
 		}
 	}
-	if repo.Status != "" && (installationID == next.InstallationID || installationID == 0 || repo.Status == resume.BoardActive) {
+	if repo.Status != "" && (installationID == next.InstallationID || installationID == 0) {
 		next.Status = string(repo.Status)
-		if installationID != 0 {
-			next.InstallationID = installationID
-		}
 	}
-	if next == row {
-		return id, nil
+	return next
+}
+
+func (tx *Tx) lockBoard(ctx context.Context, id string) (db.Board, error) {
+	if _, err := tx.q.LockBoard(ctx, id); err != nil {
+		return db.Board{}, err
 	}
-	return id, tx.saveRepoBoard(ctx, next)
+	return tx.q.Board(ctx, id)
 }
 
 // SetInstallationStatus changes all of an installation's boards, and returns their ids.
@@ -159,9 +175,12 @@ func (tx *Tx) SetInstallationStatus(ctx context.Context, installationID int64, s
 	}
 	var ids []string
 	for _, row := range rows {
+		if row, err = tx.lockBoard(ctx, row.ID); err != nil {
+			return nil, err
+		}
 		// Suspension comes and goes over active boards alone.
 		switch was := resume.BoardStatus(row.Status); {
-		case row.RepoID == 0, was == resume.BoardDeleted:
+		case row.RepoID == 0, row.InstallationID != installationID, was == resume.BoardDeleted:
 			continue
 		case status == resume.BoardActive && was != resume.BoardSuspended, status == resume.BoardSuspended && was != resume.BoardActive:
 			continue

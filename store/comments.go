@@ -13,7 +13,7 @@ import (
 // Record returns a task's comments and notes with a seq in (after, through], as
 // they stood at through, oldest first. Of more than most, the oldest are left out.
 func (r reader) Record(ctx context.Context, taskID string, after, through int64, most int) ([]resume.Comment, error) {
-	rows, err := r.q.Record(ctx, db.RecordParams{TaskID: taskID, After: after, Through: through, Most: int32(most)})
+	rows, err := r.q.Record(ctx, db.RecordParams{TaskID: taskID, After: after, Through: through, Most: rowLimit(most)})
 	slices.Reverse(rows)
 	return many(rows, err, func(row db.RecordRow) (resume.Comment, error) {
 		comment, err := decode[resume.Comment](row.Doc)
@@ -38,8 +38,17 @@ func (tx *Tx) AddComment(ctx context.Context, taskID string, c resume.Comment, e
 		return 0, err
 	}
 	newer := c.UpdatedAt.After(known.UpdatedAt) || edit && c.UpdatedAt.Equal(known.UpdatedAt)
-	if !newer || c.Body == known.Body {
+	if !newer {
 		return latest.Seq, nil
+	}
+	if c.Body == known.Body {
+		// No new version, but one from in between must not pass for newer.
+		known.UpdatedAt = c.UpdatedAt
+		doc, err := encode(known)
+		if err != nil {
+			return 0, err
+		}
+		return latest.Seq, tx.q.SetVersion(ctx, db.SetVersionParams{TaskID: taskID, Seq: latest.Seq, Doc: doc})
 	}
 	seq, err := tx.appendComment(ctx, taskID, c)
 	if err != nil {

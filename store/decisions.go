@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -105,7 +103,7 @@ func (tx *Tx) Apply(ctx context.Context, state resume.State, d resume.Decision) 
 		}
 	}
 	if task.BoardID != state.Task.BoardID || task.Number != state.Task.Number {
-		return tx.transferTask(ctx, task)
+		return tx.transferTask(ctx, state.Task, task)
 	}
 	return tx.saveTask(ctx, task)
 }
@@ -142,68 +140,4 @@ func (tx *Tx) saveTask(ctx context.Context, task resume.Task) error {
 		ID: task.ID, BoardID: task.BoardID, Number: int64(task.Number), Col: string(task.Column), Seq: task.Seq,
 		PullNumber: int64(task.Work.PullNumber), PullBranch: task.Work.PullBranch, Doc: doc, UpdatedAt: millis(task.UpdatedAt),
 	})
-}
-
-// transferTask saves a task that has moved. Events from its new place may have
-// come first and made a task there: that one's record and waiting events pass
-// to the moved task.
-func (tx *Tx) transferTask(ctx context.Context, task resume.Task) error {
-	var (
-		comments []resume.Comment
-		events   []Event
-	)
-	occupant, err := tx.q.TaskByNumber(ctx, db.TaskByNumberParams{BoardID: task.BoardID, Number: int64(task.Number)})
-	if err == nil {
-		comments, events, err = tx.evict(ctx, occupant)
-	}
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return err
-	}
-	tx.changes[Change{BoardID: task.BoardID, TaskID: task.ID}] = true
-	err = errors.Join(
-		tx.saveTask(ctx, task),
-		tx.q.MoveRuns(ctx, db.MoveRunsParams{TaskID: task.ID, BoardID: task.BoardID}),
-		tx.q.MoveQuestions(ctx, db.MoveQuestionsParams{TaskID: task.ID, BoardID: task.BoardID}),
-	)
-	if err != nil {
-		return err
-	}
-	seqs := map[string]int64{}
-	for _, comment := range comments {
-		if seqs[comment.Key()], err = tx.AddComment(ctx, task.ID, comment, false); err != nil {
-			return err
-		}
-	}
-	for _, event := range events {
-		if comment := event.Activity.Comment; comment != nil {
-			comment.Seq = seqs[comment.Key()]
-		}
-		if err := tx.Enqueue(ctx, task.ID, event.GUID, event.Activity); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// evict frees a task's number. A task that has had runs or questions is kept,
-// under the negative of its number.
-func (tx *Tx) evict(ctx context.Context, row db.Task) ([]resume.Comment, []Event, error) {
-	row, err := tx.lock(ctx, row.ID)
-	if err != nil {
-		return nil, nil, err
-	}
-	comments, err := tx.Record(ctx, row.ID, 0, row.Seq, math.MaxInt32)
-	if err != nil {
-		return nil, nil, err
-	}
-	rows, err := tx.q.EventsOfTask(ctx, row.ID)
-	events, err := many(rows, err, eventFrom)
-	if err != nil {
-		return nil, nil, err
-	}
-	deleted, err := tx.q.DeleteUnusedTask(ctx, row.ID)
-	if err != nil || deleted > 0 {
-		return comments, events, err
-	}
-	return comments, nil, tx.q.RenumberTask(ctx, db.RenumberTaskParams{ID: row.ID, Number: -row.Number})
 }

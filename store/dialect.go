@@ -85,9 +85,34 @@ func (s *Store) postgres() bool { return s.listeners != nil }
 
 func (s *Store) queries(conn db.DBTX) *db.Queries {
 	if s.postgres() {
-		return db.New(conn)
+		return db.New(cleaned{conn})
 	}
-	return db.New(numbered{conn})
+	return db.New(cleaned{numbered{conn}})
+}
+
+// cleaned makes every string parameter [storable], so that no input is an error
+// on one database and data on the other.
+type cleaned struct{ db.DBTX }
+
+func clean(args []any) []any {
+	for i, arg := range args {
+		if s, ok := arg.(string); ok {
+			args[i] = storable(s)
+		}
+	}
+	return args
+}
+
+func (c cleaned) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {
+	return c.DBTX.ExecContext(ctx, query, clean(args)...)
+}
+
+func (c cleaned) QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error) {
+	return c.DBTX.QueryContext(ctx, query, clean(args)...)
+}
+
+func (c cleaned) QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row {
+	return c.DBTX.QueryRowContext(ctx, query, clean(args)...)
 }
 
 // numbered rewrites $N as ?N for SQLite, which otherwise numbers parameters by

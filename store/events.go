@@ -2,6 +2,8 @@ package store
 
 import (
 	"context"
+	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/reprise-bot/reprise/resume"
@@ -19,14 +21,14 @@ type Delivery struct {
 
 // HasDelivery reports whether a delivery was stored, and is not yet pruned.
 func (r reader) HasDelivery(ctx context.Context, guid string) (bool, error) {
-	return r.q.HasDelivery(ctx, storable(guid))
+	return r.q.HasDelivery(ctx, guid)
 }
 
 // AddDelivery logs a delivery as received now. It fails with ErrExists for a repeat.
 func (tx *Tx) AddDelivery(ctx context.Context, d Delivery) error {
 	inserted, err := tx.q.InsertDelivery(ctx, db.InsertDeliveryParams{
-		Guid: storable(d.GUID), Event: storable(d.Event), Action: storable(d.Action), BoardID: d.BoardID, TaskID: d.TaskID,
-		Sender: storable(d.Sender), Outcome: storable(d.Outcome), ReceivedAt: millis(tx.now()),
+		Guid: d.GUID, Event: d.Event, Action: d.Action, BoardID: d.BoardID, TaskID: d.TaskID,
+		Sender: d.Sender, Outcome: d.Outcome, ReceivedAt: millis(tx.now()),
 	})
 	if err == nil && inserted == 0 {
 		return ErrExists
@@ -64,7 +66,7 @@ func (tx *Tx) Enqueue(ctx context.Context, taskID, guid string, activity resume.
 	if !waiting {
 		tx.jobs[eventsJob{taskID}] = true
 	}
-	return tx.q.InsertEvent(ctx, db.InsertEventParams{TaskID: taskID, Guid: storable(guid), Doc: doc, DueAt: tx.patience()})
+	return tx.q.InsertEvent(ctx, db.InsertEventParams{TaskID: taskID, Guid: guid, Doc: doc, DueAt: tx.patience()})
 }
 
 // NextEvent returns a task's oldest waiting event, or ErrNotFound.
@@ -88,6 +90,9 @@ func (tx *Tx) FinishEvent(ctx context.Context, e Event, outcome string) error {
 
 // PostponeEvent has an event, and those behind it, tried again later.
 func (tx *Tx) PostponeEvent(ctx context.Context, e Event, until time.Time, why string) error {
+	if waits, err := tx.stillWaits(ctx, e); err != nil || !waits {
+		return err
+	}
 	if err := tx.q.PostponeEvents(ctx, db.PostponeEventsParams{TaskID: e.TaskID, N: e.n, DueAt: millis(until)}); err != nil {
 		return err
 	}
@@ -96,12 +101,24 @@ func (tx *Tx) PostponeEvent(ctx context.Context, e Event, until time.Time, why s
 
 // ParkEvent has an event tried again later, and lets those behind it go first.
 func (tx *Tx) ParkEvent(ctx context.Context, e Event, until time.Time, why string) error {
+	if waits, err := tx.stillWaits(ctx, e); err != nil || !waits {
+		return err
+	}
 	if err := tx.q.ParkEvent(ctx, db.ParkEventParams{TaskID: e.TaskID, N: e.n, DueAt: millis(until)}); err != nil {
 		return err
 	}
 	return tx.setOutcome(ctx, e, why)
 }
 
+// stillWaits locks an event's task, and reports whether no other job has
+// decided the event. A later one may have taken its number.
+func (tx *Tx) stillWaits(ctx context.Context, e Event) (bool, error) {
+	if _, err := tx.lock(ctx, e.TaskID); err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return false, err
+	}
+	return tx.q.EventExists(ctx, db.EventExistsParams{TaskID: e.TaskID, N: e.n, Guid: e.GUID})
+}
+
 func (tx *Tx) setOutcome(ctx context.Context, e Event, outcome string) error {
-	return tx.q.SetDeliveryOutcome(ctx, db.SetDeliveryOutcomeParams{Guid: e.GUID, Outcome: storable(outcome)})
+	return tx.q.SetDeliveryOutcome(ctx, db.SetDeliveryOutcomeParams{Guid: e.GUID, Outcome: outcome})
 }

@@ -17,7 +17,7 @@ func questionFrom(row db.Question) (resume.Question, error) {
 
 // Question returns the question with this id.
 func (r reader) Question(ctx context.Context, id string) (resume.Question, error) {
-	row, err := r.q.Question(ctx, storable(id))
+	row, err := r.q.Question(ctx, id)
 	return one(row, err, questionFrom)
 }
 
@@ -47,7 +47,7 @@ func (tx *Tx) saveQuestion(ctx context.Context, q resume.Question) error {
 		return err
 	}
 	return tx.q.SaveQuestion(ctx, db.SaveQuestionParams{
-		ID: q.ID, TaskID: q.TaskID, BoardID: q.BoardID, RunID: q.RunID, Agent: storable(q.Agent),
+		ID: q.ID, TaskID: q.TaskID, BoardID: q.BoardID, RunID: q.RunID, Agent: q.Agent,
 		Status: string(q.Status), DueAt: millis(q.DueAt()), Doc: doc, CreatedAt: millis(q.CreatedAt),
 	})
 }

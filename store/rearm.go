@@ -53,13 +53,14 @@ func (s *Store) Rearm(ctx context.Context) error {
 	return errors.Join(errs...)
 }
 
-// rearmRun replaces a queued run's job unless it still waits for a free runner.
+// rearmRun replaces a queued run's job unless that still waits, for a free
+// runner or as long as a runner asked.
 func (tx *Tx) rearmRun(ctx context.Context, runID string, jobID int64) error {
 	job, err := tx.store.jobs.JobGetTx(ctx, tx.tx, jobID)
 	if err != nil && !errors.Is(err, river.ErrNotFound) {
 		return err
 	}
-	if err == nil && job.Kind == (runJob{}).Kind() && job.State == rivertype.JobStateAvailable {
+	if err == nil && job.Kind == (runJob{}).Kind() && (job.State == rivertype.JobStateAvailable || job.State == rivertype.JobStateScheduled) {
 		return tx.q.SetRunJob(ctx, db.SetRunJobParams{ID: runID, JobID: jobID, DueAt: tx.patience()})
 	}
 	if err == nil && job.State == rivertype.JobStateRunning && tx.now().Sub(*job.AttemptedAt) < jobPatience {

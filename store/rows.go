@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"strings"
 	"time"
 
@@ -33,6 +34,9 @@ func instant(ms int64) time.Time {
 func storable(s string) string {
 	return strings.ToValidUTF8(strings.ReplaceAll(s, "\x00", ""), "\uFFFD")
 }
+
+// rowLimit fits a count to a LIMIT. SQLite would read a negative one as none.
+func rowLimit(most int) int32 { return int32(min(max(most, 0), math.MaxInt32)) }
 
 func encode(doc any) (string, error) {
 	data, err := json.Marshal(doc)

@@ -19,7 +19,7 @@ func runFrom(row db.Run) (resume.Run, error) {
 
 // Run returns the run with this id.
 func (r reader) Run(ctx context.Context, id string) (resume.Run, error) {
-	row, err := r.q.Run(ctx, storable(id))
+	row, err := r.q.Run(ctx, id)
 	return one(row, err, runFrom)
 }
 
@@ -84,7 +84,7 @@ func (tx *Tx) AppendLog(ctx context.Context, run resume.Run, lines []LogLine) er
 	}
 	for _, line := range lines {
 		n++
-		err := tx.q.AddLogLine(ctx, db.AddLogLineParams{RunID: run.ID, N: n, At: millis(line.At), Kind: line.Kind, Text: storable(line.Text)})
+		err := tx.q.AddLogLine(ctx, db.AddLogLineParams{RunID: run.ID, N: n, At: millis(line.At), Kind: line.Kind, Text: line.Text})
 		if err != nil {
 			return err
 		}
@@ -95,7 +95,7 @@ func (tx *Tx) AppendLog(ctx context.Context, run resume.Run, lines []LogLine) er
 
 // Log returns up to most of a run's log lines after line number after.
 func (r reader) Log(ctx context.Context, runID string, after int64, most int) ([]LogLine, error) {
-	rows, err := r.q.LogLines(ctx, db.LogLinesParams{RunID: runID, N: after, Limit: int32(most)})
+	rows, err := r.q.LogLines(ctx, db.LogLinesParams{RunID: runID, N: after, Limit: rowLimit(most)})
 	return many(rows, err, func(row db.LogLinesRow) (LogLine, error) {
 		return LogLine{N: row.N, At: instant(row.At), Kind: row.Kind, Text: row.Text}, nil
 	})

@@ -19,7 +19,7 @@ func taskFrom(row db.Task) (resume.Task, error) {
 
 // Task returns the task with this id.
 func (r reader) Task(ctx context.Context, id string) (resume.Task, error) {
-	row, err := r.q.Task(ctx, storable(id))
+	row, err := r.q.Task(ctx, id)
 	return one(row, err, taskFrom)
 }
 
@@ -52,7 +52,7 @@ func (tx *Tx) LockTask(ctx context.Context, id string) (resume.Task, error) {
 
 func (tx *Tx) lock(ctx context.Context, taskID string) (db.Task, error) {
 	if tx.store.postgres() {
-		return tx.q.LockTask(ctx, storable(taskID))
+		return tx.q.LockTask(ctx, taskID)
 	}
 	return tx.q.Task(ctx, taskID) // the transaction holds SQLite's one write lock
 }
@@ -60,6 +60,9 @@ func (tx *Tx) lock(ctx context.Context, taskID string) (db.Task, error) {
 // CreateLocalTask adds a task to a local board, under its next number.
 func (tx *Tx) CreateLocalTask(ctx context.Context, boardID, title, body string) (resume.Task, error) {
 	number, err := tx.q.NextTaskNumber(ctx, boardID)
+	if errors.Is(err, sql.ErrNoRows) {
+		return resume.Task{}, ErrNotFound
+	}
 	if err != nil {
 		return resume.Task{}, err
 	}
@@ -70,7 +73,7 @@ func (tx *Tx) CreateLocalTask(ctx context.Context, boardID, title, body string) 
 func (tx *Tx) insertTask(ctx context.Context, boardID string, item resume.Item) (row db.Task, isNew bool, err error) {
 	inserted, err := tx.q.InsertTask(ctx, db.InsertTaskParams{
 		ID: NewID(), BoardID: boardID, Number: int64(item.Number), IsPull: item.Pull != nil,
-		Title: storable(item.Title), Body: storable(item.Body), TextAt: millis(item.UpdatedAt), CreatedAt: millis(tx.now()),
+		Title: item.Title, Body: item.Body, TextAt: millis(item.UpdatedAt), CreatedAt: millis(tx.now()),
 	})
 	if err != nil {
 		return row, false, err
@@ -95,10 +98,19 @@ func (tx *Tx) SeeItem(ctx context.Context, repo resume.Repo, boardID string, ite
 	}
 	tx.changes[Change{BoardID: boardID, TaskID: row.ID}] = true
 	title, body, at := storable(item.Title), storable(item.Body), millis(item.UpdatedAt)
-	if row.Number == int64(item.Number) && title != "" && at >= row.TextAt && (title != row.Title || body != row.Body) {
+	if row.Number == int64(item.Number) && title != "" && (at > row.TextAt || at == row.TextAt && (title != row.Title || body != row.Body)) {
 		err = tx.q.SetTaskText(ctx, db.SetTaskTextParams{ID: row.ID, Title: title, Body: body, TextAt: at})
 	}
 	return row.ID, isNew, err
+}
+
+// KnowsItem reports whether an issue or pull request belongs to a task yet.
+func (tx *Tx) KnowsItem(ctx context.Context, repo resume.Repo, boardID string, item resume.Item) (bool, error) {
+	_, err := tx.findTask(ctx, repo, boardID, item)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 // findTask knows a pull request of ours by its number, its head or its marker,
@@ -107,10 +119,10 @@ func (tx *Tx) findTask(ctx context.Context, repo resume.Repo, boardID string, it
 	if pull := item.Pull; pull != nil {
 		row, err := tx.q.TaskByPull(ctx, db.TaskByPullParams{BoardID: boardID, PullNumber: int64(item.Number)})
 		if errors.Is(err, sql.ErrNoRows) && pull.HeadRepoID == repo.ID {
-			row, err = tx.q.TaskByBranch(ctx, db.TaskByBranchParams{BoardID: boardID, PullBranch: storable(pull.HeadRef)})
+			row, err = tx.q.TaskByBranch(ctx, db.TaskByBranchParams{BoardID: boardID, PullBranch: pull.HeadRef})
 		}
 		if marked := item.MarkedTask(); errors.Is(err, sql.ErrNoRows) && marked != "" {
-			if row, err = tx.q.Task(ctx, storable(marked)); err == nil && (row.BoardID != boardID || row.PullBranch == "") {
+			if row, err = tx.q.Task(ctx, marked); err == nil && (row.BoardID != boardID || row.PullBranch == "") {
 				err = sql.ErrNoRows
 			}
 		}

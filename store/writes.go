@@ -83,7 +83,7 @@ func (s *Store) Settle(ctx context.Context, out Outgoing) error {
 		return tx.q.SettleWrite(ctx, db.SettleWriteParams{
 			TaskID: out.TaskID, Key: out.Key, Version: out.version, Claims: out.claims,
 			RetryAt: millis(out.RetryAt), DueAt: tx.patience(), Now: millis(s.now()),
-			Failures: int64(out.Failures), RemoteID: out.RemoteID, Digest: out.Digest, Problem: storable(out.Problem),
+			Failures: int64(out.Failures), RemoteID: out.RemoteID, Digest: out.Digest, Problem: out.Problem,
 		})
 	})
 }

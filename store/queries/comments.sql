@@ -10,6 +10,9 @@ INSERT INTO comments (task_id, seq, key, doc) VALUES ($1, $2, $3, $4);
 -- name: ReplaceVersion :exec
 UPDATE comments SET replaced_by = $3 WHERE task_id = $1 AND seq = $2;
 
+-- name: SetVersion :exec
+UPDATE comments SET doc = $3 WHERE task_id = $1 AND seq = $2;
+
 -- name: EraseComment :execrows
 UPDATE comments SET doc = '' WHERE task_id = $1 AND key = $2;
 

@@ -16,6 +16,9 @@ SELECT EXISTS (SELECT 1 FROM events WHERE task_id = $1 AND NOT parked);
 INSERT INTO events (task_id, n, guid, doc, due_at)
 VALUES ($1, (SELECT COALESCE(MAX(e.n), 0) + 1 FROM events e WHERE e.task_id = $1), $2, $3, $4);
 
+-- name: EventExists :one
+SELECT EXISTS (SELECT 1 FROM events WHERE task_id = $1 AND n = $2 AND guid = $3);
+
 -- name: NextEvent :one
 SELECT * FROM events WHERE task_id = $1 AND NOT parked ORDER BY n LIMIT 1;
 
@@ -29,7 +32,7 @@ DELETE FROM events WHERE task_id = $1 AND n = $2 AND guid = $3;
 UPDATE events SET due_at = $3, attempts = attempts + CASE WHEN n = $2 THEN 1 ELSE 0 END WHERE task_id = $1 AND NOT parked;
 
 -- name: ParkEvent :exec
-UPDATE events SET parked = TRUE, due_at = $3 WHERE task_id = $1 AND n = $2;
+UPDATE events SET parked = TRUE, attempts = attempts + 1, due_at = $3 WHERE task_id = $1 AND n = $2;
 
 -- name: TasksWithDueEvents :many
 SELECT DISTINCT task_id FROM events WHERE due_at <= $1 LIMIT 200;

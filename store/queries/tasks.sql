@@ -28,13 +28,11 @@ UPDATE tasks SET title = $2, body = $3, text_at = $4 WHERE id = $1;
 UPDATE tasks SET board_id = $2, number = $3, col = $4, seq = $5, pull_number = $6, pull_branch = $7, doc = $8, updated_at = $9
 WHERE id = $1;
 
--- name: RenumberTask :exec
-UPDATE tasks SET number = $2 WHERE id = $1;
-
 -- name: DeleteUnusedTask :execrows
 DELETE FROM tasks WHERE tasks.id = $1
   AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.task_id = $1)
   AND NOT EXISTS (SELECT 1 FROM questions WHERE questions.task_id = $1)
+  AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE checkpoints.task_id = $1)
   AND NOT EXISTS (SELECT 1 FROM transcripts WHERE transcripts.task_id = $1);
 
 -- name: MoveRuns :exec

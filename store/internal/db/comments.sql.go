@@ -170,3 +170,18 @@ func (q *Queries) ReplaceVersion(ctx context.Context, arg ReplaceVersionParams) 
 	_, err := q.db.ExecContext(ctx, replaceVersion, arg.TaskID, arg.Seq, arg.ReplacedBy)
 	return err
 }
+
+const setVersion = `-- name: SetVersion :exec
+UPDATE comments SET doc = $3 WHERE task_id = $1 AND seq = $2
+`
+
+type SetVersionParams struct {
+	TaskID string
+	Seq    int64
+	Doc    string
+}
+
+func (q *Queries) SetVersion(ctx context.Context, arg SetVersionParams) error {
+	_, err := q.db.ExecContext(ctx, setVersion, arg.TaskID, arg.Seq, arg.Doc)
+	return err
+}

@@ -27,6 +27,23 @@ func (q *Queries) DeleteEvent(ctx context.Context, arg DeleteEventParams) (int64
 	return result.RowsAffected()
 }
 
+const eventExists = `-- name: EventExists :one
+SELECT EXISTS (SELECT 1 FROM events WHERE task_id = $1 AND n = $2 AND guid = $3)
+`
+
+type EventExistsParams struct {
+	TaskID string
+	N      int64
+	Guid   string
+}
+
+func (q *Queries) EventExists(ctx context.Context, arg EventExistsParams) (bool, error) {
+	row := q.db.QueryRowContext(ctx, eventExists, arg.TaskID, arg.N, arg.Guid)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const eventsOfTask = `-- name: EventsOfTask :many
 SELECT task_id, n, guid, doc, attempts, parked, due_at FROM events WHERE task_id = $1 ORDER BY n
 `
@@ -160,7 +177,7 @@ func (q *Queries) NextEvent(ctx context.Context, taskID string) (Event, error) {
 }
 
 const parkEvent = `-- name: ParkEvent :exec
-UPDATE events SET parked = TRUE, due_at = $3 WHERE task_id = $1 AND n = $2
+UPDATE events SET parked = TRUE, attempts = attempts + 1, due_at = $3 WHERE task_id = $1 AND n = $2
 `
 
 type ParkEventParams struct {

@@ -28,6 +28,7 @@ const deleteUnusedTask = `-- name: DeleteUnusedTask :execrows
 DELETE FROM tasks WHERE tasks.id = $1
   AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.task_id = $1)
   AND NOT EXISTS (SELECT 1 FROM questions WHERE questions.task_id = $1)
+  AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE checkpoints.task_id = $1)
   AND NOT EXISTS (SELECT 1 FROM transcripts WHERE transcripts.task_id = $1)
 `
 
@@ -151,20 +152,6 @@ type MoveRunsParams struct {
 
 func (q *Queries) MoveRuns(ctx context.Context, arg MoveRunsParams) error {
 	_, err := q.db.ExecContext(ctx, moveRuns, arg.TaskID, arg.BoardID)
-	return err
-}
-
-const renumberTask = `-- name: RenumberTask :exec
-UPDATE tasks SET number = $2 WHERE id = $1
-`
-
-type RenumberTaskParams struct {
-	ID     string
-	Number int64
-}
-
-func (q *Queries) RenumberTask(ctx context.Context, arg RenumberTaskParams) error {
-	_, err := q.db.ExecContext(ctx, renumberTask, arg.ID, arg.Number)
 	return err
 }
 
