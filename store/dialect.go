@@ -45,6 +45,7 @@ func (s *Store) connect(ctx context.Context, opts Options) error {
 	if s.readDB, err = openSQLite(path, sqliteReader, sqliteReaders); err != nil {
 		return err
 	}
+	s.health.dir = filepath.Dir(path)
 	s.wake = newWakeListener()
 	s.driver = wakingDriver{Driver: riversqlite.New(s.writeDB), listener: s.wake}
 	return s.writeDB.PingContext(ctx)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"sync"
 	"time"
@@ -20,6 +21,8 @@ const (
 
 // health remembers the latest probe, which may still be under way.
 type health struct {
+	dir string // of the SQLite file
+
 	mu     sync.Mutex
 	latest *probe
 }
@@ -54,7 +57,9 @@ func (s *Store) currentProbe() *probe {
 	s.health.latest = p
 	go func() {
 		defer close(p.done)
-		p.err = s.tryWrite()
+		if p.err = s.tryWrite(); p.err == nil && !s.postgres() {
+			p.err = tryDisk(s.health.dir)
+		}
 		p.ended = s.now()
 	}()
 	return p
@@ -82,6 +87,19 @@ func (s *Store) tryWrite() error {
 	})
 	if err != nil {
 		return fmt.Errorf("writing to the database: %w", err)
+	}
+	return nil
+}
+
+// tryDisk notices a full disk while SQLite is still reusing space that it has.
+func tryDisk(dir string) error {
+	file, err := os.CreateTemp(dir, ".probe-*")
+	if err == nil {
+		_, err = file.Write(make([]byte, probeSize))
+		err = errors.Join(err, file.Close(), os.Remove(file.Name()))
+	}
+	if err != nil {
+		return fmt.Errorf("writing to the database's disk: %w", err)
 	}
 	return nil
 }

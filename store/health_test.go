@@ -1,6 +1,11 @@
 package store
 
 import (
+	"errors"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -26,6 +31,35 @@ func TestCheckFailsWhileSQLiteIsFull(t *testing.T) {
 		t.Errorf("with room again: %v", err)
 	}
 	in.expectRows(`SELECT name FROM server_values`)
+}
+
+// The test runs itself again, with a small disk that only it can see.
+func TestCheckFailsWhileTheDiskIsFull(t *testing.T) {
+	const variable, size = "REPRISE_TEST_SMALL_DISK", 16 << 20
+	dir := os.Getenv(variable)
+	if dir == "" {
+		bwrap, dir := testenv.Program(t, "bwrap"), t.TempDir()
+		within := []string{"--dev-bind", "/", "/", "--size", strconv.Itoa(size), "--tmpfs", dir, "--setenv", variable, dir}
+		if out, err := exec.CommandContext(t.Context(), bwrap, append(within, "true")...).CombinedOutput(); err != nil {
+			testenv.Missing(t, "bubblewrap cannot make a small disk: %s", out)
+		}
+		if out, err := exec.CommandContext(t.Context(), bwrap, append(within, os.Args[0], "-test.run=^"+t.Name()+"$")...).CombinedOutput(); err != nil {
+			t.Errorf("%v\n%s", err, out)
+		}
+		return
+	}
+	in, filler := openInstall(t, dir, ""), filepath.Join(dir, "filler")
+	in.exec(`PRAGMA wal_checkpoint(RESTART)`) // so that the log has room to reuse
+	if os.WriteFile(filler, make([]byte, size), 0o600) == nil {
+		t.Fatal("the disk did not fill")
+	}
+	if in.Check(t.Context()) == nil {
+		t.Error("a full disk passed")
+	}
+	in.advance(probeInterval)
+	if err := errors.Join(os.Remove(filler), in.Check(t.Context())); err != nil {
+		t.Errorf("with room again: %v", err)
+	}
 }
 
 func TestCheckFailsWhilePostgresIsDown(t *testing.T) {
