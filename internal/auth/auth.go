@@ -30,6 +30,7 @@ type Principal struct {
 	ID       int64 // GitHub's; zero for the operator
 
 	credentialID string // empty for the admin token
+	personal     bool   // it came with a personal token
 }
 
 // Options are the parts of an Auth.
@@ -116,6 +117,6 @@ func (a *Auth) holder(ctx context.Context, kind, secret string) (Principal, erro
 	if who.ID == 0 {
 		who = operator()
 	}
-	who.credentialID = credential.ID
+	who.credentialID, who.personal = credential.ID, kind == tokenKind
 	return who, nil
 }

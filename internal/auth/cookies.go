@@ -19,7 +19,7 @@ func (a *Auth) cookieName(name string) string {
 
 // SetCookie sets a cookie that scripts cannot read and other sites' forms do not send.
 func (a *Auth) SetCookie(w http.ResponseWriter, name, value string, life time.Duration) {
-	http.SetCookie(w, &http.Cookie{ //nolint:gosec // a server with no public URL has no HTTPS
+	http.SetCookie(w, &http.Cookie{
 		Name: a.cookieName(name), Value: value, Path: "/", MaxAge: int(life.Seconds()),
 		HttpOnly: true, Secure: a.https(), SameSite: http.SameSiteLaxMode,
 	})

@@ -47,6 +47,9 @@ func (a *Auth) mint(ctx context.Context, tx *store.Tx, c store.Credential, life 
 // NewToken makes a personal token with its owner's reach, and returns its secret,
 // which cannot be read again. A request that makes no sense is a *resume.Refusal.
 func (a *Auth) NewToken(ctx context.Context, who Principal, name string, life time.Duration) (secret string, err error) {
+	if who.personal { // its offspring would outlive its revocation
+		return "", &resume.Refusal{Kind: resume.Forbidden, Message: "A personal token cannot make another. Sign in to the dashboard."}
+	}
 	name = strings.TrimSpace(name)
 	if name == "" || utf8.RuneCountInString(name) > MaxTokenName {
 		return "", &resume.Refusal{Kind: resume.Invalid, Message: fmt.Sprintf("Give the token a name of 1 to %d characters.", MaxTokenName)}

@@ -72,7 +72,7 @@ func (a *Auth) SignInWithAdminToken(ctx context.Context, w http.ResponseWriter, 
 	if err != nil {
 		return err
 	}
-	if who.credentialID != "" {
+	if who.personal {
 		return ErrUnauthenticated
 	}
 	return a.signIn(ctx, w, who, func(*store.Tx) error { return nil })

@@ -29,6 +29,17 @@ type Credential struct {
 	ExpiresAt int64
 }
 
+type Delivery struct {
+	Guid       string
+	Event      string
+	Action     string
+	BoardID    string
+	TaskID     string
+	Sender     string
+	Outcome    string
+	ReceivedAt int64
+}
+
 type Event struct {
 	TaskID   string
 	N        int64

@@ -1,0 +1,134 @@
+package web
+
+import (
+	"fmt"
+	"html/template"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/reprise-bot/reprise/internal/markdown"
+	"github.com/reprise-bot/reprise/resume"
+)
+
+// countCap is where counting stops. A count that reaches it is shown as "999+".
+const countCap = 1000
+
+func (s *server) functions() template.FuncMap {
+	urls := assetURLs()
+	return template.FuncMap{
+		"asset":    func(name string) string { return urls[name] },
+		"handle":   func() string { return s.Engine.Names().Handle },
+		"markdown": func(text string) template.HTML { return markdown.HTML(text) },
+		"markdownWithMentions": func(text string) template.HTML {
+			names := s.Engine.Names()
+			return markdown.HTML(text, names.Handle, names.AppSlug)
+		},
+		"ago":      func(t time.Time) string { return ago(s.Store.Now().Sub(t)) },
+		"elapsed":  func(run resume.Run) string { return elapsed(run, s.Store.Now()) },
+		"github":   func(board resume.Board) string { return s.Config.GitHub.WebURL + board.Name },
+		"limit":    limit,
+		"offset":   offset,
+		"count":    count,
+		"dollars":  dollars,
+		"tokens":   tokens,
+		"words":    words,
+		"initial":  initial,
+		"sentence": sentence,
+		"usage":    usage,
+		"inc":      func(n int) int { return n + 1 },
+	}
+}
+
+func count(n int64) string {
+	if n >= countCap {
+		return strconv.Itoa(countCap-1) + "+"
+	}
+	return strconv.FormatInt(n, 10)
+}
+
+func ago(age time.Duration) string {
+	switch {
+	case age < time.Minute:
+		return "just now"
+	case age < time.Hour:
+		return fmt.Sprintf("%d min ago", int(age.Minutes()))
+	case age < 48*time.Hour:
+		return fmt.Sprintf("%d h ago", int(age.Hours()))
+	default:
+		return fmt.Sprintf("%d days ago", int(age.Hours()/24))
+	}
+}
+
+func elapsed(run resume.Run, now time.Time) string {
+	if run.StartedAt.IsZero() {
+		return "–"
+	}
+	if !run.EndedAt.IsZero() {
+		now = run.EndedAt
+	}
+	return max(now.Sub(run.StartedAt), 0).Round(time.Second).String()
+}
+
+// offset is a step's time on the run's own clock, which needs no time zone.
+func offset(start, at time.Time) string {
+	seconds := max(int(at.Sub(start).Seconds()), 0)
+	return fmt.Sprintf("%d:%02d", seconds/60, seconds%60)
+}
+
+func dollars(usd float64) string {
+	if usd > 0 && usd < 0.005 {
+		return "<$0.01"
+	}
+	return fmt.Sprintf("$%.2f", usd)
+}
+
+// limit is a number for a form, where no limit is an empty field.
+func limit(n float64) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.FormatFloat(n, 'f', -1, 64)
+}
+
+func tokens(n int64) string {
+	switch {
+	case n < 1000:
+		return strconv.FormatInt(n, 10)
+	case n < 999_950:
+		return fmt.Sprintf("%.1fk", float64(n)/1e3)
+	default:
+		return fmt.Sprintf("%.1fM", float64(n)/1e6)
+	}
+}
+
+// usage is all that a run has consumed, including what it has reported but not yet ended with.
+func usage(run resume.Run) resume.Usage {
+	if run.LeaseUntil.IsZero() {
+		return run.Usage
+	}
+	return run.Usage.Plus(run.Progress.Usage)
+}
+
+// words turns a name of any string type, such as need_input, into "Need input".
+func words(name any) string {
+	text := strings.ReplaceAll(fmt.Sprint(name), "_", " ")
+	if text == string(resume.Todo) {
+		return "To do"
+	}
+	return sentence(text)
+}
+
+func sentence(text string) string {
+	_, size := utf8.DecodeRuneInString(text)
+	return initial(text) + text[size:]
+}
+
+func initial(text string) string {
+	for _, first := range text {
+		return string(unicode.ToUpper(first))
+	}
+	return ""
+}

@@ -1,0 +1,153 @@
+package web
+
+import (
+	"crypto/rand"
+	"crypto/subtle"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/reprise-bot/reprise/internal/auth"
+	"github.com/reprise-bot/reprise/internal/github"
+)
+
+const (
+	callbackPath = "/signin/github/callback"
+
+	signInCookie = "signin"
+	signInTime   = 15 * time.Minute
+	maxNextBytes = 1000 // it travels in a cookie
+)
+
+type signInView struct {
+	Next      string
+	GitHubURL string // empty while there is no App
+	Error     string
+}
+
+// localPath returns where to go after signing in, which is never another site.
+func localPath(next string) string {
+	u, err := url.Parse(next)
+	if err != nil || len(next) > maxNextBytes || !strings.HasPrefix(next, "/") || strings.HasPrefix(next, "//") || strings.Contains(u.Path, `\`) {
+		return "/"
+	}
+	return u.RequestURI()
+}
+
+func sameState(sent, returned string) bool {
+	return sent != "" && subtle.ConstantTimeCompare([]byte(sent), []byte(returned)) == 1
+}
+
+func (s *server) signInPage(v *visit) error {
+	if _, err := s.Auth.Authenticate(v.Request); err == nil {
+		return v.redirect(localPath(v.Form.Get("next")))
+	}
+	return s.showSignIn(v, http.StatusOK, "")
+}
+
+func (s *server) showSignIn(v *visit, status int, complaint string) error {
+	view := signInView{Next: localPath(v.Form.Get("next")), Error: complaint}
+	if s.GitHub.AppID() != 0 {
+		// At the address that GitHub returns to, so that the cookie comes back.
+		view.GitHubURL = s.baseURL(v) + link("/signin/github", "next", view.Next)
+	}
+	return s.show(v, page{Template: "signin", Title: "Sign in", Status: status, View: view})
+}
+
+func (s *server) signInWithToken(v *visit) error {
+	if err := s.Auth.CheckOrigin(v.Request); err != nil {
+		return err
+	}
+	err := s.Auth.SignInWithAdminToken(v.Context(), v.w, v.PostForm.Get("token"))
+	if errors.Is(err, auth.ErrUnauthenticated) {
+		return s.showSignIn(v, http.StatusUnauthorized, "That is not this server's admin token.")
+	}
+	if err != nil {
+		return err
+	}
+	return v.redirect(localPath(v.Form.Get("next")))
+}
+
+// linkPage spends nothing: its script posts the code back.
+func (s *server) linkPage(v *visit) error {
+	if who, err := s.Auth.Authenticate(v.Request); err == nil && who.Operator {
+		return v.redirect("/")
+	}
+	return s.show(v, page{Template: "link", Title: "Signing in", View: v.Form.Get("code")})
+}
+
+func (s *server) signInWithLink(v *visit) error {
+	if err := s.Auth.CheckOrigin(v.Request); err != nil {
+		return err
+	}
+	err := s.Auth.SignInWithLink(v.Context(), v.w, strings.TrimSpace(v.PostForm.Get("code")))
+	if errors.Is(err, auth.ErrUnauthenticated) {
+		return s.showSignIn(v, http.StatusUnauthorized, "That link has been used or has expired. Sign in with the admin token instead.")
+	}
+	if err != nil {
+		return err
+	}
+	return v.redirect("/")
+}
+
+func (s *server) leaveForGitHub(v *visit) error {
+	state, verifier := rand.Text(), rand.Text()+rand.Text()
+	address, err := s.GitHub.AuthorizeURL(s.baseURL(v)+callbackPath, state, verifier)
+	if errors.Is(err, github.ErrNoApp) || errors.Is(err, github.ErrNoOAuth) {
+		return s.showSignIn(v, http.StatusConflict, "Signing in with GitHub is not set up. The operator must give the server an App with github.client_id and github.client_secret.")
+	}
+	if err != nil {
+		return err
+	}
+	kept := url.Values{"state": {state}, "verifier": {verifier}, "next": {localPath(v.Form.Get("next"))}}
+	s.Auth.SetCookie(v.w, signInCookie, kept.Encode(), signInTime)
+	return v.redirect(address)
+}
+
+func (s *server) returnFromGitHub(v *visit) error {
+	kept, err := url.ParseQuery(s.Auth.Cookie(v.Request, signInCookie))
+	if err != nil || !sameState(kept.Get("state"), v.Form.Get("state")) {
+		return s.showSignIn(v, http.StatusBadRequest, "That sign-in took too long or began in another browser. Please try again.")
+	}
+	s.Auth.ClearCookie(v.w, signInCookie)
+	v.Form.Set("next", kept.Get("next"))
+	if v.Form.Get("code") == "" {
+		return s.showSignIn(v, http.StatusUnauthorized, "The sign-in was not approved on GitHub.")
+	}
+	user, repos, err := s.identify(v, kept.Get("verifier"))
+	if err != nil {
+		s.Log.Warn("signing in with GitHub", "error", err)
+		return s.showSignIn(v, http.StatusBadGateway, "GitHub did not confirm who you are. Please try again.")
+	}
+	err = s.Auth.SignInMember(v.Context(), v.w, user, repos)
+	if errors.Is(err, auth.ErrNoRepository) {
+		return s.showSignIn(v, http.StatusForbidden, user.Login+" has no write access to a repository where this App is installed.")
+	}
+	if err != nil {
+		return err
+	}
+	return v.redirect(localPath(kept.Get("next")))
+}
+
+// identify uses the person's GitHub token for these two calls, and keeps it nowhere.
+func (s *server) identify(v *visit, verifier string) (github.User, []github.UserRepository, error) {
+	token, err := s.GitHub.ExchangeCode(v.Context(), v.Form.Get("code"), s.baseURL(v)+callbackPath, verifier)
+	if err != nil {
+		return github.User{}, nil, err
+	}
+	user, err := s.GitHub.CurrentUser(v.Context(), token)
+	if err != nil {
+		return github.User{}, nil, err
+	}
+	repos, err := s.GitHub.UserRepositories(v.Context(), token)
+	return user, repos, err
+}
+
+func (s *server) signOut(v *visit) error {
+	if err := s.Auth.SignOut(v.Context(), v.w, v.who, v.PostForm.Has("everywhere")); err != nil {
+		return err
+	}
+	return v.redirect("/signin")
+}

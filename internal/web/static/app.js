@@ -1,0 +1,262 @@
+// The dashboard's one script. It keeps a page up to date, and sends forms that
+// have a data-api attribute to the API as JSON. The server renders everything else.
+
+const RETRY_MS = 3000;
+const TYPING_PAUSE_MS = 150;
+const COPIED_MS = 2000;
+
+/** Attributes that hold the visitor's own state, which a refresh leaves alone. */
+const OWN_ATTRIBUTES = new Set(["open", "style", "data-state", "data-mentions"]);
+
+/** @param {Element} element */
+const keyOf = (element) => `${element.tagName}#${element.id}`;
+
+/**
+ * Makes an element equal to a fresh copy while keeping its nodes, and with them
+ * the focus, the scroll position and whatever is being typed.
+ * @param {Element} element
+ * @param {Element} fresh
+ */
+function patch(element, fresh) {
+  for (const name of new Set([...element.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (OWN_ATTRIBUTES.has(name) || value === element.getAttribute(name)) continue;
+    if (value === null) element.removeAttribute(name);
+    else element.setAttribute(name, value);
+  }
+  if (element instanceof HTMLOutputElement) return;
+
+  /** @type {Map<string, Element[]>} */
+  const spare = new Map();
+  for (const child of element.children) {
+    const alike = spare.get(keyOf(child)) ?? [];
+    alike.push(child);
+    spare.set(keyOf(child), alike);
+  }
+  const wanted = [...fresh.childNodes].map((child) => {
+    const kept = child instanceof Element && spare.get(keyOf(child))?.shift();
+    if (!kept) return child;
+    if (!kept.isEqualNode(child)) patch(kept, child);
+    return kept;
+  });
+  // Moving a node would cost it the focus, so the unwanted go first and the rest stay put.
+  const keep = new Set(wanted);
+  for (const child of [...element.childNodes]) if (!keep.has(child)) child.remove();
+  let next = element.firstChild;
+  for (const child of wanted) {
+    if (child === next) next = child.nextSibling;
+    else element.insertBefore(child, next);
+  }
+}
+
+/**
+ * The questions to keep on the page even if they have been settled.
+ * @param {boolean} tidy whether to let go of those that hold no draft
+ */
+function shownQuestions(tidy) {
+  return [...document.querySelectorAll("[data-question]")]
+    .filter((card) => !tidy || !card.matches(".settled") || card.querySelector("textarea")?.value)
+    .map((card) => card.getAttribute("data-question"))
+    .join(" ");
+}
+
+/** @param {boolean} tidy */
+async function fetchAndPatch(tidy) {
+  const response = await fetch(location.href, { headers: { "Reprise-Shown": shownQuestions(tidy) } });
+  if (response.status >= 500) throw new Error(response.statusText);
+  if (!response.ok || response.redirected) return location.reload(); // signed out, or no longer allowed
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  const main = document.querySelector("main");
+  const freshMain = fresh.querySelector("main");
+  if (!main || !freshMain) throw new Error("not a page of the dashboard");
+
+  const log = document.querySelector("[data-follow]");
+  const following = log && log.scrollHeight - log.scrollTop - log.clientHeight < 40;
+  document.title = fresh.title;
+  patch(main, freshMain);
+  if (following) log.scrollTop = log.scrollHeight;
+}
+
+let lastRefresh = Promise.resolve();
+let refreshWaits = false;
+
+/** Brings the page up to date. Calls made while one is under way share the next. */
+function refresh(tidy = false) {
+  if (refreshWaits) return lastRefresh;
+  refreshWaits = true;
+  lastRefresh = lastRefresh.then(async () => {
+    refreshWaits = false;
+    try {
+      await fetchAndPatch(tidy);
+      showOffline(false);
+    } catch {
+      showOffline(true);
+      setTimeout(refresh, RETRY_MS);
+    }
+  });
+  return lastRefresh;
+}
+
+/** @param {boolean} offline */
+function showOffline(offline) {
+  document.getElementById("offline")?.toggleAttribute("hidden", !offline);
+}
+
+/** @type {EventSource | undefined} */
+let stream;
+
+/** Listens only while the tab is in view: a browser allows few connections to one server. */
+function listen() {
+  stream?.close();
+  const url = document.body.dataset.events;
+  if (!url || document.hidden) return;
+  const source = (stream = new EventSource(url));
+  source.addEventListener("change", () => refresh());
+  source.addEventListener("end", () => location.reload());
+  source.addEventListener("error", () => {
+    source.close();
+    setTimeout(() => source === stream && refresh().then(listen), RETRY_MS);
+  });
+}
+
+/**
+ * Shows what became of a form. Messages are Markdown, of which only code is marked up.
+ * @param {HTMLFormElement} form
+ * @param {"sending" | "done" | "error"} state
+ * @param {string} message
+ */
+function report(form, state, message) {
+  form.dataset.state = state;
+  const parts = message.split(/```\w*\n?|`/).map((text, i) => {
+    return i % 2 ? Object.assign(document.createElement("code"), { textContent: text.trim() }) : text;
+  });
+  form.querySelector("output")?.replaceChildren(...parts);
+}
+
+/** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} Field */
+
+/** @param {Field} field */
+function isChanged(field) {
+  if (field instanceof HTMLSelectElement) return !field.selectedOptions[0]?.defaultSelected;
+  if (field instanceof HTMLInputElement && field.matches("[type=radio], [type=checkbox]")) return field.checked !== field.defaultChecked;
+  return field.value !== field.defaultValue;
+}
+
+/** @param {Field} field */
+function valueOf(field) {
+  if (field instanceof HTMLInputElement && field.type === "checkbox") return field.checked;
+  if (field.type !== "number") return field.value;
+  return field.dataset.scale ? Math.ceil(Number(field.value) * Number(field.dataset.scale)) : Number(field.value);
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} submitter a named button wins over a field of the same name
+ */
+function bodyOf(form, submitter) {
+  /** @type {Record<string, string | number | boolean>} */
+  const body = {};
+  const fields = /** @type {NodeListOf<Field>} */ (form.querySelectorAll("input:not([type=radio]), input:checked, select, textarea"));
+  for (const field of fields) {
+    // A setting that was not touched goes on following the server's default.
+    if (!("changesOnly" in form.dataset) || isChanged(field)) body[field.name] = valueOf(field);
+  }
+  if (submitter instanceof HTMLButtonElement && submitter.name) body[submitter.name] = submitter.value;
+  return JSON.stringify(body);
+}
+
+/**
+ * @param {HTMLFormElement} form
+ * @param {HTMLElement | null} submitter
+ */
+async function send(form, submitter) {
+  if (form.matches("[data-state=sending], [data-once][data-state=done]")) return;
+  const [method, url] = (form.dataset.api ?? "").split(" ");
+  const body = bodyOf(form, submitter);
+  const box = form.querySelector("textarea");
+  const sent = box?.value ?? "";
+  report(form, "sending", "Sending…");
+  try {
+    const response = await fetch(url, { method, body, headers: { "Content-Type": "application/json" } });
+    /** @type {{detail?: string, reply?: string}} */
+    const result = await response.json();
+    if (response.ok && box?.value.startsWith(sent)) box.value = box.value.slice(sent.length);
+    await refresh();
+    if (!response.ok) {
+      const signedOut = response.status === 401 && "You are signed out. Sign in again in another tab, then retry.";
+      return report(form, "error", signedOut || result.detail || `The server answered ${response.status}.`);
+    }
+    if (!box) form.reset();
+    delete form.dataset.mentions;
+    report(form, "done", form.dataset.done ?? result.reply ?? "");
+  } catch {
+    report(form, "error", "The server could not be reached. Please try again.");
+  }
+}
+
+let mentionTimer = 0;
+
+/**
+ * Asks the server whether a draft mentions the bot, so that one rule decides.
+ * @param {HTMLTextAreaElement} box
+ */
+async function findMention(box) {
+  const draft = box.value;
+  const response = await fetch("/mentions", { method: "POST", body: new URLSearchParams({ body: draft }) }).catch(() => null);
+  /** @type {{mention: boolean} | undefined} */
+  const found = response?.ok ? await response.json() : undefined;
+  if (box.value === draft) box.form?.toggleAttribute("data-mentions", found?.mention === true);
+}
+
+/** @param {Element} button */
+async function copy(button) {
+  const code = button.previousElementSibling;
+  const output = button.querySelector("output");
+  if (!code || !output) return;
+  try {
+    await navigator.clipboard.writeText(code.textContent ?? "");
+    output.value = "Copied";
+  } catch {
+    getSelection()?.selectAllChildren(code); // browsers keep the clipboard from plain HTTP
+    output.value = "Selected";
+  }
+  setTimeout(() => (output.value = ""), COPIED_MS);
+}
+
+document.addEventListener("submit", (event) => {
+  if (event.target instanceof HTMLFormElement && event.target.dataset.api) {
+    event.preventDefault();
+    send(event.target, event.submitter);
+  }
+});
+
+document.addEventListener("input", ({ target }) => {
+  if (target instanceof HTMLTextAreaElement && "findMention" in target.dataset) {
+    clearTimeout(mentionTimer);
+    mentionTimer = setTimeout(findMention, TYPING_PAUSE_MS, target);
+  }
+  const saved = target instanceof Element && target.closest("form[data-done][data-state=done]");
+  if (saved instanceof HTMLFormElement) report(saved, "done", "");
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && event.target instanceof HTMLTextAreaElement) {
+    const button = event.target.form?.querySelector("button:not([formnovalidate])");
+    if (button instanceof HTMLButtonElement) button.click();
+  }
+});
+
+document.addEventListener("click", ({ target }) => {
+  const button = target instanceof Element && target.closest("[data-copy]");
+  if (button) copy(button);
+});
+
+document.addEventListener("visibilitychange", () => {
+  if (stream && !document.hidden) refresh(true);
+  listen();
+});
+
+const atOnce = document.querySelector("[data-submit-at-once]");
+if (atOnce instanceof HTMLFormElement) atOnce.submit();
+document.querySelector("[data-follow]")?.scrollTo(0, 1e9);
+listen();

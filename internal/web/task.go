@@ -1,0 +1,189 @@
+package web
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strconv"
+
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store"
+)
+
+const (
+	commentsPageSize = 50
+	taskDeliveries   = 10
+	taskRuns         = 20
+	taskHistory      = 100
+)
+
+type taskView struct {
+	Task     item
+	Session  *resume.Session
+	Cards    []card
+	Live     *resume.Run
+	Runs     []resume.Run          // the latest first
+	History  []resume.HistoryEntry // likewise
+	Comments []resume.Comment
+	Earlier  string // a link to the comments before these
+	Past     bool   // the comments are not the latest
+
+	Deliveries   []store.Delivery
+	Spent        resume.Usage
+	BudgetUSD    float64
+	BudgetTokens int64
+}
+
+func (s *server) task(v *visit) error {
+	task, err := s.openTask(v, v.id())
+	if err != nil {
+		return err
+	}
+	ctx := v.Context()
+	runs, runsErr := s.Store.Runs(ctx, task.ID)
+	history, historyErr := s.Store.History(ctx, task.ID)
+	deliveries, deliveriesErr := s.Store.DeliveryLog(ctx, task.ID, store.Position{}, taskDeliveries)
+	cards, cardsErr := s.taskCards(v, task)
+	if err := errors.Join(runsErr, historyErr, deliveriesErr, cardsErr); err != nil {
+		return err
+	}
+	view := taskView{
+		Task: task, Cards: cards, Deliveries: deliveries, Spent: task.Spent,
+		Runs: latestFirst(runs, taskRuns), History: latestFirst(history, taskHistory),
+	}
+	view.BudgetUSD, view.BudgetTokens = task.Budget(task.Board.Settings)
+	if session, ok := task.Session(); ok {
+		view.Session = &session
+	}
+	if len(view.Runs) > 0 && view.Runs[0].Status.Live() {
+		view.Live = &view.Runs[0]
+		if view.Live.Status == resume.Running {
+			view.Spent = view.Spent.Plus(view.Live.Progress.Usage)
+		}
+	}
+	if err := s.loadComments(v, &view); err != nil {
+		return err
+	}
+	return s.show(v, page{Template: "task", Title: task.Title + " · " + task.Name(), Section: "boards", Events: link("/events", "task", task.ID), View: view})
+}
+
+func latestFirst[T any](list []T, most int) []T {
+	slices.Reverse(list)
+	return list[:min(len(list), most)]
+}
+
+func (s *server) taskCards(v *visit, task item) (cards []card, err error) {
+	questions, err := s.Store.Questions(v.Context(), task.ID)
+	if err != nil {
+		return nil, err
+	}
+	shown := shownQuestions(v)
+	for _, q := range questions {
+		if q.Status != resume.Pending && !slices.Contains(shown, q.ID) {
+			continue
+		}
+		c, err := s.card(v, q, task)
+		if err != nil {
+			return nil, err
+		}
+		c.OnTask = true
+		cards = append(cards, c)
+	}
+	return cards, nil
+}
+
+func (s *server) loadComments(v *visit, view *taskView) (err error) {
+	task, through := view.Task, view.Task.Seq
+	if text := v.Form.Get("through"); text != "" {
+		if through, err = strconv.ParseInt(text, 10, 64); err != nil {
+			return errBadPage
+		}
+	}
+	comments, err := s.Store.Record(v.Context(), task.ID, 0, through, commentsPageSize+1)
+	if err != nil {
+		return err
+	}
+	if len(comments) > commentsPageSize {
+		view.Earlier = link("/tasks/"+task.ID, "through", strconv.FormatInt(comments[0].Seq, 10)) + "#comments"
+		comments = comments[1:]
+	}
+	// The record puts an edited comment last; a reader expects it where it was.
+	slices.SortStableFunc(comments, func(a, b resume.Comment) int { return cmp.Compare(a.CreatedAt.Unix(), b.CreatedAt.Unix()) })
+	view.Comments, view.Past = comments, through < task.Seq
+	return nil
+}
+
+// CanStart reports whether the task could be given its first session.
+func (t taskView) CanStart() bool {
+	return t.idle() && t.Session == nil && (!t.Task.Board.Local() || t.Task.Board.Remote != "")
+}
+
+// CanResume reports whether a plain request would carry the session on.
+func (t taskView) CanResume() bool { return t.idle() && t.Session != nil && t.Task.Gate == nil }
+
+// CanStop reports whether there is a run to stop or a question to withdraw.
+func (t taskView) CanStop() bool { return t.Task.Column == resume.InProgress || t.Asking() }
+
+// Asking reports whether a question waits.
+func (t taskView) Asking() bool { return slices.ContainsFunc(t.Cards, card.Open) }
+
+func (t taskView) idle() bool {
+	return t.Task.Column != resume.InProgress && t.Task.Column != resume.Done
+}
+
+// Mention names what a mention would do now, for the comments panel to explain.
+func (t taskView) Mention() string {
+	task, settings := t.Task, t.Task.Board.Settings
+	followUp := settings.Mode == resume.Auto && settings.FollowUp
+	switch {
+	case task.Column == resume.Done:
+		return "done"
+	case task.Column == resume.InProgress:
+		return "busy"
+	case task.Process != nil && task.Process.Awaiting:
+		return "approval"
+	case t.CanStart() && task.Column == resume.Todo && followUp:
+		return "starts"
+	case t.Session == nil:
+		return "no-session"
+	case settings.Mode != resume.Auto:
+		return string(settings.Mode)
+	case task.Column == resume.NeedInput:
+		return "resumes"
+	case followUp:
+		return "continues"
+	default:
+		return "not-waiting"
+	}
+}
+
+type stageView struct {
+	resume.Stage
+	State string // finished, current or ahead
+}
+
+// Stages returns the task's way through its process.
+func (t taskView) Stages() (stages []stageView) {
+	process := t.Task.Process
+	at := slices.IndexFunc(process.Stages, func(s resume.Stage) bool { return s.Name == process.Stage })
+	for i, stage := range process.Stages {
+		state := "ahead"
+		if i < at || process.Status == resume.ProcessCompleted {
+			state = "finished"
+		} else if i == at {
+			state = "current"
+		}
+		stages = append(stages, stageView{stage, state})
+	}
+	return stages
+}
+
+// findMention tells the composer whether a draft mentions the bot, by the same
+// reading that the comment will get.
+func (s *server) findMention(v *visit) error {
+	v.w.Header().Set("Content-Type", "application/json")
+	return json.NewEncoder(v.w).Encode(struct {
+		Mention bool `json:"mention"`
+	}{s.Engine.Names().Read(v.PostForm.Get("body")).Mention})
+}

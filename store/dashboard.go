@@ -1,0 +1,125 @@
+package store
+
+import (
+	"context"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store/internal/db"
+)
+
+// Position is a place in a list that runs from new to old. The zero value is its top.
+type Position struct {
+	At time.Time
+	ID string
+}
+
+func (p Position) millis() int64 {
+	if p.At.IsZero() {
+		return math.MaxInt64
+	}
+	return millis(p.At)
+}
+
+// Inbox returns up to most pending questions with an id above after, oldest
+// first: those of one board, or of all if boardID is empty.
+func (r reader) Inbox(ctx context.Context, boardID, after string, most int) ([]resume.Question, error) {
+	if boardID == "" {
+		rows, err := r.q.InboxPage(ctx, db.InboxPageParams{After: storable(after), Most: int32(most)})
+		return many(rows, err, questionFrom)
+	}
+	rows, err := r.q.InboxPageOfBoard(ctx, db.InboxPageOfBoardParams{BoardID: boardID, After: storable(after), Most: int32(most)})
+	return many(rows, err, questionFrom)
+}
+
+// InboxSize counts what [Store.Inbox] would list, and stops at most.
+func (r reader) InboxSize(ctx context.Context, boardID string, most int) (int64, error) {
+	if boardID == "" {
+		return r.q.InboxSize(ctx, int32(most))
+	}
+	return r.q.InboxSizeOfBoard(ctx, db.InboxSizeOfBoardParams{BoardID: boardID, Most: int32(most)})
+}
+
+// ColumnQuery asks for one page of a board's column.
+type ColumnQuery struct {
+	BoardID string
+	Column  resume.Column
+	Before  Position // by the tasks' UpdatedAt
+	Most    int
+
+	// Search, if set, keeps the tasks whose title contains it, and the one with this Number.
+	Search string
+	Number int
+}
+
+// ColumnTasks returns a page of a column, the latest changed first.
+func (r reader) ColumnTasks(ctx context.Context, q ColumnQuery) ([]resume.Task, error) {
+	var pattern string
+	if q.Search != "" {
+		pattern = "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(storable(q.Search)) + "%"
+	}
+	rows, err := r.q.ColumnPage(ctx, db.ColumnPageParams{
+		BoardID: q.BoardID, Col: string(q.Column), BeforeAt: q.Before.millis(), BeforeID: storable(q.Before.ID),
+		Pattern: pattern, Number: int64(q.Number), Most: int32(q.Most),
+	})
+	return many(rows, err, taskFrom)
+}
+
+// ColumnSize counts the tasks in a column, and stops at most.
+func (r reader) ColumnSize(ctx context.Context, boardID string, column resume.Column, most int) (int64, error) {
+	return r.q.ColumnSize(ctx, db.ColumnSizeParams{BoardID: boardID, Col: string(column), Most: int32(most)})
+}
+
+// QueueSizes says how much work waits.
+type QueueSizes struct{ Runs, Events, Writes int64 }
+
+// QueueSizes counts queued runs, undecided events and unsent writes, each up to most.
+func (r reader) QueueSizes(ctx context.Context, most int) (QueueSizes, error) {
+	row, err := r.q.QueueSizes(ctx, int32(most))
+	return QueueSizes(row), err
+}
+
+// NextRuns returns up to most queued runs.
+func (r reader) NextRuns(ctx context.Context, most int) ([]resume.Run, error) {
+	rows, err := r.q.QueuedRunsPage(ctx, int32(most))
+	return many(rows, err, runFrom)
+}
+
+// DeliveryLog returns up to most deliveries, newest first: those of one task, or
+// all if taskID is empty.
+func (r reader) DeliveryLog(ctx context.Context, taskID string, before Position, most int) (_ []Delivery, err error) {
+	var rows []db.Delivery
+	if taskID == "" {
+		rows, err = r.q.DeliveryPage(ctx, db.DeliveryPageParams{BeforeAt: before.millis(), BeforeID: storable(before.ID), Most: int32(most)})
+	} else {
+		rows, err = r.q.DeliveryPageOfTask(ctx, db.DeliveryPageOfTaskParams{
+			TaskID: storable(taskID), BeforeAt: before.millis(), BeforeID: storable(before.ID), Most: int32(most),
+		})
+	}
+	return many(rows, err, func(row db.Delivery) (Delivery, error) {
+		return Delivery{
+			GUID: row.Guid, Event: row.Event, Action: row.Action, BoardID: row.BoardID, TaskID: row.TaskID,
+			Sender: row.Sender, Outcome: row.Outcome, ReceivedAt: instant(row.ReceivedAt),
+		}, nil
+	})
+}
+
+// StuckWrite is a write whose last try failed.
+type StuckWrite struct {
+	TaskID  string
+	Kind    resume.WriteKind
+	Problem string
+	GivenUp bool
+	At      time.Time
+}
+
+// StuckWrites returns up to most writes that are given up or being retried, the latest first.
+func (r reader) StuckWrites(ctx context.Context, most int) ([]StuckWrite, error) {
+	rows, err := r.q.StuckWritesPage(ctx, int32(most))
+	return many(rows, err, func(row db.Write) (StuckWrite, error) {
+		write, err := decode[resume.Write](row.Doc)
+		return StuckWrite{TaskID: row.TaskID, Kind: write.Kind, Problem: row.Problem, GivenUp: !row.Pending, At: instant(row.UpdatedAt)}, err
+	})
+}

@@ -1,0 +1,44 @@
+-- Every list here is one short walk along an index, and every count stops at a
+-- cap, so that a page costs the same however much waits. Only a search reads on.
+
+-- name: InboxPage :many
+SELECT * FROM questions WHERE status = 'pending' AND id > @after ORDER BY id LIMIT @most;
+
+-- name: InboxPageOfBoard :many
+SELECT * FROM questions WHERE board_id = @board_id AND status = 'pending' AND id > @after ORDER BY id LIMIT @most;
+
+-- name: InboxSize :one
+SELECT COUNT(*) FROM (SELECT 1 FROM questions WHERE status = 'pending' LIMIT @most) AS capped;
+
+-- name: InboxSizeOfBoard :one
+SELECT COUNT(*) FROM (SELECT 1 FROM questions WHERE board_id = @board_id AND status = 'pending' LIMIT @most) AS capped;
+
+-- name: ColumnPage :many
+SELECT * FROM tasks
+WHERE board_id = @board_id AND col = @col AND (updated_at, id) < (CAST(@before_at AS BIGINT), CAST(@before_id AS TEXT))
+  AND (CAST(@pattern AS TEXT) = '' OR number = @number OR lower(title) LIKE lower(CAST(@pattern AS TEXT)) ESCAPE '!')
+ORDER BY updated_at DESC, id DESC LIMIT @most;
+
+-- name: ColumnSize :one
+SELECT COUNT(*) FROM (SELECT 1 FROM tasks WHERE board_id = @board_id AND col = @col LIMIT @most) AS capped;
+
+-- name: QueuedRunsPage :many
+SELECT * FROM runs WHERE status = 'queued' ORDER BY due_at LIMIT @most;
+
+-- name: QueueSizes :one
+SELECT (SELECT COUNT(*) FROM (SELECT 1 FROM runs WHERE status = 'queued' LIMIT @most) AS r) AS runs,
+       (SELECT COUNT(*) FROM (SELECT 1 FROM events LIMIT @most) AS e) AS events,
+       (SELECT COUNT(*) FROM (SELECT 1 FROM writes WHERE pending LIMIT @most) AS w) AS writes;
+
+-- name: DeliveryPage :many
+SELECT * FROM deliveries
+WHERE (received_at, guid) < (CAST(@before_at AS BIGINT), CAST(@before_id AS TEXT))
+ORDER BY received_at DESC, guid DESC LIMIT @most;
+
+-- name: DeliveryPageOfTask :many
+SELECT * FROM deliveries
+WHERE task_id = @task_id AND (received_at, guid) < (CAST(@before_at AS BIGINT), CAST(@before_id AS TEXT))
+ORDER BY received_at DESC, guid DESC LIMIT @most;
+
+-- name: StuckWritesPage :many
+SELECT * FROM writes WHERE problem <> '' ORDER BY updated_at DESC LIMIT @most;
