@@ -62,18 +62,18 @@ func (t *tail) Write(p []byte) (int, error) {
 
 func (t *tail) String() string {
 	if len(t.data) <= t.limit {
-		return clean(string(t.data))
+		return Printable(string(t.data))
 	}
 	kept := string(t.data[len(t.data)-t.limit+len(ellipsis):])
-	return ellipsis + clean(strings.TrimLeftFunc(kept, inWord))
+	return ellipsis + Printable(strings.TrimLeftFunc(kept, inWord))
 }
 
 const ellipsis = "…"
 
 var colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
 
-// clean makes a program's output fit to store and to print on a terminal.
-func clean(text string) string {
+// Printable makes a program's output fit to store and to print on a terminal.
+func Printable(text string) string {
 	text = colourCode.ReplaceAllString(strings.ToValidUTF8(text, ""), "")
 	return strings.TrimSpace(strings.Map(func(r rune) rune {
 		if r == '\uFEFF' || unicode.IsControl(r) && r != '\n' && r != '\t' {
@@ -87,9 +87,9 @@ func clean(text string) string {
 // splits, because half a secret would escape masking.
 func shorten(text string, limit int) string {
 	if len(text) <= limit {
-		return clean(text)
+		return Printable(text)
 	}
-	return clean(strings.TrimRightFunc(text[:limit-len(ellipsis)], inWord)) + ellipsis
+	return Printable(strings.TrimRightFunc(text[:limit-len(ellipsis)], inWord)) + ellipsis
 }
 
 func inWord(r rune) bool { return r > ' ' && r < unicode.MaxASCII }

@@ -103,7 +103,7 @@ func (r *report) step(kind StepKind, text, path string) {
 }
 
 func (r *report) relative(path string) string {
-	if path == "" || len(path) > maxPathBytes || path != clean(path) || strings.Contains(path, "\n") {
+	if path == "" || len(path) > maxPathBytes || path != Printable(path) || strings.Contains(path, "\n") {
 		return ""
 	}
 	for _, dir := range []string{r.w.Dir, r.w.realDir()} {

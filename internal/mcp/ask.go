@@ -3,6 +3,7 @@ package mcp
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -23,8 +24,7 @@ const (
 	stopMessage = "Your question has been sent. Stop now: call no more tools and end your turn. You will be resumed with the answer."
 )
 
-// inputSchema is written out because an inferred one gives a list two types,
-// array and null, which not every model's API accepts.
+// inputSchema gives each field one type, since not every model's API accepts more.
 const inputSchema = `{
 	"type": "object",
 	"required": ["question"],
@@ -58,9 +58,27 @@ type receipt struct {
 }
 
 func (t Tool) addTo(server *sdk.Server) {
-	spec := &sdk.Tool{Name: t.Name, Description: description, InputSchema: json.RawMessage(inputSchema)}
-	sdk.AddTool(server, spec, func(ctx context.Context, _ *sdk.CallToolRequest, q question) (*sdk.CallToolResult, receipt, error) {
-		id, err := t.Ask(ctx, q.Question, q.Options)
-		return nil, receipt{QuestionID: id, Status: string(resume.Paused), Message: stopMessage}, err
-	})
+	server.AddTool(&sdk.Tool{Name: t.Name, Description: description, InputSchema: json.RawMessage(inputSchema)}, t.call)
+}
+
+// call leaves judging a question to Ask. The schema would turn down the null
+// that models write for a field which they do not use.
+func (t Tool) call(ctx context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+	var q question
+	if arguments := req.Params.Arguments; len(arguments) > 0 {
+		if err := json.Unmarshal(arguments, &q); err != nil {
+			return toolError(fmt.Errorf("give question as a string, and options as a list of objects that each have a label: %w", err)), nil
+		}
+	}
+	id, err := t.Ask(ctx, q.Question, q.Options)
+	if err != nil {
+		return toolError(err), nil
+	}
+	paused := receipt{QuestionID: id, Status: string(resume.Paused), Message: stopMessage}
+	text, err := json.Marshal(paused)
+	return &sdk.CallToolResult{StructuredContent: paused, Content: []sdk.Content{&sdk.TextContent{Text: string(text)}}}, err
+}
+
+func toolError(err error) *sdk.CallToolResult {
+	return &sdk.CallToolResult{IsError: true, Content: []sdk.Content{&sdk.TextContent{Text: err.Error()}}}
 }

@@ -29,7 +29,6 @@ type Server struct {
 	url     string
 	http    *http.Server
 	handler http.Handler
-	schemas *sdk.SchemaCache
 
 	mu    sync.Mutex
 	tools map[[sha256.Size]byte]Tool // by the token's hash, so that a look-up's timing tells nothing
@@ -43,7 +42,7 @@ func Listen(ctx context.Context) (*Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listening for agents' questions: %w", err)
 	}
-	s := &Server{url: "http://" + listener.Addr().String() + "/mcp", schemas: sdk.NewSchemaCache(), tools: map[[sha256.Size]byte]Tool{}}
+	s := &Server{url: "http://" + listener.Addr().String() + "/mcp", tools: map[[sha256.Size]byte]Tool{}}
 	s.handler = sdk.NewStreamableHTTPHandler(s.serverFor, &sdk.StreamableHTTPOptions{
 		Stateless: true, JSONResponse: true, MaxRequestBodyBytes: maxRequestBytes,
 	})
@@ -89,7 +88,7 @@ func (s *Server) authorize(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) serverFor(r *http.Request) *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "reprise", Version: "1"}, &sdk.ServerOptions{
-		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}}, SchemaCache: s.schemas,
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
 	})
 	if tool, _ := r.Context().Value(toolKey{}).(Tool); tool.Name != "" {
 		tool.addTo(server)

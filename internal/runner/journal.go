@@ -97,7 +97,7 @@ func (j *journal) take() []store.LogLine {
 		taken = append(taken, store.LogLine{At: lines[0].At, Kind: noticeLine, Text: fmt.Sprintf("(%d lines came too fast to keep)", skipped)})
 	}
 	for _, line := range lines[len(lines)-kept:] {
-		line.Text = clip(j.mask(line.Text), maxLineBytes)
+		line.Text = clip(j.mask(agent.Printable(line.Text)), maxLineBytes)
 		taken = append(taken, line)
 	}
 	return taken

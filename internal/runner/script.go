@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/supervisor"
 )
 
@@ -87,7 +88,7 @@ func (o *scriptOutput) endLine() {
 func (o *scriptOutput) tail() string {
 	lines := make([]string, len(o.last))
 	for i, line := range o.last {
-		lines[i] = clip(o.journal.mask(line), maxLineBytes)
+		lines[i] = clip(o.journal.mask(agent.Printable(line)), maxLineBytes)
 	}
 	return clipStart(strings.Join(lines, "\n"), promptTailBytes)
 }
