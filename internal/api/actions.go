@@ -1,0 +1,90 @@
+package api
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/reprise-bot/reprise/resume"
+)
+
+// Command is a slash command without its /agent.
+type Command struct {
+	Verb string `json:"verb"`
+	Args string `json:"args,omitempty"`
+}
+
+// NewComment asks for a comment on a task.
+type NewComment struct {
+	Body string `json:"body"`
+	As   string `json:"as,omitempty"` // human, the default, or agent
+}
+
+// Result says what a request did to a task.
+type Result struct {
+	Outcome string `json:"outcome"` // what was decided and why, in a line
+	Reply   string `json:"reply"`   // Markdown, if there is more to say
+	Task    Task   `json:"task"`
+	Run     *Run   `json:"run"` // the run that it queued or changed
+
+	Comment  *Comment  `json:"comment,omitempty"`  // the comment that it added
+	Question *Question `json:"question,omitempty"` // the question that it asked or settled
+}
+
+func (s *server) resultJSON(board resume.Board, d resume.Decision) Result {
+	result := Result{Outcome: d.Outcome, Reply: d.Reply, Task: s.taskJSON(board, d.Task)}
+	if n := len(d.Runs); n > 0 {
+		result.Run = new(runJSON(d.Runs[n-1]))
+	}
+	if n := len(d.Questions); n > 0 {
+		result.Question = new(questionJSON(d.Questions[n-1], result.Task.Name))
+	}
+	return result
+}
+
+func (s *server) actionRoutes() []route {
+	return []route{
+		{http.MethodPost, "/api/tasks/{task}/commands", s.onTask(s.command)},
+		{http.MethodPost, "/api/tasks/{task}/comments", s.onTask(s.comment)},
+	}
+}
+
+func (s *server) command(c *call, in taskScope) error {
+	var asked Command
+	if err := c.read(&asked); err != nil {
+		return err
+	}
+	if err := checkSize("command", asked.Args); err != nil {
+		return err
+	}
+	command := resume.Command{Verb: strings.ToLower(tidy(asked.Verb)), Args: tidy(asked.Args)}
+	decision, err := s.Engine.Submit(c.ctx, in.task.ID, resume.Request{By: in.actor, Command: command})
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, s.resultJSON(in.board, decision))
+}
+
+func (s *server) comment(c *call, in taskScope) error {
+	var asked NewComment
+	if err := c.read(&asked); err != nil {
+		return err
+	}
+	if err := checkText("comment", asked.Body); err != nil {
+		return err
+	}
+	kind, err := choice("kind of author", asked.As, []resume.ActorKind{resume.Human, resume.Agent})
+	if err != nil {
+		return err
+	}
+	if kind == resume.Agent {
+		in.actor.Kind = resume.Agent
+	}
+	// The body is not tidied: in Markdown, leading space makes code of a mention.
+	comment, decision, err := s.Engine.Comment(c.ctx, in.task.ID, in.actor, asked.Body)
+	if err != nil {
+		return err
+	}
+	result := s.resultJSON(in.board, decision)
+	result.Comment = new(commentJSON(comment))
+	return c.reply(http.StatusCreated, result)
+}

@@ -1,0 +1,172 @@
+package api
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store"
+)
+
+// Board is a repository or a local board, with the settings in force on it.
+type Board struct {
+	ID     string             `json:"id"`
+	Name   string             `json:"name"`
+	Local  bool               `json:"local"`
+	Status resume.BoardStatus `json:"status"`
+	Prefix string             `json:"prefix"` // of a local board's task names
+	Repo   string             `json:"repo"`   // a local board's git repository
+	Settings
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// NewBoard asks for a local board.
+type NewBoard struct {
+	Name   string `json:"name"`
+	Prefix string `json:"prefix,omitempty"`
+	Repo   string `json:"repo,omitempty"`
+}
+
+func boardJSON(b resume.Board) Board {
+	return Board{
+		ID: b.ID, Name: b.Name, Local: b.Local(), Status: b.Status, Prefix: b.Prefix, Repo: withoutCredentials(b.Remote),
+		Settings: settingsJSON(b.Settings), CreatedAt: b.CreatedAt,
+	}
+}
+
+func withoutCredentials(remote string) string {
+	u, err := url.Parse(remote)
+	if err != nil || u.User == nil || !strings.HasPrefix(u.Scheme, "http") {
+		return remote
+	}
+	u.User = nil
+	return u.String()
+}
+
+func (s *server) boardRoutes() []route {
+	return []route{
+		{http.MethodGet, "/api/projects", s.listBoards},
+		{http.MethodPost, "/api/projects", s.createBoard},
+		{http.MethodGet, "/api/projects/{board}", s.onBoard(showBoard)},
+		{http.MethodPatch, "/api/projects/{board}", s.onBoard(s.updateBoard)},
+		{http.MethodGet, "/api/resolve/project", s.resolveBoard},
+	}
+}
+
+func (s *server) listBoards(c *call) error {
+	p, err := c.page()
+	if err != nil {
+		return err
+	}
+	boards, err := s.Auth.Boards(c.ctx, c.principal)
+	if err != nil {
+		return err
+	}
+	if p.after != "" {
+		last := slices.IndexFunc(boards, func(b resume.Board) bool { return b.ID == p.after })
+		if last < 0 {
+			return invalidf("after must be the id of a board in the list.")
+		}
+		boards = boards[last+1:]
+	}
+	boards = cut(c, p, boards, func(b resume.Board) string { return b.ID })
+	return c.reply(http.StatusOK, convert(boards, boardJSON))
+}
+
+func showBoard(c *call, in scope) error { return c.reply(http.StatusOK, boardJSON(in.board)) }
+
+const firstPrefix = "WRK"
+
+var (
+	boardName   = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]{0,63}$`)
+	taskPrefix  = regexp.MustCompile(`^[A-Z][A-Z0-9]{0,9}$`)
+	notInPrefix = regexp.MustCompile(`[^A-Z]`)
+
+	// A URL, or ssh's short form. Neither can be read as a flag or a remote helper.
+	remoteURL = regexp.MustCompile(`^((https?|ssh|git|file)://[^-\s]|(\w[\w.-]*@)?\w[\w.-]*:/?[\w.~])`)
+)
+
+func (s *server) createBoard(c *call) error {
+	if !c.principal.Operator {
+		return forbidden("Only the operator can make a local board.")
+	}
+	var asked NewBoard
+	if err := c.read(&asked); err != nil {
+		return err
+	}
+	asked = NewBoard{Name: tidy(asked.Name), Prefix: strings.ToUpper(tidy(asked.Prefix)), Repo: tidy(asked.Repo)}
+	if err := asked.check(); err != nil {
+		return err
+	}
+	for {
+		board, err := s.insertBoard(c, asked)
+		if errors.Is(err, store.ErrExists) {
+			continue // another call took the name or the prefix meanwhile: look again
+		}
+		if err != nil {
+			return err
+		}
+		return c.reply(http.StatusCreated, boardJSON(board))
+	}
+}
+
+func (b NewBoard) check() error {
+	switch {
+	case !boardName.MatchString(b.Name):
+		return invalidf("A local board's name is up to 64 letters, digits, spaces, dots, hyphens and underscores. " +
+			"A repository gets its board when the GitHub App is installed on it.")
+	case b.Prefix != "" && !taskPrefix.MatchString(b.Prefix):
+		return invalidf("A prefix is up to 10 letters and digits, and starts with a letter.")
+	case b.Repo != "" && (strings.ContainsFunc(b.Repo, unicode.IsControl) || !filepath.IsAbs(b.Repo) && !remoteURL.MatchString(b.Repo)):
+		return invalidf("The repository must be an absolute path or a git URL.")
+	default:
+		return nil
+	}
+}
+
+func (s *server) insertBoard(c *call, asked NewBoard) (board resume.Board, err error) {
+	err = s.Store.Update(c.ctx, func(tx *store.Tx) error {
+		others, err := tx.Boards(c.ctx)
+		if err != nil {
+			return err
+		}
+		taken := map[string]bool{}
+		for _, other := range slices.DeleteFunc(others, func(b resume.Board) bool { return !b.Local() }) {
+			switch key := strings.ToLower(other.Name); {
+			case key == strings.ToLower(asked.Name):
+				return problemf(http.StatusConflict, "There is a board named %q already.", other.Name)
+			case other.Prefix == asked.Prefix:
+				return problemf(http.StatusConflict, "The board %q has the prefix %s. Choose another.", other.Name, other.Prefix)
+			}
+			taken[other.Prefix] = true
+		}
+		if asked.Prefix == "" {
+			asked.Prefix = freePrefix(asked.Name, taken)
+		}
+		board, err = tx.CreateLocalBoard(c.ctx, asked.Name, asked.Prefix, asked.Repo)
+		return err
+	})
+	return board, err
+}
+
+// freePrefix is the name's first three letters, numbered if need be.
+func freePrefix(name string, taken map[string]bool) string {
+	letters := notInPrefix.ReplaceAllString(strings.ToUpper(name), "")
+	if len(taken) == 0 || letters == "" {
+		letters = firstPrefix
+	}
+	stem := letters[:min(len(letters), 3)]
+	prefix := stem
+	for n := 2; taken[prefix]; n++ {
+		prefix = stem + strconv.Itoa(n)
+	}
+	return prefix
+}

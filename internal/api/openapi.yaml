@@ -1,0 +1,619 @@
+openapi: 3.0.3
+info:
+  title: Reprise
+  version: "1"
+  description: |
+    Boards, tasks, runs and questions. A board is called a project in paths and in project_id.
+
+    Every route, this document included, needs a bearer token. A board that is closed to the caller answers 404, as if it
+    did not exist. Errors are RFC 9457 problem documents. Lists are oldest first, and a Link header with rel="next" leads
+    to the next page.
+security:
+  - token: []
+paths:
+  /api/projects:
+    get:
+      operationId: listProjects
+      summary: List the boards that the caller may use
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200": {$ref: "#/components/responses/Boards"}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: createProject
+      summary: Make a local board
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewBoard"}}}}
+      responses:
+        "201": {$ref: "#/components/responses/Board"}
+        "403": {description: The caller is not the operator., content: &problem {application/problem+json: {schema: {$ref: "#/components/schemas/Problem"}}}}
+        "409": {description: The name or the prefix is taken., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}:
+    parameters: [{$ref: "#/components/parameters/board"}]
+    get:
+      operationId: getProject
+      summary: Show a board and its settings
+      responses:
+        "200": {$ref: "#/components/responses/Board"}
+        "404": {description: No such board., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+    patch:
+      operationId: updateProject
+      summary: Change some of a board's settings
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Settings"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Board"}
+        "400": {description: A value is not valid. Nothing was changed., content: *problem}
+        "403": {description: The caller is no admin., content: *problem}
+        "404": {description: No such board., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/tasks:
+    parameters: [{$ref: "#/components/parameters/board"}]
+    get:
+      operationId: listTasks
+      summary: List a board's tasks by number
+      parameters:
+        - $ref: "#/components/parameters/column"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200": {$ref: "#/components/responses/Tasks"}
+        "404": {description: No such board., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: addTask
+      summary: Add a task to a local board
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewTask"}}}}
+      responses:
+        "201": {$ref: "#/components/responses/Task"}
+        "404": {description: No such board., content: *problem}
+        "409": {description: The board is a repository's., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/resolve/project:
+    get:
+      operationId: resolveProject
+      summary: Find a board by its name, URL or id
+      parameters:
+        - $ref: "#/components/parameters/ref"
+      responses:
+        "200": {$ref: "#/components/responses/Board"}
+        "404": {description: No such board., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/resolve/task:
+    get:
+      operationId: resolveTask
+      summary: Find a task by its name, URL or id
+      parameters:
+        - $ref: "#/components/parameters/ref"
+      responses:
+        "200": {$ref: "#/components/responses/Task"}
+        "404": {description: No such task., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+    post:
+      operationId: adoptTask
+      summary: Find a task, and make it from GitHub if its board is known
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Reference"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Task"}
+        "404": {description: No such task., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/tasks/{task}:
+    parameters: [{$ref: "#/components/parameters/task"}]
+    get:
+      operationId: getTask
+      summary: Show a task with its comments, questions, runs and history
+      responses:
+        "200": {$ref: "#/components/responses/TaskDetail"}
+        "404": {description: No such task., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/tasks/{task}/why:
+    parameters: [{$ref: "#/components/parameters/task"}]
+    get:
+      operationId: explainTask
+      summary: Say what was decided on a task and what would move it
+      responses:
+        "200": {$ref: "#/components/responses/Why"}
+        "404": {description: No such task., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/tasks/{task}/commands:
+    parameters: [{$ref: "#/components/parameters/task"}]
+    post:
+      operationId: command
+      summary: Carry out a slash command
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Command"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        "400": {description: The verb or its arguments are not valid., content: *problem}
+        "403": {description: The verb needs admin access., content: *problem}
+        "404": {description: No such task., content: *problem}
+        "409": {description: Not in the task's present state., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/tasks/{task}/comments:
+    parameters: [{$ref: "#/components/parameters/task"}]
+    post:
+      operationId: comment
+      summary: Add a comment, which acts as one on GitHub would
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/NewComment"}}}}
+      responses:
+        "201": {$ref: "#/components/responses/Result"}
+        "400": {description: The comment is empty., content: *problem}
+        "404": {description: No such task., content: *problem}
+        "413": {description: The comment has more than 262144 bytes., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/tasks/{task}/session:
+    parameters: [{$ref: "#/components/parameters/task"}]
+    put:
+      operationId: linkSession
+      summary: Link a person's own session
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Link"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        "403": {description: Only the operator may link a folder on a server's host., content: *problem}
+        "404": {description: No such task., content: *problem}
+        "409": {description: A run is live., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/tasks/{task}/resume-command:
+    parameters: [{$ref: "#/components/parameters/task"}]
+    get:
+      operationId: getResumeCommand
+      summary: Give the agent's own command for continuing the session
+      responses:
+        "200": {$ref: "#/components/responses/ResumeCommand"}
+        "404": {description: No such task., content: *problem}
+        "409": {description: The task has no session that can be resumed., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/agent-runs/{run}:
+    parameters: [{$ref: "#/components/parameters/board"}, {$ref: "#/components/parameters/run"}]
+    get:
+      operationId: getRun
+      summary: Show a run
+      responses:
+        "200": {$ref: "#/components/responses/Run"}
+        "404": {description: No such run on this board., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/agent-runs/{run}/log:
+    parameters: [{$ref: "#/components/parameters/board"}, {$ref: "#/components/parameters/run"}]
+    get:
+      operationId: getRunLog
+      summary: Read or follow a run's log
+      parameters:
+        - $ref: "#/components/parameters/follow"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200": {$ref: "#/components/responses/Log"}
+        "404": {description: No such run on this board., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/agent-runs/{run}/questions:
+    parameters: [{$ref: "#/components/parameters/board"}, {$ref: "#/components/parameters/run"}]
+    get:
+      operationId: listRunQuestions
+      summary: List a run's questions
+      parameters:
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200": {$ref: "#/components/responses/Questions"}
+        "404": {description: No such run on this board., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/agent-questions:
+    parameters: [{$ref: "#/components/parameters/board"}]
+    get:
+      operationId: listProjectQuestions
+      summary: List a board's questions
+      parameters:
+        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200": {$ref: "#/components/responses/Questions"}
+        "404": {description: No such board., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/agent-questions/{question}/respond:
+    parameters: [{$ref: "#/components/parameters/board"}, {$ref: "#/components/parameters/question"}]
+    post:
+      operationId: respond
+      summary: Answer a question; the first answer wins
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Response"}}}}
+      responses:
+        "202": {$ref: "#/components/responses/Result"}
+        "400": {description: The response is empty., content: *problem}
+        "404": {description: No such question on this board., content: *problem}
+        "409": {description: The question is not pending or its run still runs., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/agent-questions:
+    get:
+      operationId: listQuestions
+      summary: List the questions on all of the caller's boards
+      parameters:
+        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200": {$ref: "#/components/responses/Questions"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/agent-questions/{question}:
+    parameters: [{$ref: "#/components/parameters/question"}]
+    get:
+      operationId: getQuestion
+      summary: Show a question
+      responses:
+        "200": {$ref: "#/components/responses/Question"}
+        "404": {description: No such question., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/notifications:
+    get:
+      operationId: listNotifications
+      summary: List the notifications on all of the caller's boards
+      parameters:
+        - $ref: "#/components/parameters/status"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200": {$ref: "#/components/responses/Notifications"}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/openapi.json:
+    get:
+      operationId: getOpenAPI
+      summary: Give this document
+      responses:
+        "200": {$ref: "#/components/responses/Document"}
+        default: {$ref: "#/components/responses/Problem"}
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: The operator's token or a personal one from the dashboard.}
+  parameters:
+    board: {name: board, in: path, required: true, description: The board's id., schema: {type: string}}
+    task: {name: task, in: path, required: true, description: The task's id., schema: {type: string}}
+    run: {name: run, in: path, required: true, description: The run's id., schema: {type: string}}
+    question: {name: question, in: path, required: true, description: The question's id., schema: {type: string}}
+    ref: {name: ref, in: query, required: true, description: In any letter case., schema: {type: string}}
+    after: {name: after, in: query, description: The key of the last item seen. Link gives it., schema: {type: string}}
+    limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
+    column: {name: column, in: query, schema: {$ref: "#/components/schemas/Column"}}
+    status: {name: status, in: query, schema: {$ref: "#/components/schemas/QuestionStatus"}}
+    follow: {name: follow, in: query, description: Stream the log until the run has ended., schema: {type: boolean}}
+  headers:
+    Link: {description: The next page if there is one., schema: {type: string}}
+  responses:
+    Problem:
+      description: 400 for a wrong call, 401 without a valid token, 413 past 2 MiB, 429 past the rate, 502 or 503 if GitHub does not answer.
+      content: *problem
+    Document: {description: This document., content: {application/json: {schema: {type: object}}}}
+    Board: {description: The board., content: {application/json: {schema: {$ref: "#/components/schemas/Board"}}}}
+    Task: {description: The task., content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
+    TaskDetail: {description: The task., content: {application/json: {schema: {$ref: "#/components/schemas/TaskDetail"}}}}
+    Why: {description: The explanation., content: {application/json: {schema: {$ref: "#/components/schemas/Why"}}}}
+    Result: {description: What was decided., content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}}
+    ResumeCommand: {description: The command., content: {application/json: {schema: {$ref: "#/components/schemas/ResumeCommand"}}}}
+    Run: {description: The run., content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
+    Question: {description: The question., content: {application/json: {schema: {$ref: "#/components/schemas/Question"}}}}
+    Boards:
+      description: A page of boards.
+      headers: {Link: {$ref: "#/components/headers/Link"}}
+      content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Board"}}}}
+    Tasks:
+      description: A page of tasks.
+      headers: {Link: {$ref: "#/components/headers/Link"}}
+      content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Task"}}}}
+    Questions:
+      description: A page of questions.
+      headers: {Link: {$ref: "#/components/headers/Link"}}
+      content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Question"}}}}
+    Notifications:
+      description: A page of notifications.
+      headers: {Link: {$ref: "#/components/headers/Link"}}
+      content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/Notification"}}}}
+    Log:
+      description: A page of lines. With follow, one LogLine on each line, and a blank line now and then.
+      headers: {Link: {$ref: "#/components/headers/Link"}}
+      content:
+        application/json: {schema: {type: array, items: {$ref: "#/components/schemas/LogLine"}}}
+        application/x-ndjson: {schema: {type: string}}
+  schemas:
+    Column: {type: string, enum: [todo, in_progress, need_input, review, done]}
+    Mode: {type: string, enum: [manual, command, auto]}
+    QuestionStatus: {type: string, enum: [pending, answered, expired, cancelled]}
+    Problem:
+      type: object
+      required: [type, title, status, detail]
+      properties:
+        type: {type: string}
+        title: {type: string}
+        status: {type: integer}
+        detail: {type: string, description: What went wrong and what to do.}
+    Settings:
+      type: object
+      properties:
+        resume_mode: {$ref: "#/components/schemas/Mode"}
+        follow_up: {type: boolean}
+        agent: {type: string, description: Empty for the server's default.}
+        process: {type: string, description: Empty for one agent without stages.}
+        branch_prefix: {type: string}
+        budget_usd: {type: number, description: For each task. In all limits 0 is none.}
+        budget_tokens: {type: integer}
+        daily_usd: {type: number}
+        daily_tokens: {type: integer}
+        max_live_runs: {type: integer}
+        question_expiry_seconds: {type: integer}
+        include_strangers: {type: boolean}
+    Board:
+      allOf:
+        - $ref: "#/components/schemas/Settings"
+        - type: object
+          required: [id, name, local, status, prefix, repo, created_at]
+          properties:
+            id: {type: string}
+            name: {type: string}
+            local: {type: boolean}
+            status: {type: string, enum: [active, archived, suspended, uninstalled, deleted]}
+            prefix: {type: string, description: Of a local board's task names.}
+            repo: {type: string, description: A local board's git repository.}
+            created_at: {type: string, format: date-time}
+    NewBoard:
+      type: object
+      required: [name]
+      properties:
+        name: {type: string}
+        prefix: {type: string, description: By default WRK for the first board and then the start of the name.}
+        repo: {type: string, description: An absolute path or a git URL.}
+    NewTask:
+      type: object
+      required: [title]
+      properties:
+        title: {type: string}
+        body: {type: string}
+    Reference:
+      type: object
+      required: [ref]
+      properties:
+        ref: {type: string, description: "owner/repo#12, its URL, WRK-1 or an id."}
+    Task:
+      type: object
+      required: [id, name, board_id, board, number, title, url, column, phase, wait_reason, slug, branch, pull_branch,
+        pull_number, agent_session, process, usage, created_at, updated_at]
+      properties:
+        id: {type: string}
+        name: {type: string}
+        board_id: {type: string}
+        board: {type: string}
+        number: {type: integer}
+        title: {type: string}
+        url: {type: string, description: On GitHub. Empty on a local board.}
+        column: {$ref: "#/components/schemas/Column"}
+        phase: {type: string, description: The running process's stage or else the column.}
+        wait_reason: {type: string}
+        slug: {type: string}
+        branch: {type: string}
+        pull_branch: {type: string}
+        pull_number: {type: integer, description: 0 until Reprise has opened one.}
+        agent_session: {allOf: [{$ref: "#/components/schemas/Session"}], nullable: true}
+        process: {allOf: [{$ref: "#/components/schemas/Process"}], nullable: true}
+        usage: {$ref: "#/components/schemas/Usage"}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+    TaskDetail:
+      allOf:
+        - $ref: "#/components/schemas/Task"
+        - type: object
+          required: [body, comments, questions, runs, history]
+          properties:
+            body: {type: string}
+            comments: {type: array, items: {$ref: "#/components/schemas/Comment"}}
+            questions: {type: array, items: {$ref: "#/components/schemas/Question"}}
+            runs: {type: array, items: {$ref: "#/components/schemas/Run"}}
+            history: {type: array, items: {$ref: "#/components/schemas/HistoryEntry"}}
+    Session:
+      type: object
+      required: [tool, ref, ref_type, working_dir, linked_at, managed, host]
+      properties:
+        tool: {type: string}
+        ref: {type: string}
+        ref_type: {type: string, enum: [uuid, opaque]}
+        working_dir: {type: string}
+        linked_at: {type: string, format: date-time}
+        managed: {type: boolean}
+        host: {type: string, description: Where a linked session's folder is.}
+    Link:
+      type: object
+      required: [tool, ref, working_dir]
+      properties:
+        tool: {type: string}
+        ref: {type: string}
+        working_dir: {type: string, description: An absolute path.}
+        host: {type: string, description: By default the server's own.}
+    ResumeCommand:
+      allOf:
+        - $ref: "#/components/schemas/Session"
+        - type: object
+          required: [argv]
+          properties:
+            argv: {type: array, items: {type: string}, description: To be run in working_dir.}
+    Process:
+      type: object
+      required: [template, stage, status, stages, awaiting_approval]
+      properties:
+        template: {type: string}
+        stage: {type: string}
+        status: {type: string, enum: [running, paused, completed]}
+        stages: {type: array, items: {type: string}}
+        awaiting_approval: {type: boolean}
+    Usage:
+      type: object
+      required: [input_tokens, output_tokens, cost_usd]
+      properties:
+        input_tokens: {type: integer}
+        output_tokens: {type: integer}
+        cost_usd: {type: number}
+    Comment:
+      type: object
+      required: [id, author, author_type, body, created_at]
+      properties:
+        id: {type: string}
+        author: {type: string}
+        author_type: {type: string, enum: [human, agent, bot]}
+        body: {type: string}
+        created_at: {type: string, format: date-time}
+    NewComment:
+      type: object
+      required: [body]
+      properties:
+        body: {type: string}
+        as: {type: string, enum: [human, agent], description: What an agent writes resumes nothing.}
+    HistoryEntry:
+      type: object
+      required: [timestamp, action, actor, actor_detail, changes, metadata]
+      properties:
+        timestamp: {type: string, format: date-time}
+        action: {type: string}
+        actor: {type: string, enum: [user, agent, system]}
+        actor_detail: {type: string}
+        changes: {type: object, additionalProperties: {$ref: "#/components/schemas/Change"}}
+        metadata: {$ref: "#/components/schemas/Metadata"}
+    Change:
+      type: object
+      required: [from, to]
+      properties:
+        from: {type: string}
+        to: {type: string}
+    Metadata:
+      type: object
+      properties:
+        trigger_comment: {type: string}
+        reason: {type: string}
+    Command:
+      type: object
+      required: [verb]
+      properties:
+        verb: {type: string, description: The word after /agent.}
+        args: {type: string}
+    Result:
+      type: object
+      required: [outcome, reply, task, run]
+      properties:
+        outcome: {type: string, description: What was decided and why.}
+        reply: {type: string, description: Markdown if there is more to say.}
+        task: {$ref: "#/components/schemas/Task"}
+        run: {allOf: [{$ref: "#/components/schemas/Run"}], nullable: true, description: The run that was queued or changed.}
+        comment: {$ref: "#/components/schemas/Comment"}
+        question: {$ref: "#/components/schemas/Question"}
+    Run:
+      type: object
+      required: [id, task_id, project_id, status, reason, resumed_from, agent, stage, trigger, node, doing, question_id, summary,
+        usage, created_at, started_at, ended_at]
+      properties:
+        id: {type: string}
+        task_id: {type: string}
+        project_id: {type: string}
+        status: {type: string, enum: [queued, running, paused, completed, failed, cancelled]}
+        reason: {type: string}
+        resumed_from: {type: string, nullable: true}
+        agent: {type: string}
+        stage: {type: string}
+        trigger: {type: string}
+        node: {type: string}
+        doing: {type: string}
+        question_id: {type: string, nullable: true}
+        summary: {type: string, description: The agent's final message.}
+        usage: {$ref: "#/components/schemas/Usage"}
+        created_at: {type: string, format: date-time}
+        started_at: {type: string, format: date-time, nullable: true}
+        ended_at: {type: string, format: date-time, nullable: true}
+    LogLine:
+      type: object
+      required: [n, at, kind, text]
+      properties:
+        "n": {type: integer}
+        at: {type: string, format: date-time}
+        kind: {type: string}
+        text: {type: string}
+    Question:
+      type: object
+      required: [id, run_id, agent_id, project_id, task_id, task, question, options, response, responded_by, responded_at, status,
+        notification_id, created_at, updated_at]
+      properties:
+        id: {type: string}
+        run_id: {type: string, nullable: true, description: Null if it was made with block.}
+        agent_id: {type: string, description: The agent's name.}
+        project_id: {type: string}
+        task_id: {type: string}
+        task: {type: string, description: The task's name.}
+        question: {type: string}
+        options: {type: array, items: {$ref: "#/components/schemas/Option"}}
+        response: {type: string, nullable: true}
+        responded_by: {type: string, nullable: true}
+        responded_at: {type: string, format: date-time, nullable: true}
+        status: {$ref: "#/components/schemas/QuestionStatus"}
+        notification_id: {type: string}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+    Option:
+      type: object
+      required: [label, value, description]
+      properties:
+        label: {type: string}
+        value: {type: string}
+        description: {type: string}
+    Response:
+      type: object
+      required: [response]
+      properties:
+        response: {type: string, description: "An option's value, label or number, or free text."}
+    Notification:
+      type: object
+      required: [id, type, importance, title, message, project_id, task_id, source_type, source_id, question_id, actions,
+        action_url, status, created_at, updated_at]
+      properties:
+        id: {type: string}
+        type: {type: string, enum: [agent_question]}
+        importance: {type: string, enum: [important]}
+        title: {type: string}
+        message: {type: string}
+        project_id: {type: string}
+        task_id: {type: string}
+        source_type: {type: string, enum: [agent_run, task]}
+        source_id: {type: string, description: The run that asked or else the task.}
+        question_id: {type: string}
+        actions: {type: array, items: {$ref: "#/components/schemas/Option"}}
+        action_url: {type: string, nullable: true, description: For a question without options.}
+        status: {$ref: "#/components/schemas/QuestionStatus"}
+        created_at: {type: string, format: date-time}
+        updated_at: {type: string, format: date-time}
+    Why:
+      type: object
+      required: [task, resume_mode, next, deliveries, waiting_events, troubled_writes]
+      properties:
+        task: {$ref: "#/components/schemas/Task"}
+        resume_mode: {$ref: "#/components/schemas/Mode"}
+        next: {type: string, description: What would move the task now.}
+        deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}, description: The latest 20.}
+        waiting_events: {type: array, items: {$ref: "#/components/schemas/WaitingEvent"}}
+        troubled_writes: {type: array, items: {$ref: "#/components/schemas/TroubledWrite"}}
+    Delivery:
+      type: object
+      required: [id, event, action, sender, outcome, received_at]
+      properties:
+        id: {type: string}
+        event: {type: string}
+        action: {type: string}
+        sender: {type: string}
+        outcome: {type: string}
+        received_at: {type: string, format: date-time}
+    WaitingEvent:
+      type: object
+      required: [delivery_id, kind, sender, attempts]
+      properties:
+        delivery_id: {type: string}
+        kind: {type: string}
+        sender: {type: string}
+        attempts: {type: integer}
+    TroubledWrite:
+      type: object
+      required: [kind, problem, failures, retry_at]
+      properties:
+        kind: {type: string}
+        problem: {type: string}
+        failures: {type: integer}
+        retry_at: {type: string, format: date-time, nullable: true, description: Null once it is given up.}

@@ -1,0 +1,176 @@
+package api
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/worktree"
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store"
+)
+
+// Settings govern one board. A limit of zero is no limit.
+type Settings struct {
+	Mode             resume.Mode `json:"resume_mode"`
+	FollowUp         bool        `json:"follow_up"`
+	Agent            string      `json:"agent"`
+	Process          string      `json:"process"`
+	BranchPrefix     string      `json:"branch_prefix"`
+	BudgetUSD        float64     `json:"budget_usd"`
+	BudgetTokens     int64       `json:"budget_tokens"`
+	DailyUSD         float64     `json:"daily_usd"`
+	DailyTokens      int64       `json:"daily_tokens"`
+	MaxLiveRuns      int         `json:"max_live_runs"`
+	ExpirySeconds    int64       `json:"question_expiry_seconds"`
+	IncludeStrangers bool        `json:"include_strangers"`
+}
+
+// BoardUpdate changes the settings that are not nil.
+type BoardUpdate struct {
+	Mode             *string  `json:"resume_mode,omitempty"`
+	FollowUp         *bool    `json:"follow_up,omitempty"`
+	Agent            *string  `json:"agent,omitempty"`
+	Process          *string  `json:"process,omitempty"`
+	BranchPrefix     *string  `json:"branch_prefix,omitempty"`
+	BudgetUSD        *float64 `json:"budget_usd,omitempty"`
+	BudgetTokens     *int64   `json:"budget_tokens,omitempty"`
+	DailyUSD         *float64 `json:"daily_usd,omitempty"`
+	DailyTokens      *int64   `json:"daily_tokens,omitempty"`
+	MaxLiveRuns      *int     `json:"max_live_runs,omitempty"`
+	ExpirySeconds    *int64   `json:"question_expiry_seconds,omitempty"`
+	IncludeStrangers *bool    `json:"include_strangers,omitempty"`
+}
+
+func settingsJSON(s resume.Settings) Settings {
+	return Settings{
+		Mode: s.Mode, FollowUp: s.FollowUp, Agent: s.Agent, Process: s.Process, BranchPrefix: s.BranchPrefix,
+		BudgetUSD: s.BudgetUSD, BudgetTokens: s.BudgetTokens, DailyUSD: s.DailyUSD, DailyTokens: s.DailyTokens,
+		MaxLiveRuns: s.MaxLiveRuns, ExpirySeconds: int64(s.QuestionExpiry / time.Second), IncludeStrangers: s.IncludeStrangers,
+	}
+}
+
+func (s *server) updateBoard(c *call, in scope) error {
+	if in.actor.Access < resume.AdminAccess {
+		return forbidden("Changing a board's settings needs admin access to its repository.")
+	}
+	var update BoardUpdate
+	if err := c.read(&update); err != nil {
+		return err
+	}
+	changes, err := update.overrides(s.Config)
+	if err != nil {
+		return err
+	}
+	err = s.Store.Update(c.ctx, func(tx *store.Tx) error {
+		err := tx.ChangeBoard(c.ctx, in.board.ID, func(own *resume.Overrides) { *own = layered(changes, *own) })
+		if err == nil {
+			in.board, err = tx.Board(c.ctx, in.board.ID)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	s.Log.Info("board settings changed", "board", in.board.Name, "by", in.actor.Login)
+	return showBoard(c, in)
+}
+
+const (
+	maxBranchPrefixBytes = 100
+	maxExpirySeconds     = 10 * 365 * 24 * 60 * 60
+)
+
+// processName checks only the form, since a repository's file can add processes at any time.
+var processName = regexp.MustCompile(`^([a-z0-9][a-z0-9._-]{0,63})?$`)
+
+// overrides checks the update and returns it in its canonical spelling.
+func (u BoardUpdate) overrides(cfg config.Config) (resume.Overrides, error) {
+	o := resume.Overrides{
+		FollowUp: u.FollowUp, IncludeStrangers: u.IncludeStrangers, MaxLiveRuns: u.MaxLiveRuns,
+		BudgetUSD: u.BudgetUSD, BudgetTokens: u.BudgetTokens, DailyUSD: u.DailyUSD, DailyTokens: u.DailyTokens,
+	}
+	if u.Mode != nil {
+		mode, err := resume.ParseMode(*u.Mode)
+		if err != nil {
+			return o, invalidf("%.200s", err)
+		}
+		o.Mode = &mode
+	}
+	if u.Agent != nil {
+		agent, known := cfg.Agent(*u.Agent)
+		if !known && tidy(*u.Agent) != "" {
+			return o, invalidf("There is no agent %.80q. The server's settings have %s.", *u.Agent, strings.Join(cfg.AgentNames(), ", "))
+		}
+		o.Agent = &agent.Name
+	}
+	if u.Process != nil {
+		if o.Process = new(strings.ToLower(tidy(*u.Process))); !processName.MatchString(*o.Process) {
+			return o, invalidf("A process's name is up to 64 letters, digits, dots, hyphens and underscores.")
+		}
+	}
+	if u.BranchPrefix != nil {
+		o.BranchPrefix = new(strings.Trim(tidy(*u.BranchPrefix), "/"))
+		if err := checkBranchPrefix(*o.BranchPrefix); err != nil {
+			return o, err
+		}
+	}
+	if u.ExpirySeconds != nil {
+		o.QuestionExpiry = new(time.Duration(*u.ExpirySeconds) * time.Second)
+	}
+	return o, u.checkLimits(cfg.Limits.MaxBudgetUSD)
+}
+
+func checkBranchPrefix(prefix string) error {
+	if len(prefix) > maxBranchPrefixBytes {
+		return invalidf("Keep the branch prefix to %d bytes.", maxBranchPrefixBytes)
+	}
+	if err := worktree.CheckBranch(prefix + "/1-task"); err != nil && prefix != "" {
+		return invalidf("%q cannot be a branch prefix: %v.", prefix, err)
+	}
+	return nil
+}
+
+func (u BoardUpdate) checkLimits(ceiling float64) error {
+	if err := cmp.Or(
+		notNegative("budget_usd", u.BudgetUSD), notNegative("budget_tokens", u.BudgetTokens),
+		notNegative("daily_usd", u.DailyUSD), notNegative("daily_tokens", u.DailyTokens),
+		notNegative("max_live_runs", u.MaxLiveRuns), notNegative("question_expiry_seconds", u.ExpirySeconds),
+	); err != nil {
+		return err
+	}
+	if u.ExpirySeconds != nil && *u.ExpirySeconds > maxExpirySeconds {
+		return invalidf("A question's expiry is ten years at most. Use 0 to let questions wait for ever.")
+	}
+	if u.BudgetUSD != nil && ceiling > 0 && (*u.BudgetUSD == 0 || *u.BudgetUSD > ceiling) {
+		return invalidf("The operator allows a budget above $0 and of $%.2f at most.", ceiling)
+	}
+	return nil
+}
+
+func notNegative[T int | int64 | float64](name string, value *T) error {
+	if value != nil && *value < 0 {
+		return invalidf("%s cannot be negative. Use 0 for no limit.", name)
+	}
+	return nil
+}
+
+// layered returns top, with its gaps filled from below.
+func layered(top, below resume.Overrides) resume.Overrides {
+	return resume.Overrides{
+		Mode:             cmp.Or(top.Mode, below.Mode),
+		FollowUp:         cmp.Or(top.FollowUp, below.FollowUp),
+		Agent:            cmp.Or(top.Agent, below.Agent),
+		Process:          cmp.Or(top.Process, below.Process),
+		BranchPrefix:     cmp.Or(top.BranchPrefix, below.BranchPrefix),
+		BudgetUSD:        cmp.Or(top.BudgetUSD, below.BudgetUSD),
+		BudgetTokens:     cmp.Or(top.BudgetTokens, below.BudgetTokens),
+		DailyUSD:         cmp.Or(top.DailyUSD, below.DailyUSD),
+		DailyTokens:      cmp.Or(top.DailyTokens, below.DailyTokens),
+		MaxLiveRuns:      cmp.Or(top.MaxLiveRuns, below.MaxLiveRuns),
+		QuestionExpiry:   cmp.Or(top.QuestionExpiry, below.QuestionExpiry),
+		IncludeStrangers: cmp.Or(top.IncludeStrangers, below.IncludeStrangers),
+	}
+}

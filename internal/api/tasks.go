@@ -1,0 +1,204 @@
+package api
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store"
+)
+
+// Task is a task as lists show it.
+type Task struct {
+	ID         string        `json:"id"`
+	Name       string        `json:"name"` // owner/repo#12 or WRK-1
+	BoardID    string        `json:"board_id"`
+	Board      string        `json:"board"`
+	Number     int           `json:"number"`
+	Title      string        `json:"title"`
+	URL        string        `json:"url"` // on GitHub; empty on a local board
+	Column     resume.Column `json:"column"`
+	Phase      string        `json:"phase"`
+	WaitReason string        `json:"wait_reason"`
+	Slug       string        `json:"slug"`
+	Branch     string        `json:"branch"`
+	PullBranch string        `json:"pull_branch"`
+	PullNumber int           `json:"pull_number"`
+	Session    *Session      `json:"agent_session"`
+	Process    *Process      `json:"process"`
+	Usage      Usage         `json:"usage"`
+	CreatedAt  time.Time     `json:"created_at"`
+	UpdatedAt  time.Time     `json:"updated_at"`
+}
+
+// TaskDetail is a task with all that has happened on it.
+type TaskDetail struct {
+	Task
+	Body      string                `json:"body"`
+	Comments  []Comment             `json:"comments"`
+	Questions []Question            `json:"questions"`
+	Runs      []Run                 `json:"runs"`
+	History   []resume.HistoryEntry `json:"history"`
+}
+
+// Process is a task's way through a template of stages.
+type Process struct {
+	Template string               `json:"template"`
+	Stage    string               `json:"stage"`
+	Status   resume.ProcessStatus `json:"status"`
+	Stages   []string             `json:"stages"`
+	Awaiting bool                 `json:"awaiting_approval"`
+}
+
+// Comment is the latest version of a comment.
+type Comment struct {
+	ID         string    `json:"id"`
+	Author     string    `json:"author"`
+	AuthorType string    `json:"author_type"` // human, agent or bot
+	Body       string    `json:"body"`
+	CreatedAt  time.Time `json:"created_at"`
+}
+
+// NewTask asks for a task on a local board.
+type NewTask struct {
+	Title string `json:"title"`
+	Body  string `json:"body,omitempty"`
+}
+
+func (s *server) taskJSON(board resume.Board, t resume.Task) Task {
+	task := Task{
+		ID: t.ID, Name: board.TaskName(t.Number), BoardID: board.ID, Board: board.Name, Number: t.Number, Title: t.Title,
+		Column: t.Column, Phase: t.Phase(), WaitReason: t.WaitReason,
+		Slug: t.Work.Slug, Branch: t.Work.Branch, PullBranch: t.Work.PullBranch, PullNumber: t.Work.PullNumber,
+		Usage: usageJSON(t.Spent), CreatedAt: t.CreatedAt.UTC(), UpdatedAt: t.UpdatedAt.UTC(),
+	}
+	if !board.Local() {
+		task.URL = fmt.Sprintf("%s%s/issues/%d", s.Config.GitHub.WebURL, board.Name, t.Number)
+	}
+	if session, ok := t.Session(); ok {
+		task.Session = new(sessionJSON(session))
+	}
+	if p := t.Process; p != nil {
+		task.Process = &Process{
+			Template: p.Template, Stage: p.Stage, Status: p.Status, Awaiting: p.Awaiting,
+			Stages: convert(p.Stages, func(stage resume.Stage) string { return stage.Name }),
+		}
+	}
+	return task
+}
+
+func commentJSON(c resume.Comment) Comment {
+	comment := Comment{ID: c.ID, Author: cmp.Or(c.Author.Login, "ghost"), AuthorType: "human", Body: c.Body, CreatedAt: c.CreatedAt.UTC()}
+	switch c.Author.Kind {
+	case resume.Agent:
+		comment.AuthorType = "agent"
+	case resume.Bot, resume.System:
+		comment.AuthorType = "bot"
+	}
+	return comment
+}
+
+func (s *server) taskRoutes() []route {
+	return []route{
+		{http.MethodGet, "/api/projects/{board}/tasks", s.onBoard(s.listTasks)},
+		{http.MethodPost, "/api/projects/{board}/tasks", s.onBoard(s.addTask)},
+		{http.MethodGet, "/api/resolve/task", s.resolveTask},
+		{http.MethodPost, "/api/resolve/task", s.adoptTask},
+		{http.MethodGet, "/api/tasks/{task}", s.onTask(s.showTask)},
+		{http.MethodGet, "/api/tasks/{task}/why", s.onTask(s.explainTask)},
+	}
+}
+
+func (s *server) listTasks(c *call, in scope) error {
+	p, after, err := c.numberedPage()
+	if err != nil {
+		return err
+	}
+	column, err := choice("column", c.query("column"), resume.Columns())
+	if err != nil {
+		return err
+	}
+	tasks, err := s.Store.TasksAfter(c.ctx, in.board.ID, column, after, p.fetch())
+	if err != nil {
+		return err
+	}
+	tasks = cut(c, p, tasks, func(t resume.Task) string { return strconv.Itoa(t.Number) })
+	return c.reply(http.StatusOK, convert(tasks, func(t resume.Task) Task { return s.taskJSON(in.board, t) }))
+}
+
+const maxTitleLength = 256 // GitHub's
+
+func (s *server) addTask(c *call, in scope) error {
+	var asked NewTask
+	if err := c.read(&asked); err != nil {
+		return err
+	}
+	title := strings.Join(strings.Fields(tidy(asked.Title)), " ")
+	if err := cmp.Or(checkText("title", title), checkSize("body", asked.Body)); err != nil {
+		return err
+	}
+	if length := utf8.RuneCountInString(title); length > maxTitleLength {
+		return invalidf("The title has %d characters. Shorten it to %d, and put the rest in the body.", length, maxTitleLength)
+	}
+	if !in.board.Local() {
+		return problemf(http.StatusConflict, "The tasks of %s are its issues. Open one on GitHub.", in.board.Name)
+	}
+	var task resume.Task
+	err := s.Store.Update(c.ctx, func(tx *store.Tx) (err error) {
+		task, err = tx.CreateLocalTask(c.ctx, in.board.ID, title, tidy(asked.Body))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusCreated, s.taskJSON(in.board, task))
+}
+
+// maxRereads bounds the search for a moment at which a busy task stands still.
+const maxRereads = 5
+
+// showTask reads the task again after its lists, so that a reply never shows
+// runs or history that the task's own fields have not caught up with.
+func (s *server) showTask(c *call, in taskScope) error {
+	for attempt := 1; ; attempt++ {
+		detail, err := s.taskDetail(c, in)
+		if err != nil {
+			return err
+		}
+		latest, err := s.Store.Task(c.ctx, in.task.ID)
+		if err != nil {
+			return err
+		}
+		settled := latest.UpdatedAt.Equal(in.task.UpdatedAt) && latest.Column == in.task.Column && latest.Seq == in.task.Seq
+		if settled || attempt == maxRereads || latest.BoardID != in.board.ID {
+			return c.reply(http.StatusOK, detail)
+		}
+		in.task = latest
+	}
+}
+
+func (s *server) taskDetail(c *call, in taskScope) (TaskDetail, error) {
+	id := in.task.ID
+	comments, commentsErr := s.Store.Record(c.ctx, id, 0, in.task.Seq, math.MaxInt32)
+	questions, questionsErr := s.Store.Questions(c.ctx, id)
+	runs, runsErr := s.Store.Runs(c.ctx, id)
+	history, historyErr := s.Store.History(c.ctx, id)
+
+	comments = slices.DeleteFunc(comments, func(c resume.Comment) bool { return c.Kind == resume.Note })
+	// An edit moves a comment to the end of the record.
+	slices.SortStableFunc(comments, func(a, b resume.Comment) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return TaskDetail{
+		Task: s.taskJSON(in.board, in.task), Body: in.task.Body,
+		Comments:  convert(comments, commentJSON),
+		Questions: convert(questions, func(q resume.Question) Question { return questionJSON(q, in.name()) }),
+		Runs:      convert(runs, runJSON),
+		History:   history,
+	}, cmp.Or(commentsErr, questionsErr, runsErr, historyErr)
+}

@@ -1,0 +1,23 @@
+-- name: TasksAfter :many
+SELECT * FROM tasks WHERE board_id = $1 AND number > $2 ORDER BY number LIMIT $3;
+
+-- name: TasksInColumnAfter :many
+SELECT * FROM tasks WHERE board_id = $1 AND col = $2 AND number > $3 ORDER BY number LIMIT $4;
+
+-- name: QuestionsAfter :many
+SELECT * FROM questions WHERE status = $1 AND id > $2 ORDER BY id LIMIT $3;
+
+-- name: BoardQuestionsAfter :many
+SELECT * FROM questions WHERE board_id = $1 AND status = $2 AND id > $3 ORDER BY id LIMIT $4;
+
+-- name: RunQuestionsAfter :many
+SELECT * FROM questions WHERE run_id = $1 AND id > $2 ORDER BY id LIMIT $3;
+
+-- name: LatestDeliveriesOfTask :many
+SELECT * FROM deliveries WHERE task_id = $1 ORDER BY received_at DESC, guid DESC LIMIT $2;
+
+-- name: FirstEventsOfTask :many
+SELECT * FROM events WHERE task_id = $1 ORDER BY n LIMIT $2;
+
+-- name: TroubledWritesOfTask :many
+SELECT doc, failures, problem, not_before, pending FROM writes WHERE task_id = $1 AND problem <> '' ORDER BY n LIMIT $2;
