@@ -37,7 +37,7 @@ func (a Activity) Steers(n Names) bool {
 // DoubtsLabel reports whether the payload shows need-input on a task from which
 // we have removed it. Only GitHub can say if a person has added it again.
 func (a Activity) DoubtsLabel(n Names, t Task) bool {
-	return t.Memory.LabelDropped && a.Item.Number == t.Number && a.Item.hasLabel(n.NeedInputLabel)
+	return t.Memory.LabelDropped && !a.onPullOf(t) && a.Item.hasLabel(n.NeedInputLabel)
 }
 
 // MarkedTask returns the id of the task for which Reprise opened this pull
@@ -49,6 +49,10 @@ func (i Item) MarkedTask() string {
 	return ""
 }
 
+// onPullOf tells the task's pull request from its own item, which may go by the
+// number that it had before a transfer.
+func (a Activity) onPullOf(t Task) bool { return a.Item.Pull != nil && a.Item.Number != t.Number }
+
 func (a Activity) handsOver(n Names) bool {
 	return a.Kind == Labeled && strings.EqualFold(a.Label, n.StartLabel)
 }
@@ -58,8 +62,12 @@ func (a Activity) requestsChanges() bool {
 }
 
 func (a Activity) apply(d *decider) {
+	if d.Task.Memory.Deleted {
+		d.conclude("the issue has been deleted")
+		return
+	}
 	d.hear(a)
-	if a.Item.Number != 0 && a.Item.Number != d.Task.Number {
+	if a.onPullOf(d.Task) {
 		d.onOurPull(a)
 	} else if !d.onOwnItem(a) {
 		return
@@ -77,13 +85,13 @@ func (d *decider) hear(a Activity) {
 	d.cause = Trigger{By: a.Sender, At: a.At}
 	d.inThread = a.Item.Number != 0
 	d.replyKey = fmt.Sprintf("reply:%s:%d", a.Kind, a.At.Unix())
-	switch a.Item.Number {
-	case 0:
+	switch {
+	case !d.inThread:
 		d.hearDirect(a.Sender)
-	case d.Task.Number:
-		d.cause.Brief = &Brief{Title: a.Item.Title, Body: a.Item.Body}
-	default:
+	case a.onPullOf(d.Task):
 		d.cause.Thread.Pull = a.Item.Number
+	default:
+		d.cause.Brief = &Brief{Title: a.Item.Title, Body: a.Item.Body}
 	}
 	if c := a.Comment; c != nil {
 		d.cause.CommentID, d.cause.Seq, d.cause.Thread.ReplyTo = c.ID, c.Seq, c.ThreadID
@@ -101,11 +109,11 @@ func (d *decider) hearDirect(by Actor) {
 func (d *decider) onOwnItem(a Activity) (more bool) {
 	switch a.Kind {
 	case BoardLost:
-		if d.Task.Column == InProgress {
+		if d.Task.Column == InProgress && d.Board.Status != BoardActive {
 			d.halt(NeedInput, "stopped", fmt.Sprintf("the repository is %s", d.Board.Status))
 		}
 	case ItemDeleted:
-		d.Task.Memory.Closed = true
+		d.Task.Memory.Closed, d.Task.Memory.Deleted = true, true
 		d.halt(Done, "deleted", "the issue was deleted")
 		d.out.Writes = nil // there is no thread left
 	case ItemTransferred:
@@ -131,10 +139,13 @@ func (d *decider) followState(a Activity) {
 	if announced {
 		closed = a.Kind == ItemClosed
 	}
-	if at.Before(memory.StateAt) || !announced && (at.Equal(memory.StateAt) || closed == memory.Closed) {
+	known := closed == memory.Closed
+	if at.Before(memory.StateAt) || at.Equal(memory.StateAt) && (known || !announced) {
 		return
 	}
-	wasClosed := memory.Closed
+	if known && !announced && d.Task.Column == Done {
+		return // a merge made it done, and a late reopening must still count
+	}
 	memory.Closed, memory.StateAt = closed, at
 	by := a.Sender
 	if !announced {
@@ -145,7 +156,7 @@ func (d *decider) followState(a Activity) {
 		d.stopRun("the item was closed")
 		d.cancelQuestion()
 		d.move(Done, "closed", by, "")
-	case !closed && (wasClosed || announced) && d.Task.Column == Done:
+	case !closed && d.Task.Column == Done:
 		d.move(Todo, "reopened", by, "")
 	}
 }
@@ -159,9 +170,10 @@ func (d *decider) onOurPull(a Activity) {
 		return
 	}
 	merged := a.Kind == ItemClosed && a.Item.Pull != nil && a.Item.Pull.Merged
-	if a.At.Before(memory.PullStateAt) || work.PullClosed == (a.Kind == ItemClosed) && !merged {
+	if a.At.Before(memory.PullStateAt) {
 		return
 	}
+	wasClosed := work.PullClosed
 	work.PullClosed, memory.PullStateAt = a.Kind == ItemClosed, a.At
 	switch {
 	case merged && work.MergedHead != a.Item.Pull.HeadSHA:
@@ -169,7 +181,7 @@ func (d *decider) onOurPull(a Activity) {
 		if d.Task.Column != Done {
 			d.halt(Done, "merged", fmt.Sprintf("pull request #%d was merged", work.PullNumber))
 		}
-	case !merged && work.PullClosed && d.Task.Column != Done:
+	case !merged && work.PullClosed && !wasClosed && d.Task.Column != Done:
 		d.halt(Todo, "pull_request_closed", fmt.Sprintf("pull request #%d was closed", work.PullNumber))
 	}
 }
@@ -185,6 +197,9 @@ func (d *decider) notePull(number int) {
 func (d *decider) transfer(to Place) {
 	const reason = "the issue was transferred to another repository"
 	boardID := fmt.Sprint(to.Repo.ID)
+	if boardID == d.Task.BoardID && to.Number == d.Task.Number {
+		return
+	}
 	if session, _ := d.Task.Session(); d.Task.Column == InProgress && !session.Linked() {
 		d.halt(NeedInput, "stopped", reason)
 	}

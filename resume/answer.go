@@ -1,6 +1,7 @@
 package resume
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 )
@@ -54,6 +55,15 @@ func (d *decider) cancelQuestion() {
 		q := *d.Question
 		q.Status = QuestionCancelled
 		d.putQuestion(q)
+	}
+}
+
+// dropQuestion cancels a question that the work goes on without, and leaves it
+// in the record, where the comments that follow may speak of it.
+func (d *decider) dropQuestion() {
+	if q := d.Question; q != nil {
+		d.note(Actor{Kind: Agent, Login: cmp.Or(q.Agent, "reprise")}, "This question was asked, and closed without a recorded answer:\n\n"+q.Text, "")
+		d.cancelQuestion()
 	}
 }
 

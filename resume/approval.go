@@ -1,10 +1,13 @@
 package resume
 
-import "fmt"
+import (
+	"fmt"
+	"time"
+)
 
 func (d *decider) await(gate Gate, reason, text, box string) {
 	d.move(NeedInput, "approval_requested", system("process"), reason)
-	gate.Key = "gate:" + d.NewID()
+	gate.Key, gate.AskedAt = "gate:"+d.NewID(), d.Now
 	d.Task.Gate = &gate
 	d.announce(Write{Key: gate.Key, Text: text, Box: box})
 	d.write(Write{Key: "notice:" + gate.Key, Kind: WriteNotice, Text: d.name() + " needs approval", Quote: reason})
@@ -14,14 +17,27 @@ func (d *decider) awaitStageApproval() {
 	d.await(Gate{}, fmt.Sprintf("stage %s needs approval", d.Task.Process.Stage), d.stageApprovalText(), "Approve this stage")
 }
 
+// mayJudge refuses a verdict that comes while an agent works, or that was
+// written before the work that now waits was offered.
+func (d *decider) mayJudge() bool {
+	if gate := d.Task.Gate; gate != nil && d.cause.At.Before(gate.AskedAt.Truncate(time.Second)) {
+		d.refuse(Conflict, "You wrote this before the present approval was asked for. Look at the work again, then repeat your command.")
+		return false
+	}
+	return d.idle()
+}
+
 func (d *decider) approve() {
+	if !d.mayJudge() {
+		return
+	}
 	gate, p := d.Task.Gate, d.Task.Process
 	switch {
 	case gate != nil && gate.Commit != "":
 		d.record("approved", d.cause.By, "approved_commit", Change{From: d.Task.Work.Approved, To: gate.Commit})
 		d.Task.Work.Approved = gate.Commit
 		d.cause.Kind = ByPublish
-	case p.awaitsApproval() && d.Task.Column != Done:
+	case p.awaitsApproval():
 		d.record("approved", d.cause.By, "", Change{}).Metadata.Reason = "stage " + p.Stage
 		before := *p
 		p.enter(p.index(p.Stage) + 1)
@@ -40,7 +56,8 @@ func (d *decider) approve() {
 func (d *decider) reject(reason string) {
 	p := d.Task.Process
 	switch {
-	case !p.awaitsApproval() || d.Task.Column == Done:
+	case !d.mayJudge():
+	case !p.awaitsApproval():
 		d.refuse(Conflict, "No stage of this task waits for approval.")
 	case reason == "":
 		d.refuse(Invalid, fmt.Sprintf("Say what should change: %s.", d.slash("reject REASON")))

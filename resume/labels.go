@@ -1,6 +1,9 @@
 package resume
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 const labelledReason = "a person added the label"
 
@@ -20,6 +23,20 @@ func (d *decider) followLabels(a Activity) {
 		d.stopRun(labelledReason)
 		d.cancelQuestion()
 		d.move(NeedInput, "blocked", system("label"), labelledReason)
+	}
+}
+
+// outdateLabels moves a mark up to the event's time, so that label changes from
+// before it count no more.
+func (d *decider) outdateLabels(mark *time.Time) {
+	at := d.cause.At
+	if at.Nanosecond() != 0 {
+		// Our own clock's time. GitHub rounds down to the second, so a label
+		// changed just afterwards must still count as newer.
+		at = at.Truncate(time.Second).Add(-time.Nanosecond)
+	}
+	if at.After(*mark) {
+		*mark = at
 	}
 }
 

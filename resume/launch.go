@@ -4,12 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"time"
 )
 
 // launch queues a run for the cause of the event, unless something holds it back.
 func (d *decider) launch() {
-	d.cancelQuestion()
+	d.dropQuestion()
 	if d.Board.Status != BoardActive {
 		d.hold(fmt.Sprintf("the repository is %s", d.Board.Status), "")
 		return
@@ -57,15 +56,7 @@ func (d *decider) enterProgress() {
 	if d.cause.By.Kind == Human {
 		memory.CheckTries = 0
 	}
-	at := d.cause.At
-	if at.Nanosecond() != 0 {
-		// Our own clock's time. GitHub rounds down to the second, so a label
-		// changed just afterwards must still count as newer.
-		at = at.Truncate(time.Second).Add(-time.Nanosecond)
-	}
-	if at.After(memory.TriggerAt) {
-		memory.TriggerAt = at
-	}
+	d.outdateLabels(&memory.TriggerAt)
 }
 
 func (d *decider) newRun() Run {
@@ -80,7 +71,7 @@ func (d *decider) newRun() Run {
 		Trigger: trigger, Through: d.Task.Seq, ResumedFrom: d.Task.LastRunID,
 	}
 	d.assign(&run)
-	if !d.Task.SessionOf(run).Linked() {
+	if !d.Task.SessionOf(run).Linked() || d.Task.Process.running() {
 		d.Task.Work = d.Task.PlannedWork(d.Board.Settings.BranchPrefix)
 	}
 	d.Task.LastRunID = run.ID
@@ -156,10 +147,7 @@ func (e TakeOver) apply(d *decider) {
 		d.refuse(Conflict, d.approvalHintText())
 	default:
 		d.cause.Kind, d.cause.Slot = ByResume, session.Slot
-		if q := d.Question; q != nil {
-			d.note(Actor{Kind: Agent, Login: q.Agent}, "I asked this, and it was not answered in the thread:\n\n"+q.Text, "")
-		}
-		d.cancelQuestion()
+		d.dropQuestion()
 		d.enterProgress()
 		run := d.newRun()
 		run.Foreground = true

@@ -151,7 +151,8 @@ func (d *decider) pause(run Run) {
 	d.end(run, Paused, AwaitingUserInput)
 	d.move(NeedInput, "paused", d.cause.By, "a question waits for its answer")
 	if answered != nil {
-		d.cause = *answered
+		// Whoever answered has long had their reply, so what follows goes to the thread.
+		d.cause, d.inThread, d.replyKey = *answered, true, "reply:answer:"+run.QuestionID
 		d.resumeWithAnswer()
 	}
 }

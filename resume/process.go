@@ -87,7 +87,12 @@ func (p Process) after(agent, summary string) Process {
 // Finishes reports whether a run that succeeds with this final message ends the
 // task's work, which is then to be verified and offered for review.
 func (t Task) Finishes(run Run, summary string) bool {
-	return run.Stage == "" || t.Process.after(run.Agent, summary).Status == ProcessCompleted
+	p := t.Process
+	if run.Stage == "" {
+		return true
+	}
+	// A stopped run's process may have been replaced while its agent was exiting.
+	return p != nil && p.index(p.Stage) >= 0 && p.after(run.Agent, summary).Status == ProcessCompleted
 }
 
 // Plan is the [Event] by which a runner, having read the repository's file,

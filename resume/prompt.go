@@ -60,7 +60,7 @@ func (b Briefing) opening(session Session) string {
 
 func (b Briefing) brief() string {
 	brief := b.Task.Brief
-	body := strings.TrimSpace("Title: " + brief.Title + "\n\n" + clip(brief.Body, briefBudget))
+	body := strings.TrimSpace("Title: " + visibleText(brief.Title) + "\n\n" + clip(visibleText(brief.Body), briefBudget))
 	if b.Board.Local() {
 		return "## Task\n\n" + element("task", "", body)
 	}
@@ -119,7 +119,12 @@ func recordEntry(c Comment) string {
 	if c.ChangesRequested {
 		attributes += ` review="changes requested"`
 	}
+	// Each text is read as Markdown alone, as its readers saw it. A note joins
+	// several, of which one must not hide the next.
 	body := c.Body
+	if c.Kind != Note {
+		body = visibleText(body)
+	}
 	if c.Path != "" {
 		attributes += fmt.Sprintf(" file=%q line=\"%d\"", c.Path, c.Line)
 		body = "```diff\n" + c.Hunk + "\n```\n" + body
@@ -131,8 +136,8 @@ var ownTags = regexp.MustCompile(`(?i)<(\s*/?\s*(?:task|comment)\b)`)
 
 // element wraps someone's text in a tag that the text cannot close or forge.
 func element(tag, attributes, text string) string {
-	text = ownTags.ReplaceAllString(strings.TrimSpace(visibleText(text)), "&lt;$1")
-	return fmt.Sprintf("<%s%s>\n%s\n</%s>", tag, attributes, text, tag)
+	escape := func(s string) string { return ownTags.ReplaceAllString(visibleRunes(s), "&lt;$1") }
+	return fmt.Sprintf("<%s%s>\n%s\n</%s>", tag, escape(attributes), strings.TrimSpace(escape(text)), tag)
 }
 
 func clip(text string, budget int) string {
@@ -144,7 +149,7 @@ func clip(text string, budget int) string {
 
 func (b Briefing) stage(session Session) string {
 	p := b.Task.Process
-	if b.Run.Stage == "" || p == nil {
+	if p == nil || p.index(b.Run.Stage) < 0 {
 		return ""
 	}
 	i := p.index(b.Run.Stage)

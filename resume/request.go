@@ -178,6 +178,7 @@ func (d *decider) block(question string) {
 		return
 	}
 	d.halt(NeedInput, "blocked", "a question waits for its answer")
+	d.outdateLabels(&d.Task.Memory.LabelAt)
 	session, _ := d.Task.Session()
 	d.ask(Question{Text: text, Agent: session.Tool, Slot: session.Slot, Thread: d.cause.Thread})
 }
@@ -214,13 +215,12 @@ func (d *decider) use(agent string) {
 		d.reply(fmt.Sprintf("%s will take this task. Write %s to begin.", code(agent), d.slash("start")))
 		return
 	}
-	if q := d.Question; q != nil {
-		d.note(Actor{Kind: Agent, Login: session.Tool}, "I asked this, and it was not answered:\n\n"+q.Text, "")
-	}
+	d.dropQuestion()
 	d.Task.putSession(Session{Tool: agent, WorkingDir: session.WorkingDir, Host: session.Host, LinkedAt: d.Now})
 	d.reply(fmt.Sprintf("%s takes over in a fresh session, from this task's record and working tree.", code(agent)))
-	d.cancelQuestion()
-	d.resume("")
+	if !d.Task.Process.awaitsApproval() {
+		d.resume("")
+	}
 }
 
 func canonicalAgent(name string) string {

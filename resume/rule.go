@@ -37,7 +37,13 @@ func (a Activity) ticks() []int {
 	if len(tickedBoxes(*a.Previous, a.Comment.Body)) == 0 {
 		return nil
 	}
-	return tickedBoxes("", a.Comment.Body)
+	var ticked []int
+	for i, isTicked := range taskBoxes(a.Comment.Body) {
+		if isTicked {
+			ticked = append(ticked, i+1)
+		}
+	}
+	return ticked
 }
 
 func (d *decider) onComment(a Activity) {
@@ -195,6 +201,7 @@ func (d *decider) onTicks(key string, ticks []int) {
 	case gate != nil && key == gate.Key:
 		d.approve()
 	case offer != nil && key == offer.BoxKey:
+		d.cause.Seq = offer.Trigger.Seq
 		d.resume("")
 	case strings.HasPrefix(key, questionKeyPrefix):
 		d.conclude("the question is no longer pending")

@@ -14,6 +14,10 @@ func visibleText(s string) string {
 		s = markUp(s).without(roleHidden).text
 	}
 	// Characters go last: without them, the text could parse as other Markdown.
+	return visibleRunes(s)
+}
+
+func visibleRunes(s string) string {
 	return strings.Map(func(r rune) rune {
 		if isInvisible(r) {
 			return -1

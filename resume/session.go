@@ -1,6 +1,9 @@
 package resume
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+)
 
 // Link is the [Event] by which a person ties a session of their own to a task.
 // It goes on running in their folder, on Host.
@@ -54,6 +57,14 @@ func (d *decider) takeSession(by Actor, action string, session Session) bool {
 		d.record(action, by, "tool", Change{From: earlier.Tool, To: session.Tool})
 		d.Task.putSession(session)
 		d.Task.Process = nil
+		if gate := d.Task.Gate; gate != nil && gate.Commit == "" {
+			d.Task.Gate = nil
+		}
+		if d.Question != nil {
+			q := *d.Question
+			q.Slot = session.Slot // its answer goes to the new session
+			d.putQuestion(q)
+		}
 		d.adopt()
 		return true
 	}
@@ -73,7 +84,7 @@ func (e SessionOpened) apply(d *decider) {
 	}
 	session := d.Task.SessionOf(run)
 	if session.Ref != e.Ref {
-		session.Ref, session.LinkedAt = e.Ref, d.Now
+		session.Ref, session.LinkedAt = e.Ref, cmp.Or(run.EndedAt, d.Now) // a stopped run does not supersede itself
 	}
 	session.WorkingDir = e.WorkingDir
 	d.Task.putSession(session)

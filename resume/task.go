@@ -91,13 +91,16 @@ type Work struct {
 type Gate struct {
 	Key    string `json:"key"`              // of the comment that asks for it
 	Commit string `json:"commit,omitempty"` // a fork's head; empty for a stage
+
+	AskedAt time.Time `json:"asked_at,omitzero"`
 }
 
 // memory is what the rules must remember to cope with late, repeated and
 // reordered events.
 type memory struct {
 	Closed       bool      `json:"closed,omitempty"`
-	StateAt      time.Time `json:"state_at,omitzero"`       // of the last close or reopen
+	Deleted      bool      `json:"deleted,omitempty"`
+	StateAt      time.Time `json:"state_at,omitzero"`       // of the newest payload that Closed rests on
 	PullStateAt  time.Time `json:"pull_state_at,omitzero"`  // the same for our pull request
 	LabelAt      time.Time `json:"label_at,omitzero"`       // of a person's last change to need-input
 	StartLabelAt time.Time `json:"start_label_at,omitzero"` // when the start label was last added

@@ -37,7 +37,6 @@ type accessKey struct {
 
 type accessEntry struct {
 	access resume.Access
-	userID int64 // who holds the login, as GitHub says
 	at     time.Time
 }
 
@@ -82,10 +81,10 @@ func (e *Engine) Access(ctx context.Context, board resume.Board, who resume.Acto
 }
 
 // authorAccess is Access for the author of a stored comment. That may be weeks
-// old, and the login may since have passed to someone else.
+// old, so a recent answer will do, and a stranger past the cap stays one.
 func (e *Engine) authorAccess(ctx context.Context, board resume.Board, who resume.Actor) (resume.Access, error) {
 	entry, err := e.lookUp(ctx, board, who, func(accessEntry) bool { return true })
-	if errors.Is(err, errTooManyStrangers) || err == nil && entry.userID != 0 && entry.userID != who.ID {
+	if errors.Is(err, errTooManyStrangers) {
 		return resume.NoAccess, nil
 	}
 	return entry.access, err
@@ -111,8 +110,9 @@ func (e *Engine) lookUp(ctx context.Context, board resume.Board, who resume.Acto
 	if err != nil {
 		return accessEntry{}, fmt.Errorf("checking the access of %s: %w", who.Login, err)
 	}
-	entry := accessEntry{userID: permission.User.ID, at: now}
+	entry := accessEntry{at: now}
 	switch {
+	case who.ID != 0 && permission.User.ID != who.ID: // the login has passed to someone else
 	case permission.IsAdmin():
 		entry.access = resume.AdminAccess
 	case permission.CanWrite():

@@ -6,6 +6,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -49,7 +50,7 @@ type Engine struct {
 func New(opts Options) *Engine {
 	cfg := opts.Config
 	return &Engine{
-		store: opts.Store, github: opts.GitHub, config: cfg, log: opts.Log, decided: opts.Decided,
+		store: opts.Store, github: opts.GitHub, config: cfg, log: cmp.Or(opts.Log, slog.New(slog.DiscardHandler)), decided: opts.Decided,
 		policy: resume.Policy{
 			Limits: cfg.ServerLimits(), Agents: cfg.AgentNames(), DefaultAgent: opts.DefaultAgent,
 			Lease: cfg.Runner.Lease, LimitBackoff: cfg.Runner.LimitBackoff,

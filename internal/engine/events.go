@@ -17,11 +17,14 @@ import (
 const (
 	maxRetryWait = time.Minute
 	parkWait     = 30 * time.Second
+	maxParkWait  = 10 * time.Minute
 
 	// maxBlockingAttempts is how often an event may fail for a reason of its own
 	// before the task's later events go ahead of it.
 	maxBlockingAttempts = 3
 )
+
+var errDecided = errors.New("another job has decided the event")
 
 // ApplyEvents decides a task's waiting events, oldest first. An event that
 // cannot be decided now is put off, never dropped.
@@ -37,7 +40,7 @@ func (e *Engine) ApplyEvents(ctx context.Context, taskID string) error {
 		if err == nil {
 			err = e.applyEvent(ctx, event)
 		}
-		if err == nil || errors.Is(err, store.ErrNotFound) { // another job has decided it
+		if err == nil || errors.Is(err, errDecided) {
 			continue
 		}
 		if blocks, err := e.putOff(ctx, event, err); blocks || err != nil {
@@ -63,7 +66,7 @@ func (e *Engine) putOff(ctx context.Context, event store.Event, cause error) (bl
 		if blocks {
 			return tx.PostponeEvent(ctx, event, until, why)
 		}
-		return tx.ParkEvent(ctx, event, now.Add(parkWait), why)
+		return tx.ParkEvent(ctx, event, now.Add(min(parkWait<<min(event.Attempts, 10), maxParkWait)), why)
 	})
 }
 
@@ -89,7 +92,11 @@ func (e *Engine) applyEvent(ctx context.Context, event store.Event) (err error) 
 		}
 		return activity, nil
 	}, func(tx *store.Tx, d resume.Decision) error {
-		return tx.FinishEvent(ctx, event, d.Outcome)
+		err := tx.FinishEvent(ctx, event, d.Outcome)
+		if errors.Is(err, store.ErrNotFound) {
+			return errDecided
+		}
+		return err
 	})
 	return err
 }
