@@ -40,6 +40,7 @@ func (d *decider) ask(q Question) (id string) {
 	q.AfterSeq = d.Task.Seq
 	if d.inThread && d.cause.Seq > 0 {
 		q.AfterSeq = d.cause.Seq // its answer may be stored already, and wait behind it
+		d.Task.Memory.Given = min(d.Task.Memory.Given, q.AfterSeq)
 	}
 	q.RemindAt = d.Now.Add(remindAfter)
 	if expiry := d.Board.Settings.QuestionExpiry; expiry > 0 {

@@ -105,7 +105,13 @@ func TestWriteClaims(t *testing.T) {
 		equal(t, "jobs before the retry", f.jobsAfter(time.Minute, job), 0)
 		failsWith(t, "claiming before the retry", errOf(claim()), ErrNotFound)
 		equal(t, "jobs at the retry", f.jobsAfter(time.Hour, job), 1)
-		equal(t, "failures", must(claim()).Failures, 1)
+		z = must(claim())
+		equal(t, "failures", z.Failures, 1)
+
+		z.Problem = "the App lacks a permission"
+		check(f.Settle(f.ctx, z))
+		equal(t, "jobs once it is given up", f.jobsAfter(time.Hour, job), 0)
+		equal(t, "owed all the same", must(f.Owes(f.ctx, f.taskID, "z")), true)
 	})
 }
 

@@ -36,7 +36,7 @@ func (tx *Tx) Want(ctx context.Context, taskID string, w resume.Write) error {
 	return tx.q.WantWrite(ctx, db.WantWriteParams{TaskID: taskID, Key: w.Key, Doc: doc, DueAt: tx.patience(), UpdatedAt: millis(tx.now())})
 }
 
-// Owes reports whether a task's write with this key is still to be done.
+// Owes reports whether a task's write with this key is still to be done, or was given up.
 func (r reader) Owes(ctx context.Context, taskID, key string) (bool, error) {
 	return r.q.WritePending(ctx, db.WritePendingParams{TaskID: taskID, Key: key})
 }

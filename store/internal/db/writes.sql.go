@@ -185,7 +185,7 @@ func (q *Queries) WantWrite(ctx context.Context, arg WantWriteParams) error {
 }
 
 const writePending = `-- name: WritePending :one
-SELECT EXISTS (SELECT 1 FROM writes WHERE task_id = $1 AND key = $2 AND pending)
+SELECT EXISTS (SELECT 1 FROM writes WHERE task_id = $1 AND key = $2 AND (pending OR problem <> ''))
 `
 
 type WritePendingParams struct {

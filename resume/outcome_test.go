@@ -1,0 +1,104 @@
+package resume
+
+import (
+	"testing"
+	"time"
+)
+
+func TestNextRunWaitsForAStoppedAgentToExit(t *testing.T) {
+	w := newWorld(t)
+	w.request("start", "")
+	w.do(Claim{RunID: w.run().ID})
+	stopped := w.run().Lease()
+	w.request("stop", "")
+	w.do(SessionOpened{Lease: stopped, Ref: "late"})
+	w.request("resume", "")
+	same(t, "claim", refusal(w.do(Claim{RunID: w.run().ID})), Busy)
+	w.do(Ended{Lease: stopped, Paths: []string{"a.go", "b.go"}})
+	w.claim()
+	w.promptHas("last working in a.go", "b.go")
+	same(t, "a second report", refusal(w.do(Ended{Lease: stopped})), LeaseLost)
+}
+
+func TestSessionsThatWillNotLoad(t *testing.T) {
+	w := worldIn(t, InProgress)
+	w.finish(Ended{Failure: SessionLost})
+	w.posted("starts a fresh one")
+	w.promptHas("fresh session", "/agent start")
+	w.finish(Ended{Failure: SessionLost})
+	w.is(NeedInput)
+
+	w = worldIn(t, InProgress)
+	w.finish(Ended{Failure: SessionDamaged})
+	w.is(NeedInput)
+	w.request("resume", "")
+	w.promptHas("You are resuming")
+	w.finish(Ended{Failure: SessionDamaged})
+	w.promptHas("fresh session")
+}
+
+func TestUseHandsTheRecordToAnotherAgent(t *testing.T) {
+	w := askingWorld(t, Auto)
+	w.finish(Ended{})
+	w.say(bob, "/agent use Codex")
+	same(t, "agent", w.run().Agent, "codex")
+	w.promptHas("fresh session", "/agent start", "Which auth?")
+}
+
+func TestCrashesGetThreeTries(t *testing.T) {
+	w := worldIn(t, InProgress)
+	same(t, "before the lease ends", refusal(w.do(LeaseExpired{w.run().Lease()})), Conflict)
+	w.finish(Ended{Failure: Shutdown}) // uses no try
+	for range maxCrashes + 1 {
+		run := w.claim()
+		w.is(InProgress)
+		w.promptHas("interrupted")
+		w.Now = run.LeaseUntil
+		w.do(LeaseExpired{run.Lease()})
+		same(t, "the frozen runner's report", refusal(w.do(Ended{Lease: run.Lease()})), LeaseLost)
+	}
+	w.is(NeedInput)
+}
+
+func TestUsageLimitParksWithBackoff(t *testing.T) {
+	w := worldIn(t, InProgress)
+	for _, wait := range []time.Duration{time.Minute, 2 * time.Minute, 4 * time.Minute} {
+		w.finish(Ended{Failure: UsageLimit})
+		same(t, "wait", w.run().NotBefore.Sub(w.Now), wait)
+		same(t, "an early claim", refusal(w.do(Claim{RunID: w.run().ID})), Busy)
+		w.Now = w.run().NotBefore
+	}
+}
+
+func TestCaps(t *testing.T) {
+	for want, set := range map[string]func(*world){
+		"budget of $1.00":    func(w *world) { w.Board.Settings.BudgetUSD, w.Task.Spent.CostUSD = 1, 1 },
+		"budget of 9 tokens": func(w *world) { w.Board.Settings.BudgetTokens, w.Task.Spent.UnpricedTokens = 9, 9 },
+		"board's daily cap":  func(w *world) { w.Board.Settings.DailyUSD, w.BoardToday.CostUSD = 1, 1 },
+		"server's daily cap": func(w *world) { w.Limits.DailyTokens, w.ServerToday.UnpricedTokens = 1, 1 },
+		"automatic resumes": func(w *world) {
+			w.Limits.AutoResumesPerHour = 1
+			w.say(bob, "@agent first")
+			w.finish(Ended{Failure: OtherFailure})
+		},
+	} {
+		w := worldIn(t, NeedInput)
+		set(w)
+		w.say(bob, "@agent go")
+		w.say(bob, "@agent go!")
+		w.is(NeedInput)
+		w.posted(want)
+	}
+
+	w := worldIn(t, InProgress)
+	w.Board.Settings.BudgetUSD, w.Limits.MaxBudgetUSD = 1, 10
+	w.finish(Ended{Usage: Usage{CostUSD: 2}})
+	w.say(bob, "/agent resume with JWT")
+	w.say(bob, "/agent budget 5")
+	w.say(alice, "/agent budget 11")
+	w.say(alice, "/agent budget NaN")
+	w.is(NeedInput)
+	w.say(alice, "/agent budget $5")
+	w.is(InProgress)
+	w.promptHas("with JWT")
+}
