@@ -1,0 +1,139 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reprise-bot/reprise/internal/api"
+)
+
+func (e *env) boardCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "board",
+		Short:   "Make, show and set up boards",
+		Example: "  bot board create notes\n  bot board update acme/app --resume-mode auto",
+	}
+	cmd.AddCommand(e.boardCreateCommand(), e.boardListCommand(), e.boardShowCommand(), e.boardUpdateCommand())
+	return cmd
+}
+
+func (e *env) boardCreateCommand() *cobra.Command {
+	var asked api.NewBoard
+	cmd := &cobra.Command{
+		Use:   "create NAME",
+		Short: "Make a local board, which works without GitHub",
+		Long: `Make a local board, which works without GitHub.
+
+A repository gets its board when the GitHub App is installed on it.`,
+		Example:           "  bot board create notes\n  bot board create app --prefix APP --repo .",
+		Args:              takes("NAME"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: e.connected(func(ctx context.Context, args []string) (err error) {
+			asked.Name = args[0]
+			if asked.Repo, err = e.repoLocation(strings.TrimSpace(asked.Repo)); err != nil {
+				return err
+			}
+			board, err := e.client.CreateBoard(ctx, asked)
+			if err != nil {
+				return err
+			}
+			return e.print(board, func(s *sheet) {
+				s.row(fmt.Sprintf("Created board %s. Add its first task with: bot add TITLE --board %s", board.Name, shellQuote(board.Name)))
+			})
+		}),
+	}
+	cmd.Flags().StringVar(&asked.Prefix, "prefix", "", "start of its tasks' names (default WRK for the first board, then from the name)")
+	cmd.Flags().StringVar(&asked.Repo, "repo", "", "`path or URL` of the git repository that agents work in")
+	return e.withJSON(cmd)
+}
+
+// repoLocation makes a path absolute, since the server has another current
+// folder. As for git, a colon before the first slash makes it a URL.
+func (e *env) repoLocation(repo string) (string, error) {
+	if start, _, _ := strings.Cut(repo, "/"); repo == "" || strings.Contains(start, ":") {
+		return repo, nil
+	}
+	if _, err := os.Stat(repo); err != nil && e.namedServer() == "" {
+		return "", fmt.Errorf("--repo needs the path or URL of a git repository: %w", err)
+	}
+	return filepath.Abs(repo)
+}
+
+func (e *env) boardListCommand() *cobra.Command {
+	return e.withJSON(&cobra.Command{
+		Use:     "list",
+		Short:   "List the boards",
+		Example: "  bot board list --json",
+		Args:    takes(),
+		RunE: e.connected(func(ctx context.Context, _ []string) error {
+			boards, err := e.client.Boards(ctx)
+			if err != nil {
+				return err
+			}
+			return e.print(boards, func(s *sheet) {
+				if len(boards) == 0 {
+					e.notef("There are no boards. Install the GitHub App on a repository, or run `bot board create NAME`.")
+					return
+				}
+				s.row("BOARD", "RESUME MODE", "STATUS", "PREFIX")
+				for _, board := range boards {
+					s.row(board.Name, string(board.Mode), string(board.Status), orDash(board.Prefix))
+				}
+			})
+		}),
+	})
+}
+
+func (e *env) boardShowCommand() *cobra.Command {
+	return e.withJSON(&cobra.Command{
+		Use:               "show BOARD",
+		Short:             "Show a board and its settings",
+		Example:           "  bot board show acme/app",
+		Args:              takes("BOARD"),
+		ValidArgsFunction: firstArgument(e.completeBoards),
+		RunE: e.connected(func(ctx context.Context, args []string) error {
+			board, err := e.client.FindBoard(ctx, args[0])
+			if err != nil {
+				return err
+			}
+			return e.printBoard(board)
+		}),
+	})
+}
+
+func (e *env) printBoard(b api.Board) error {
+	return e.print(b, func(s *sheet) {
+		s.field("Board", b.Name)
+		s.field("ID", b.ID)
+		s.field("Status", string(b.Status))
+		s.field("Task prefix", b.Prefix)
+		s.field("Repository", b.Repo)
+		s.field("Resume mode", string(b.Mode))
+		s.field("Follow-up", strconv.FormatBool(b.FollowUp))
+		s.field("Agent", cmp.Or(b.Agent, "the server's default"))
+		s.field("Process", cmp.Or(b.Process, "none"))
+		s.field("Branch prefix", cmp.Or(b.BranchPrefix, "none"))
+		s.field("Budget per task", limit("$%.2f", b.BudgetUSD))
+		s.field("Unpriced tokens per task", limit("%d", b.BudgetTokens))
+		s.field("Budget per day", limit("$%.2f", b.DailyUSD))
+		s.field("Unpriced tokens per day", limit("%d", b.DailyTokens))
+		s.field("Runs at once", limit("%d", b.MaxLiveRuns))
+		s.field("Question expiry", limit("%v", time.Duration(b.ExpirySeconds)*time.Second))
+		s.field("Strangers' comments in prompts", strconv.FormatBool(b.IncludeStrangers))
+	})
+}
+
+func limit[T comparable](format string, value T) string {
+	if value == *new(T) {
+		return "no limit"
+	}
+	return fmt.Sprintf(format, value)
+}

@@ -1,0 +1,125 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/client"
+)
+
+// env is what the commands of one call share.
+type env struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	environ        []string
+
+	configFile, dataDir, server, token string // the global flags
+	json                               bool   // --json, on the commands that have it
+
+	began  bool           // a command's own code has started
+	client *client.Client // set by connect
+	opened io.Closer      // the app that the client calls in process, if no server runs
+}
+
+func (e *env) getenv(name string) string {
+	for _, entry := range slices.Backward(e.environ) {
+		if value, ok := strings.CutPrefix(entry, name+"="); ok {
+			return value
+		}
+	}
+	return ""
+}
+
+// settings loads the server's settings. flags are a command's own, by setting key.
+func (e *env) settings(flags map[string]string) (config.Config, error) {
+	given := map[string]string{}
+	maps.Copy(given, flags)
+	if e.dataDir != "" {
+		given["data_dir"] = e.dataDir
+	}
+	return config.Load(config.Sources{File: e.configFile, Environ: e.environ, Flags: given})
+}
+
+// namedServer is the server that --server or REPRISE_SERVER names, or "".
+func (e *env) namedServer() string {
+	return strings.TrimRight(strings.TrimSpace(cmp.Or(e.server, e.getenv("REPRISE_SERVER"))), "/")
+}
+
+func (e *env) namedToken() string {
+	return strings.TrimSpace(cmp.Or(e.token, e.getenv("REPRISE_TOKEN")))
+}
+
+// connect sets e.client, for the named server or else the one that the settings describe.
+func (e *env) connect(ctx context.Context) error {
+	server := e.namedServer()
+	if e.client != nil {
+		return nil
+	}
+	if server == "" {
+		return e.connectLocally(ctx)
+	}
+	if u, err := url.Parse(server); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+		return wrongCallf("%q is not a server's address: write it like https://reprise.example.com or http://127.0.0.1:8080", server)
+	}
+	// The data folder's token is never sent to a server that was merely named.
+	e.client = client.New(server, e.namedToken())
+	return nil
+}
+
+func (e *env) disconnect() error {
+	if e.client != nil {
+		e.client.Close()
+	}
+	if e.opened == nil {
+		return nil
+	}
+	return e.opened.Close()
+}
+
+type runFunc = func(cmd *cobra.Command, args []string) error
+
+// connected adapts the code of a command that uses e.client.
+func (e *env) connected(run func(ctx context.Context, args []string) error) runFunc {
+	return func(cmd *cobra.Command, args []string) error {
+		if err := e.connect(cmd.Context()); err != nil {
+			return err
+		}
+		return run(cmd.Context(), args)
+	}
+}
+
+// reading adapts the code of a command that reads the task in its first argument.
+func (e *env) reading(run func(ctx context.Context, task api.Task) error) runFunc {
+	return e.connected(func(ctx context.Context, args []string) error {
+		task, err := e.client.FindTask(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		return run(ctx, task)
+	})
+}
+
+// acting adapts the code of a command that changes the task in its first
+// argument, and reports the result.
+func (e *env) acting(act func(ctx context.Context, taskID string, args []string) (api.Result, error)) runFunc {
+	return e.connected(func(ctx context.Context, args []string) error {
+		task, err := e.client.AdoptTask(ctx, args[0])
+		if err != nil {
+			return err
+		}
+		result, err := act(ctx, task.ID, args[1:])
+		if err != nil {
+			return err
+		}
+		return e.report(result)
+	})
+}

@@ -1,0 +1,7 @@
+package cli
+
+import "context"
+
+func (e *env) connectLocally(context.Context) error {
+	return wrongCallf("name a server with --server or REPRISE_SERVER")
+}
