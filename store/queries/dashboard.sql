@@ -13,9 +13,10 @@ SELECT COUNT(*) FROM (SELECT 1 FROM questions WHERE status = 'pending' LIMIT @mo
 -- name: InboxSizeOfBoard :one
 SELECT COUNT(*) FROM (SELECT 1 FROM questions WHERE board_id = @board_id AND status = 'pending' LIMIT @most) AS capped;
 
+-- Appending nothing drops the cast's affinity, with which SQLite would seek by the time alone.
 -- name: ColumnPage :many
 SELECT * FROM tasks
-WHERE board_id = @board_id AND col = @col AND (updated_at, id) < (CAST(@before_at AS BIGINT), CAST(@before_id AS TEXT))
+WHERE board_id = @board_id AND col = @col AND (updated_at, id) < (CAST(@before_at AS BIGINT), CAST(@before_id AS TEXT) || '')
   AND (CAST(@pattern AS TEXT) = '' OR number = @number OR lower(title) LIKE lower(CAST(@pattern AS TEXT)) ESCAPE '!')
 ORDER BY updated_at DESC, id DESC LIMIT @most;
 
@@ -32,12 +33,12 @@ SELECT (SELECT COUNT(*) FROM (SELECT 1 FROM runs WHERE status = 'queued' LIMIT @
 
 -- name: DeliveryPage :many
 SELECT * FROM deliveries
-WHERE (received_at, guid) < (CAST(@before_at AS BIGINT), CAST(@before_id AS TEXT))
+WHERE (received_at, guid) < (CAST(@before_at AS BIGINT), CAST(@before_id AS TEXT) || '')
 ORDER BY received_at DESC, guid DESC LIMIT @most;
 
 -- name: DeliveryPageOfTask :many
 SELECT * FROM deliveries
-WHERE task_id = @task_id AND (received_at, guid) < (CAST(@before_at AS BIGINT), CAST(@before_id AS TEXT))
+WHERE task_id = @task_id AND (received_at, guid) < (CAST(@before_at AS BIGINT), CAST(@before_id AS TEXT) || '')
 ORDER BY received_at DESC, guid DESC LIMIT @most;
 
 -- name: StuckWritesPage :many

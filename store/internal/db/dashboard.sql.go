@@ -11,7 +11,7 @@ import (
 
 const columnPage = `-- name: ColumnPage :many
 SELECT id, board_id, number, is_pull, title, body, text_at, col, seq, pull_number, pull_branch, doc, created_at, updated_at FROM tasks
-WHERE board_id = $1 AND col = $2 AND (updated_at, id) < (CAST($3 AS BIGINT), CAST($4 AS TEXT))
+WHERE board_id = $1 AND col = $2 AND (updated_at, id) < (CAST($3 AS BIGINT), CAST($4 AS TEXT) || '')
   AND (CAST($5 AS TEXT) = '' OR number = $6 OR lower(title) LIKE lower(CAST($5 AS TEXT)) ESCAPE '!')
 ORDER BY updated_at DESC, id DESC LIMIT $7
 `
@@ -26,6 +26,7 @@ type ColumnPageParams struct {
 	Most     int32
 }
 
+// Appending nothing drops the cast's affinity, with which SQLite would seek by the time alone.
 func (q *Queries) ColumnPage(ctx context.Context, arg ColumnPageParams) ([]Task, error) {
 	rows, err := q.db.QueryContext(ctx, columnPage,
 		arg.BoardID,
@@ -91,7 +92,7 @@ func (q *Queries) ColumnSize(ctx context.Context, arg ColumnSizeParams) (int64, 
 
 const deliveryPage = `-- name: DeliveryPage :many
 SELECT guid, event, action, board_id, task_id, sender, outcome, received_at FROM deliveries
-WHERE (received_at, guid) < (CAST($1 AS BIGINT), CAST($2 AS TEXT))
+WHERE (received_at, guid) < (CAST($1 AS BIGINT), CAST($2 AS TEXT) || '')
 ORDER BY received_at DESC, guid DESC LIMIT $3
 `
 
@@ -135,7 +136,7 @@ func (q *Queries) DeliveryPage(ctx context.Context, arg DeliveryPageParams) ([]D
 
 const deliveryPageOfTask = `-- name: DeliveryPageOfTask :many
 SELECT guid, event, action, board_id, task_id, sender, outcome, received_at FROM deliveries
-WHERE task_id = $1 AND (received_at, guid) < (CAST($2 AS BIGINT), CAST($3 AS TEXT))
+WHERE task_id = $1 AND (received_at, guid) < (CAST($2 AS BIGINT), CAST($3 AS TEXT) || '')
 ORDER BY received_at DESC, guid DESC LIMIT $4
 `
 
