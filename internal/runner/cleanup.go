@@ -56,7 +56,7 @@ func (c *cleaner) clean(ctx context.Context, task resume.Task, saved store.Check
 		return errInUse
 	}
 	defer unlock()
-	kept, err := c.removeWork(ctx, task)
+	kept, err := c.removeWork(ctx, task, saved)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (c *cleaner) clean(ctx context.Context, task resume.Task, saved store.Check
 }
 
 // removeWork removes the task's tree and branches, and reports whether any had to stay.
-func (c *cleaner) removeWork(ctx context.Context, task resume.Task) (bool, error) {
+func (c *cleaner) removeWork(ctx context.Context, task resume.Task, saved store.Checkpoint) (bool, error) {
 	if task.Work.Slug == "" {
 		return false, nil
 	}
@@ -99,6 +99,12 @@ func (c *cleaner) removeWork(ctx context.Context, task resume.Task) (bool, error
 	branches, err := reach(ctx, func() (worktree.Task, error) { return c.describe(ctx, board, task) })
 	if err != nil {
 		return true, err
+	}
+	// Where another node has carried the work on, the tree here only looks as if it had some of its own.
+	if last, _ := os.ReadFile(c.checkpointFile(task.ID)); len(last) > 0 && string(last) != saved.Commit {
+		if err := worktree.RemoveAll(mirror.TreeDir(branches.Slug)); err != nil {
+			return true, err
+		}
 	}
 	held, err := c.store.Value(ctx, forkKey(task.ID))
 	if err != nil {

@@ -35,6 +35,9 @@ func (r *Runner) policy(home string) sandbox.Policy {
 // agentPolicy adds what the agent's own program needs.
 func (x *execution) agentPolicy() sandbox.Policy {
 	p := x.policy(x.session.Home)
+	if program, err := x.agent.Program(); err == nil && filepath.IsAbs(program) {
+		p.Programs = []string{program}
+	}
 	// A command such as [python3, /home/me/agent.py] needs its script.
 	settings := x.config.Agents[x.agent.Name()]
 	for _, arg := range slices.Concat(settings.Start, settings.Resume) {

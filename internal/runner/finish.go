@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/engine"
@@ -93,17 +94,20 @@ func (x *execution) write(ctx context.Context, tx *store.Tx, task resume.Task) e
 func (x *execution) superseded(task resume.Task) bool {
 	own := x.task.SessionOf(x.run)
 	for _, session := range task.Sessions {
-		if session.Slot == own.Slot && session.Ref != "" && session.LinkedAt.After(x.claimedAt) && !session.LinkedAt.Equal(own.LinkedAt) {
-			return true
+		if session.Slot == own.Slot && session.Ref != "" && session.LinkedAt.After(x.claimedAt) {
+			return session.Ref != x.session.Ref || !session.LinkedAt.Equal(own.LinkedAt)
 		}
 	}
 	return false
 }
 
+// stored brings this node's notes up to date. If that fails, they only make it keep too much.
 func (x *execution) stored() {
 	if x.unstored.transcript != nil {
-		// If this fails, the note names a version that is no longer the saved one.
 		_ = x.forgetUnsaved()
+	}
+	if task, _ := x.lease.latest(); x.unstored.tree.Commit != "" && !x.superseded(task) {
+		_ = os.WriteFile(x.checkpointFile(x.task.ID), []byte(x.unstored.tree.Commit), 0o600)
 	}
 	x.unstored = unstored{}
 }

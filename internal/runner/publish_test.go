@@ -171,22 +171,27 @@ processes:
 
 func (w *world) tend() {
 	ctx, cancel := context.WithCancel(w.t.Context())
-	done := make(chan struct{})
-	go func() { defer close(done); w.runner.Tend(ctx) }()
+	r, done := w.runner, make(chan struct{})
+	go func() { defer close(done); r.Tend(ctx) }()
 	w.t.Cleanup(func() { cancel(); <-done })
 }
 
 func TestMergedTaskIsCleanedUpAndStillResumes(t *testing.T) {
 	w := newWorld(t, nil)
+	w.ended(w.do("start", "echo remembered >$REPRISE_STATE_DIR/memory; touch draft; exit 1"), resume.Failed)
+	stale, _ := w.task().Session()
+	first := w.runner
 	w.tend()
-	w.ended(w.do("start", "echo remembered >$REPRISE_STATE_DIR/memory; touch work"), resume.Completed)
+	w.runner = w.newRunner()
+	w.tend()
+	w.ended(w.do("resume", "mv draft work"), resume.Completed)
 	session, _ := w.task().Session()
 	pull := must(w.repo.OpenPullRequest(w.sim.Bot, githubsim.NewPullRequest{Title: "Add login", Body: "Closes #1", Head: pullBranch}))
 	check(pull.Merge(w.alice))
 	w.deliver()
-	w.until("the clean-up", func() bool { return !exists(w.runner.taskDir(w.taskID)) })
+	w.until("the clean-up", func() bool { return !exists(w.runner.taskDir(w.taskID)) && !exists(first.taskDir(w.taskID)) })
 	equal(t, "branches", must(w.repo.Branches()), []string{"main"})
-	equal(t, "the tree exists", exists(session.WorkingDir), false)
+	equal(t, "a tree exists", exists(session.WorkingDir) || exists(stale.WorkingDir), false)
 	_, err := w.store.Checkpoint(t.Context(), w.task())
 	equal(t, "the checkpoint is gone", errors.Is(err, store.ErrNotFound), true)
 

@@ -215,6 +215,21 @@ func TestSandboxHidesTheServer(t *testing.T) {
 	equal(t, "pushed", run.Pushed, pullBranch)
 }
 
+func TestSandboxShowsTheAgentsProgramToAShell(t *testing.T) {
+	testenv.Program(t, "bwrap")
+	w := newWorld(t, nil, func(w *world) {
+		w.config.Runner.Sandbox, w.config.DefaultAgent = config.SandboxAuto, "opencode"
+		w.config.Agents["opencode"] = config.Agent{Name: "opencode", Kind: "opencode", Program: w.script, Env: []string{"SHARED"}}
+	})
+	check(os.WriteFile(w.script, []byte(`#!/bin/sh
+mkdir -p $HOME/.local/share/opencode; touch $HOME/.local/share/opencode/opencode.db
+case "$*" in *export*) touch $SHARED/exported ;; esac
+echo '{"type":"step_start","sessionID":"ses_1"}'`), 0o700))
+	w.request("start")
+	w.begin(t.Context())()
+	equal(t, "OpenCode's export, which a shell starts, ran", exists(filepath.Join(w.shared, "exported")), true)
+}
+
 func TestRepositorySettingsNeedASandbox(t *testing.T) {
 	w := newWorld(t, githubsim.Files{"opencode.json": "{}"}, func(w *world) {
 		w.config.Agents["opencode"] = config.Agent{Name: "opencode", Kind: "opencode", Program: "true"}

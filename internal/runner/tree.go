@@ -58,6 +58,9 @@ func (x *execution) openTree(ctx context.Context) (err error) {
 			return err
 		}
 	}
+	if err := os.RemoveAll(x.checkpointFile(x.task.ID)); err != nil {
+		return err
+	}
 	if x.tree, err = reach(ctx, func() (*worktree.Tree, error) { return x.mirror.Open(ctx, x.branches, opts) }); err != nil {
 		return err
 	}
@@ -72,6 +75,11 @@ func (x *execution) openTree(ctx context.Context) (err error) {
 		return err
 	}
 	return x.tree.SetupDone()
+}
+
+// checkpointFile names a checkpoint that was stored, for as long as the task's tree here holds nothing beyond it.
+func (r *Runner) checkpointFile(taskID string) string {
+	return filepath.Join(r.taskDir(taskID), "checkpoint")
 }
 
 func (x *execution) learnSecrets() {

@@ -80,7 +80,7 @@ func (c *Confined) underBubblewrap(bwrap string, command Command, p Policy, mask
 	if err := v.apply(dir, p); err != nil {
 		return err
 	}
-	v.offerToolchains(program, path)
+	v.offerToolchains(append([]string{program}, p.Programs...), path)
 	for _, m := range masks {
 		if err := c.mask(v, dir.real, m); err != nil {
 			return err

@@ -61,6 +61,8 @@ type Policy struct {
 	Home     string
 	Writable []string
 	ReadOnly []string
+	// Programs stay usable like the command's own, which may be a shell that runs them.
+	Programs []string
 	// Hidden folders appear empty, and hidden files cannot be opened.
 	Hidden []string
 	Masks  []Mask

@@ -30,12 +30,14 @@ func findProgram(name, workDir string, path []string) (string, error) {
 	return "", &exec.Error{Name: name, Err: exec.ErrNotFound}
 }
 
-// offerToolchains shows the program's own folder, the folders on PATH, and the
+// offerToolchains shows the programs' own folders, the folders on PATH, and the
 // installations that they and the links in them belong to.
-func (v *view) offerToolchains(program string, path []string) {
-	if r, ok := v.offer(program); ok {
-		v.offerUnlessHome(filepath.Dir(r.real))
-		v.offerInstallation(filepath.Dir(r.real))
+func (v *view) offerToolchains(programs, path []string) {
+	for _, program := range programs {
+		if r, ok := v.offer(program); ok {
+			v.offerUnlessHome(filepath.Dir(r.real))
+			v.offerInstallation(filepath.Dir(r.real))
+		}
 	}
 	for _, entry := range path {
 		dir, ok := v.offer(entry)
