@@ -95,3 +95,11 @@ func TestForkWaitsForApprovalOfItsCommit(t *testing.T) {
 	w.say(bob, "/agent approve")
 	same(t, "approval", []any{w.Task.Work.Approved, w.run().Trigger.Kind}, []any{"abc", ByPublish})
 }
+
+func TestUnknownProcessFailsWithTheKnownOnes(t *testing.T) {
+	w := newWorld(t)
+	w.request("start", "plan")
+	w.claim()
+	w.is(NeedInput)
+	same(t, "reason", w.Task.WaitReason, `there is no process named "plan"; start again with one of brainstorm, plan-build-review`)
+}

@@ -250,3 +250,21 @@ func TestFailedChecksGetThreeTries(t *testing.T) {
 	w.is(NeedInput)
 	same(t, "runs, and where the question goes", []int{len(w.runs), w.Question.Thread.Pull}, []int{4, 13})
 }
+
+func TestLocalBoardNeedsNoGitHub(t *testing.T) {
+	w := newWorld(t)
+	w.Board = Board{ID: "local", Prefix: "WRK", Status: BoardActive, Settings: Settings{Mode: Auto}}
+	say := func(by Actor) Decision {
+		a := w.comment(by, "@agent use JWT")
+		a.Item, a.Comment.Kind = Item{}, LocalComment
+		return w.do(a)
+	}
+	same(t, "a start without a repository", refusal(w.request("start", "")), Conflict)
+	same(t, "the hint names the task", strings.Contains(say(alice).Reply, "bot session link WRK-12"), true)
+	w.do(Link{By: alice, Tool: "claude-code", Ref: "mine", Host: "laptop"})
+	w.request("block", "What should I do?")
+	say(Actor{Kind: Agent, Login: "claude"})
+	w.is(NeedInput)
+	same(t, "writes", say(alice).Writes, nil)
+	same(t, "action, agent and branch", []string{w.history[len(w.history)-1].Action, w.run().Agent, w.Task.Work.Branch}, []string{"auto_resumed", "claude", ""})
+}

@@ -111,7 +111,7 @@ func TestWriteClaims(t *testing.T) {
 		z.Problem = "the App lacks a permission"
 		check(f.Settle(f.ctx, z))
 		equal(t, "jobs once it is given up", f.jobsAfter(time.Hour, job), 0)
-		equal(t, "owed all the same", must(f.Owes(f.ctx, f.taskID, "z")), true)
+		equal(t, "owed, and unsent", []bool{must(f.Owes(f.ctx, f.taskID, "z")), must(f.Unsent(f.ctx, f.taskID, "z"))}, []bool{false, true})
 	})
 }
 

@@ -36,9 +36,14 @@ func (tx *Tx) Want(ctx context.Context, taskID string, w resume.Write) error {
 	return tx.q.WantWrite(ctx, db.WantWriteParams{TaskID: taskID, Key: w.Key, Doc: doc, DueAt: tx.patience(), UpdatedAt: millis(tx.now())})
 }
 
-// Owes reports whether a task's write with this key is still to be done, or was given up.
+// Owes reports whether a task's write with this key is still to be done.
 func (r reader) Owes(ctx context.Context, taskID, key string) (bool, error) {
 	return r.q.WritePending(ctx, db.WritePendingParams{TaskID: taskID, Key: key})
+}
+
+// Unsent is like Owes, but also holds for a write that was given up.
+func (r reader) Unsent(ctx context.Context, taskID, key string) (bool, error) {
+	return r.q.WriteUnsent(ctx, db.WriteUnsentParams{TaskID: taskID, Key: key})
 }
 
 // ClaimWrite takes a task's next write for the given term. It fails with

@@ -135,7 +135,7 @@ func (e *Engine) consultGitHub(ctx context.Context, taskID string, a *resume.Act
 }
 
 func (e *Engine) personAddedLabel(ctx context.Context, board resume.Board, task resume.Task) (bool, error) {
-	if lagging, err := e.store.Owes(ctx, task.ID, resume.LabelsKey); err != nil || lagging {
+	if lagging, err := e.store.Unsent(ctx, task.ID, resume.LabelsKey); err != nil || lagging {
 		return false, err
 	}
 	labels, err := e.github.Labels(ctx, Repo(board), task.Number)

@@ -23,6 +23,9 @@ SET pending = (version <> @version OR CAST(@retry_at AS BIGINT) > 0),
 WHERE task_id = @task_id AND key = @key AND claims = @claims;
 
 -- name: WritePending :one
+SELECT EXISTS (SELECT 1 FROM writes WHERE task_id = $1 AND key = $2 AND pending);
+
+-- name: WriteUnsent :one
 SELECT EXISTS (SELECT 1 FROM writes WHERE task_id = $1 AND key = $2 AND (pending OR problem <> ''));
 
 -- name: TasksWithDueWrites :many

@@ -185,7 +185,7 @@ func (q *Queries) WantWrite(ctx context.Context, arg WantWriteParams) error {
 }
 
 const writePending = `-- name: WritePending :one
-SELECT EXISTS (SELECT 1 FROM writes WHERE task_id = $1 AND key = $2 AND (pending OR problem <> ''))
+SELECT EXISTS (SELECT 1 FROM writes WHERE task_id = $1 AND key = $2 AND pending)
 `
 
 type WritePendingParams struct {
@@ -195,6 +195,22 @@ type WritePendingParams struct {
 
 func (q *Queries) WritePending(ctx context.Context, arg WritePendingParams) (bool, error) {
 	row := q.db.QueryRowContext(ctx, writePending, arg.TaskID, arg.Key)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
+const writeUnsent = `-- name: WriteUnsent :one
+SELECT EXISTS (SELECT 1 FROM writes WHERE task_id = $1 AND key = $2 AND (pending OR problem <> ''))
+`
+
+type WriteUnsentParams struct {
+	TaskID string
+	Key    string
+}
+
+func (q *Queries) WriteUnsent(ctx context.Context, arg WriteUnsentParams) (bool, error) {
+	row := q.db.QueryRowContext(ctx, writeUnsent, arg.TaskID, arg.Key)
 	var exists bool
 	err := row.Scan(&exists)
 	return exists, err
