@@ -126,6 +126,7 @@ func testChecks(t *testing.T, w *world) {
 		Name: "test", Conclusion: "failure", Summary: "1 failed", Annotations: []githubsim.Annotation{{Path: "a.go", Line: 3, Message: "boom"}},
 	})
 	equal(t, "summary", must(w.CheckRun(t.Context(), w.ref, id)).Output.Summary, "1 failed")
+	equal(t, "polled", must(w.PollCheckRuns(t.Context(), w.ref, "work", "")).Items[0].Value.ID, id)
 	equal(t, "annotations", must(w.Annotations(t.Context(), w.ref, id)),
 		[]github.Annotation{{Path: "a.go", StartLine: 3, EndLine: 3, Level: "failure", Message: "boom"}})
 }

@@ -46,6 +46,7 @@ func (t Thread) Kind() CommentKind {
 // Comment is a comment of either kind.
 type Comment struct {
 	ID        int64     `json:"id"`
+	NodeID    string    `json:"node_id"`
 	Body      string    `json:"body"`
 	User      User      `json:"user"`
 	HTMLURL   string    `json:"html_url"`

@@ -44,6 +44,7 @@ GET ~/collaborators/{username}/permission
 GET ~/contents/{path}
 GET ~/check-runs/{check_run_id}
 GET ~/check-runs/{check_run_id}/annotations
+GET ~/commits/{ref}/check-runs
 GET ~/labels
 POST ~/labels
 GET ~/issues

@@ -69,6 +69,16 @@ func (c *Client) PollReviews(ctx context.Context, repo Repo, number int, etag st
 		request{path: repo.path("/pulls/%d/reviews", number), etag: etag}, func(page []Item[Review]) []Item[Review] { return page })
 }
 
+// PollCheckRuns lists the latest run of each check on the head of a branch.
+func (c *Client) PollCheckRuns(ctx context.Context, repo Repo, branch, etag string) (Listing[CheckRun], error) {
+	type page struct {
+		CheckRuns []Item[CheckRun] `json:"check_runs"`
+	}
+	return pollAll(ctx, c.as(repo.Installation), "polling the checks on "+branch+" in "+repo.String(),
+		request{path: repo.path("/commits/%s/check-runs", url.PathEscape("heads/"+branch)), etag: etag},
+		func(p page) []Item[CheckRun] { return p.CheckRuns })
+}
+
 // PollRepositories lists all of an installation's repositories.
 func (c *Client) PollRepositories(ctx context.Context, installationID int64, etag string) (Listing[Repository], error) {
 	type page struct {

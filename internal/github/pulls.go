@@ -100,6 +100,7 @@ func (c *Client) EditPullRequestBody(ctx context.Context, repo Repo, number int,
 // Review is a pull request review, without its diff comments.
 type Review struct {
 	ID          int64     `json:"id"`
+	NodeID      string    `json:"node_id"`
 	User        User      `json:"user"`
 	Body        string    `json:"body"`
 	State       string    `json:"state"` // upper case here, though lower case in webhooks

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"time"
 
 	gh "github.com/google/go-github/v60/github"
 )
@@ -30,15 +31,16 @@ func (r Repo) path(format string, args ...any) string {
 
 // Repository is a repository as GitHub has it now.
 type Repository struct {
-	ID            int64  `json:"id"`
-	Owner         User   `json:"owner"`
-	Name          string `json:"name"`
-	FullName      string `json:"full_name"`
-	HTMLURL       string `json:"html_url"`
-	DefaultBranch string `json:"default_branch"`
-	Private       bool   `json:"private"`
-	Fork          bool   `json:"fork"`
-	Archived      bool   `json:"archived"`
+	ID            int64     `json:"id"`
+	Owner         User      `json:"owner"`
+	Name          string    `json:"name"`
+	FullName      string    `json:"full_name"`
+	HTMLURL       string    `json:"html_url"`
+	DefaultBranch string    `json:"default_branch"`
+	Private       bool      `json:"private"`
+	Fork          bool      `json:"fork"`
+	Archived      bool      `json:"archived"`
+	UpdatedAt     time.Time `json:"updated_at"`
 }
 
 // Repository reads a repository, following a rename.
@@ -90,13 +92,14 @@ func (c *Client) File(ctx context.Context, repo Repo, path string, maxSize int) 
 
 // CheckRun is one check's result on a commit.
 type CheckRun struct {
-	ID         int64  `json:"id"`
-	Name       string `json:"name"`
-	HeadSHA    string `json:"head_sha"`
-	Status     string `json:"status"`
-	Conclusion string `json:"conclusion"`
-	HTMLURL    string `json:"html_url"`
-	Output     struct {
+	ID          int64     `json:"id"`
+	Name        string    `json:"name"`
+	HeadSHA     string    `json:"head_sha"`
+	Status      string    `json:"status"`
+	Conclusion  string    `json:"conclusion"`
+	HTMLURL     string    `json:"html_url"`
+	CompletedAt time.Time `json:"completed_at"`
+	Output      struct {
 		Title   string `json:"title"`
 		Summary string `json:"summary"`
 		Text    string `json:"text"`

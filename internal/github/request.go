@@ -29,6 +29,7 @@ type request struct {
 	body     any
 	into     any
 	priority Priority
+	readOnly bool // a POST that makes no content, and so is not paced
 }
 
 // sender makes a request as some identity.
@@ -109,7 +110,7 @@ func (c *Client) as(installationID int64) sender {
 		if err != nil {
 			return nil, err
 		}
-		if r.method != "" {
+		if r.method != "" && !r.readOnly {
 			if err := inst.throttle.reserveWrite(c.now(), c.limits, r.priority); err != nil {
 				return nil, err
 			}

@@ -119,7 +119,7 @@ func (t *throttle) reserveWrite(now time.Time, limits []writeLimit, priority Pri
 func (t *throttle) observe(now time.Time, resp *gh.Response, err error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if resp != nil && resp.Rate.Limit > 0 {
+	if resp != nil && resp.Rate.Limit > 0 && resp.Header.Get("X-RateLimit-Resource") != "graphql" {
 		t.quota = Quota{resp.Rate.Limit, resp.Rate.Remaining, resp.Rate.Reset.Time}
 	}
 	switch {

@@ -69,6 +69,18 @@ func getCheckRun(c *call) reply {
 	return notFound()
 }
 
+func listCheckRuns(c *call) reply {
+	sha := c.repo.BranchSHA(strings.TrimPrefix(c.text("ref"), "heads/"))
+	if sha == "" {
+		return invalid(detail{Code: "custom", Message: "No commit found for SHA: " + c.text("ref")})
+	}
+	runs := filter(c.repo.checkRuns, func(run *checkRun) bool { return run.sha == sha })
+	return ok(struct {
+		TotalCount int             `json:"total_count"`
+		CheckRuns  []*checkRunJSON `json:"check_runs"`
+	}{len(runs), page(c, runs, (*checkRun).json)})
+}
+
 func listAnnotations(c *call) reply {
 	run := c.checkRun()
 	if run == nil {

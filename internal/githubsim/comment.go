@@ -15,6 +15,7 @@ type Comment struct {
 	sim                  *Sim
 	issue                *Issue
 	body                 string
+	editor               *User // the last
 	viaApp               bool
 	reactions            []reaction
 	createdAt, updatedAt time.Time
@@ -103,7 +104,7 @@ func (c *Comment) edit(by *User, body string) {
 		return
 	}
 	changes := &changesJSON{Body: &fromJSON{c.body}}
-	c.body, c.updatedAt = body, c.sim.stamp()
+	c.body, c.editor, c.updatedAt = body, by, c.sim.stamp()
 	c.issue.updatedAt = c.updatedAt
 	c.emit(by, payload{Action: "edited", Changes: changes})
 }

@@ -122,9 +122,9 @@ func (s *Sim) Reads() int {
 	return len(filter(s.Requests(), func(r Request) bool { return r.Method == http.MethodGet }))
 }
 
-// Writes counts the API's other requests so far, apart from those for tokens.
+// Writes counts the API's other requests so far, apart from those for tokens and GraphQL queries.
 func (s *Sim) Writes() int {
 	return len(filter(s.Requests(), func(r Request) bool {
-		return r.Method != http.MethodGet && !strings.HasSuffix(r.Path, "/access_tokens")
+		return r.Method != http.MethodGet && !strings.HasSuffix(r.Path, "/access_tokens") && r.Path != graphQLPath
 	}))
 }

@@ -37,6 +37,7 @@ func apiRoutes() []route {
 		{"GET ~/contents/{path:.+}", contents, getFile},
 		{"GET ~/check-runs/{id}", checks, getCheckRun},
 		{"GET ~/check-runs/{id}/annotations", checks, listAnnotations},
+		{"GET ~/commits/{ref:.+}/check-runs", checks, listCheckRuns},
 		{"GET ~/labels", issues, listRepoLabels},
 		{"POST ~/labels", issues, createLabel},
 
@@ -78,6 +79,7 @@ func (s *Sim) router() http.Handler {
 			router.Methods(method).Path(apiPrefix + path).Handler(s.serveAPI(rt))
 		}
 	}
+	router.Methods(http.MethodPost).Path(graphQLPath).Handler(s.serveAPI(route{guard: asInstallation, handle: queryLastEdit}))
 	router.PathPrefix(apiPrefix).Handler(s.serveAPI(route{guard: func(*call) *refusal { return notFound() }}))
 	router.HandleFunc("/{owner}/{repo}.git/{action:info/refs|git-upload-pack|git-receive-pack}", s.serveGit)
 

@@ -14,7 +14,7 @@ func (v View) Question(key string, q resume.Question) string {
 	asked, rest := v.quotation(q.Text), v.restIn("bot show")
 	switch q.Status {
 	case resume.Pending:
-		return compose(key, joined(" ", v.ping(), v.asks(q)), asked, rest, paragraphs(v.options(q), v.howToAnswer(q)))
+		return compose(key, v.heading(q), asked, rest, paragraphs(v.options(q), v.howToAnswer(q)))
 	case resume.Answered:
 		answer := fit(v.quotation(q.Answer()), github.MaxBodyLength/2, rest)
 		return compose(key, "**Question**", asked, rest, paragraphs("**Answered** by "+v.line(q.RespondedBy.Login), answer))
@@ -29,18 +29,16 @@ func (v View) Question(key string, q resume.Question) string {
 	}
 }
 
-func (v View) ping() string {
+// heading says who asks, and pings the task's owner.
+func (v View) heading(q resume.Question) string {
+	heading := "**Question**"
+	if q.RunID != "" {
+		heading += " from " + v.line(q.Agent)
+	}
 	if ping := "@" + v.Task.Owner; v.Task.Owner != "" && !v.addressesUs(ping) {
-		return ping
+		heading += " for " + ping
 	}
-	return ""
-}
-
-func (v View) asks(q resume.Question) string {
-	if q.RunID == "" {
-		return "**This task needs an answer**"
-	}
-	return "**Question** from " + v.line(q.Agent)
+	return heading
 }
 
 // maxOptionsLength is how many characters all the options may take before their

@@ -31,7 +31,7 @@ func (v View) state(run resume.Run) (state, detail string) {
 	case resume.Failed:
 		return "Failed", paragraphs(
 			v.quotation(shorten(v.plain(run.Reason), maxReasonLength)),
-			"To try again, "+v.howToResume()+". "+v.cli("bot logs")+" shows what happened.")
+			"To try again, "+v.howToResume()+". For details, see "+v.cli("bot logs")+".")
 	case resume.Cancelled:
 		return "Stopped", v.stopped(run)
 	default:

@@ -1,0 +1,40 @@
+package catchup
+
+import (
+	"time"
+
+	"github.com/reprise-bot/reprise/internal/github"
+)
+
+// installation is what this node remembers of one between rounds.
+type installation struct {
+	repos     []github.Item[github.Repository]
+	etag      string
+	restUntil time.Time
+}
+
+// reservedShare is the part of the quota, one in so many, that polling leaves
+// for permission checks and writes.
+const reservedShare = 5
+
+// spare is how many more calls polling may make before the quota is reset.
+func spare(q github.Quota) int {
+	if q.Limit == 0 { // Enterprise Server may have no limit
+		return 1
+	}
+	return q.Remaining - q.Limit/reservedShare
+}
+
+// restAfter is how long to wait so that rounds as costly as the last would make
+// the spare quota last until its reset. now is by GitHub's clock.
+func restAfter(before, after github.Quota, now time.Time) time.Duration {
+	left, cost := after.Reset.Sub(now), max(before.Remaining-after.Remaining, 0)
+	switch {
+	case after.Limit == 0 || left <= 0:
+		return 0
+	case spare(after) <= cost:
+		return left
+	default:
+		return left * time.Duration(cost) / time.Duration(spare(after))
+	}
+}
