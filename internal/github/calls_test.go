@@ -44,6 +44,8 @@ func testRepository(t *testing.T, w *world) {
 	ctx := t.Context()
 	equal(t, "branch", must(w.Repository(ctx, w.ref)).DefaultBranch, "main")
 	equal(t, "title", must(w.Issue(ctx, w.ref, 1)).Title, "Add login")
+	opened := must(w.CreateIssue(ctx, w.ref, "Add logout", "Soon."))
+	equal(t, "new issue", []string{must(w.Issue(ctx, w.ref, opened.Number)).Body, opened.User.Type}, []string{"Soon.", "Bot"})
 	for role, want := range map[githubsim.Role]bool{"admin": true, "maintain": true, "write": true, "triage": false, "read": false} {
 		w.repo.AddMember("bob", role)
 		got := must(w.Permission(ctx, w.ref, "bob"))

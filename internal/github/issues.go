@@ -33,6 +33,16 @@ func (c *Client) Issue(ctx context.Context, repo Repo, number int) (Issue, error
 	return fetch[Issue](ctx, c.as(repo.Installation), "reading "+repo.item(number), request{path: repo.path("/issues/%d", number)})
 }
 
+// CreateIssue opens an issue as the App.
+func (c *Client) CreateIssue(ctx context.Context, repo Repo, title, body string) (Issue, error) {
+	issue := struct {
+		Title string `json:"title"`
+		Body  string `json:"body"`
+	}{title, body}
+	return fetch[Issue](ctx, c.as(repo.Installation), "opening an issue in "+repo.String(),
+		request{method: http.MethodPost, path: repo.path("/issues"), body: issue})
+}
+
 // Label is a repository's label. GitHub ignores the letter case of its name.
 type Label struct {
 	Name        string `json:"name"`

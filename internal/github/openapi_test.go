@@ -48,6 +48,7 @@ GET ~/commits/{ref}/check-runs
 GET ~/labels
 POST ~/labels
 GET ~/issues
+POST ~/issues
 GET ~/issues/events
 GET ~/issues/comments
 PATCH ~/issues/comments/{comment_id}

@@ -19,6 +19,19 @@ const (
 
 func getIssue(c *call) reply { return ok(c.issue.json()) }
 
+func createIssue(c *call) reply {
+	var want gh.IssueRequest
+	if refused := cmp.Or(c.decode(&want), checkLength(want.GetBody())); refused != nil {
+		return refused
+	}
+	if strings.TrimSpace(want.GetTitle()) == "" {
+		return invalid(detail{Code: "missing_field", Field: "title"})
+	}
+	issue := c.repo.newIssue(c.sim.Bot, want.GetTitle(), want.GetBody())
+	issue.emit(c.sim.Bot, payload{Action: "opened"})
+	return created(issue.json())
+}
+
 func (c *call) wantsState(i *Issue) bool {
 	state := cmp.Or(c.query("state"), "open")
 	return state == "all" || state == i.state()

@@ -42,6 +42,7 @@ func apiRoutes() []route {
 		{"POST ~/labels", issues, createLabel},
 
 		{"GET ~/issues", issues, listIssues},
+		{"POST ~/issues", issues, createIssue},
 		{"GET ~/issues/events", issues, listIssueEvents},
 		{"GET ~/issues/comments", issues, listRepoComments},
 		{"PATCH ~/issues/comments/{comment}", issues, editComment},
