@@ -53,6 +53,7 @@ func (s *server) routes() []route {
 		s.sessionRoutes(),
 		s.runRoutes(),
 		s.questionRoutes(),
+		s.laptopRoutes(),
 		[]route{{http.MethodGet, "/api/openapi.json", serveOpenAPI}},
 	)
 }

@@ -37,8 +37,10 @@ func (c *call) param(name string) string { return mux.Vars(c.r)[name] }
 func (c *call) query(name string) string { return strings.TrimSpace(c.r.URL.Query().Get(name)) }
 
 // read decodes the request's body, which must be one JSON object with known fields.
-func (c *call) read(into any) error {
-	decoder := json.NewDecoder(http.MaxBytesReader(c.w, c.r.Body, maxBodyBytes))
+func (c *call) read(into any) error { return c.readUpTo(maxBodyBytes, into) }
+
+func (c *call) readUpTo(limit int64, into any) error {
+	decoder := json.NewDecoder(http.MaxBytesReader(c.w, c.r.Body, limit))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(into)
 	if err == nil {
@@ -47,7 +49,7 @@ func (c *call) read(into any) error {
 		}
 	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return problemf(http.StatusRequestEntityTooLarge, "The body is larger than %d bytes.", maxBodyBytes)
+		return problemf(http.StatusRequestEntityTooLarge, "The body is larger than %d bytes.", limit)
 	}
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
 		return invalidf("The field %s cannot be a JSON %.40s.", wrong.Field, wrong.Value)

@@ -261,6 +261,84 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/Document"}
         default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/handoff-tasks:
+    parameters: [{$ref: "#/components/parameters/board"}]
+    post:
+      operationId: addHandoffTask
+      summary: Make a local task or a GitHub issue to hand a session to
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/HandoffTask"}}}}
+      responses:
+        "201": {$ref: "#/components/responses/Task"}
+        "404": {description: No such board., content: *problem}
+        "409": {description: The board has no repository., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/tasks/{task}/handoff:
+    parameters: [{$ref: "#/components/parameters/task"}]
+    post:
+      operationId: handOff
+      summary: Give a session and its working tree to the bot
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Handoff"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Receipt"}
+        "404": {description: No such task., content: *problem}
+        "409": {description: The task is busy or done or has other work saved than the caller has seen., content: *problem}
+        "413": {description: The transcript or the bundle is past 64 MiB., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/tasks/{task}/checkpoint:
+    parameters: [{$ref: "#/components/parameters/task"}]
+    get:
+      operationId: getCheckpoint
+      summary: Say what is saved of a task
+      responses:
+        "200": {$ref: "#/components/responses/Saved"}
+        "404": {description: No such task., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/tasks/{task}/transcript:
+    parameters: [{$ref: "#/components/parameters/task"}]
+    get:
+      operationId: getTranscript
+      summary: Fetch a saved session
+      parameters:
+        - {name: ref, in: query, description: By default the session that ran last., schema: {type: string}}
+      responses:
+        "200": {$ref: "#/components/responses/Transcript"}
+        "404": {description: No such task or saved session., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/tasks/{task}/lease:
+    parameters: [{$ref: "#/components/parameters/task"}]
+    post:
+      operationId: takeOver
+      summary: Begin a run at the caller's own terminal
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/TakeOver"}}}}
+      responses:
+        "201": {$ref: "#/components/responses/Lease"}
+        "404": {description: No such task., content: *problem}
+        "409": {description: The task has no session or is busy or done or awaits approval., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/agent-runs/{run}/renew:
+    parameters: [{$ref: "#/components/parameters/board"}, {$ref: "#/components/parameters/run"}]
+    post:
+      operationId: renewLease
+      summary: Renew a lease and learn whether its run was stopped
+      responses:
+        "200": {$ref: "#/components/responses/Run"}
+        "403": {description: The caller did not take this lease., content: *problem}
+        "404": {description: No such run on this board., content: *problem}
+        "409": {description: The lease is lost., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/agent-runs/{run}/end:
+    parameters: [{$ref: "#/components/parameters/board"}, {$ref: "#/components/parameters/run"}]
+    post:
+      operationId: endRun
+      summary: End a leased run and save its work
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Ending"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/Receipt"}
+        "403": {description: The caller did not take this lease., content: *problem}
+        "404": {description: No such run on this board., content: *problem}
+        "409": {description: The lease is lost., content: *problem}
+        "413": {description: The transcript or the bundle is past 64 MiB., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: The operator's token or a personal one from the dashboard.}
@@ -290,6 +368,10 @@ components:
     ResumeCommand: {description: The command., content: {application/json: {schema: {$ref: "#/components/schemas/ResumeCommand"}}}}
     Run: {description: The run., content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
     Question: {description: The question., content: {application/json: {schema: {$ref: "#/components/schemas/Question"}}}}
+    Saved: {description: What is saved., content: {application/json: {schema: {$ref: "#/components/schemas/Saved"}}}}
+    Transcript: {description: The session., content: {application/json: {schema: {$ref: "#/components/schemas/Transcript"}}}}
+    Lease: {description: The run and its input., content: {application/json: {schema: {$ref: "#/components/schemas/Lease"}}}}
+    Receipt: {description: The task and what was saved., content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
     Boards:
       description: A page of boards.
       headers: {Link: {$ref: "#/components/headers/Link"}}
@@ -617,3 +699,89 @@ components:
         problem: {type: string}
         failures: {type: integer}
         retry_at: {type: string, format: date-time, nullable: true, description: Null once it is given up.}
+    Revision:
+      type: object
+      description: One state of a task's saved work. A field is empty while nothing is saved.
+      required: [commit, transcript]
+      properties:
+        commit: {type: string}
+        transcript: {type: string, description: Differs for each save.}
+    Saved:
+      type: object
+      required: [revision, agent_session, agent]
+      properties:
+        revision: {$ref: "#/components/schemas/Revision"}
+        agent_session: {allOf: [{$ref: "#/components/schemas/Session"}], nullable: true}
+        agent: {allOf: [{$ref: "#/components/schemas/Agent"}], nullable: true}
+    Agent:
+      type: object
+      required: [kind]
+      properties:
+        kind: {type: string, description: A built-in agent's name. Empty for a custom one.}
+        resume: {type: array, items: {type: string}, description: A custom agent's command.}
+    Transcript:
+      type: object
+      required: [ref, version, data]
+      properties:
+        ref: {type: string}
+        version: {type: string}
+        data: {type: string, format: byte}
+    Checkpoint:
+      type: object
+      required: [head, commit]
+      properties:
+        head: {type: string, description: The last real commit.}
+        commit: {type: string, description: On top of head with the uncommitted work.}
+        bundle: {type: string, format: byte, description: What the remote lacks.}
+    Work:
+      type: object
+      properties:
+        transcript: {type: string, format: byte}
+        checkpoint: {$ref: "#/components/schemas/Checkpoint"}
+    Receipt:
+      type: object
+      required: [task, revision]
+      properties:
+        task: {$ref: "#/components/schemas/Task"}
+        revision: {$ref: "#/components/schemas/Revision"}
+    HandoffTask:
+      type: object
+      required: [title, tool]
+      properties:
+        title: {type: string}
+        tool: {type: string}
+    Handoff:
+      allOf:
+        - $ref: "#/components/schemas/Work"
+        - type: object
+          required: [tool, ref, replaces]
+          properties:
+            tool: {type: string}
+            ref: {type: string}
+            replaces: {$ref: "#/components/schemas/Revision"}
+    TakeOver:
+      type: object
+      required: [host]
+      properties:
+        host: {type: string}
+    Lease:
+      allOf:
+        - $ref: "#/components/schemas/Saved"
+        - type: object
+          required: [run, seconds, prompt, left_out, news]
+          properties:
+            run: {$ref: "#/components/schemas/Run"}
+            seconds: {type: number, description: How long it lasts without a renewal.}
+            prompt: {type: string}
+            left_out: {type: integer, description: Strangers' comments that the prompt lacks.}
+            news: {type: array, items: {$ref: "#/components/schemas/Comment"}, description: What the session has not seen.}
+    Ending:
+      allOf:
+        - $ref: "#/components/schemas/Work"
+        - type: object
+          properties:
+            failure: {type: string, description: The reason. Absent after a success.}
+            summary: {type: string}
+            read: {type: boolean, description: The session holds the lease's prompt.}
+            left_out: {type: integer}
+            paths: {type: array, items: {type: string}, maxItems: 32}

@@ -135,23 +135,28 @@ func (s *server) listTasks(c *call, in scope) error {
 
 const maxTitleLength = 256 // GitHub's
 
+func readTitle(typed string) (string, error) {
+	title := strings.Join(strings.Fields(tidy(typed)), " ")
+	if length := utf8.RuneCountInString(title); length > maxTitleLength {
+		return "", invalidf("The title has %d characters. Shorten it to %d, and put the rest in the body.", length, maxTitleLength)
+	}
+	return title, checkText("title", title)
+}
+
 func (s *server) addTask(c *call, in scope) error {
 	var asked NewTask
 	if err := c.read(&asked); err != nil {
 		return err
 	}
-	title := strings.Join(strings.Fields(tidy(asked.Title)), " ")
-	if err := cmp.Or(checkText("title", title), checkSize("body", asked.Body)); err != nil {
+	title, err := readTitle(asked.Title)
+	if err := cmp.Or(err, checkSize("body", asked.Body)); err != nil {
 		return err
-	}
-	if length := utf8.RuneCountInString(title); length > maxTitleLength {
-		return invalidf("The title has %d characters. Shorten it to %d, and put the rest in the body.", length, maxTitleLength)
 	}
 	if !in.board.Local() {
 		return problemf(http.StatusConflict, "The tasks of %s are its issues. Open one on GitHub.", in.board.Name)
 	}
 	var task resume.Task
-	err := s.Store.Update(c.ctx, func(tx *store.Tx) (err error) {
+	err = s.Store.Update(c.ctx, func(tx *store.Tx) (err error) {
 		task, err = tx.CreateLocalTask(c.ctx, in.board.ID, title, tidy(asked.Body))
 		return err
 	})

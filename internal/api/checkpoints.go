@@ -1,0 +1,194 @@
+package api
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net/http"
+	"time"
+
+	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/git"
+	"github.com/reprise-bot/reprise/internal/worktree"
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store"
+)
+
+// Revision names one state of a task's saved work. A field is empty while nothing is saved.
+type Revision struct {
+	Commit     string `json:"commit"`     // of the checkpoint
+	Transcript string `json:"transcript"` // differs for each save
+}
+
+// Saved is what the server keeps of a task, less the data itself.
+type Saved struct {
+	Revision Revision `json:"revision"`
+	Session  *Session `json:"agent_session"`
+	Agent    *Agent   `json:"agent"` // null if the server's settings lack the session's agent
+}
+
+// Agent is enough of an agent's settings to continue its session on another machine.
+type Agent struct {
+	Kind   string   `json:"kind"`             // a built-in agent's name, or empty
+	Resume []string `json:"resume,omitempty"` // a custom agent's command
+}
+
+// Transcript is a saved session.
+type Transcript struct {
+	Ref     string `json:"ref"`
+	Version string `json:"version"`
+	Data    []byte `json:"data"`
+}
+
+// Checkpoint is a working tree saved on a person's machine.
+type Checkpoint struct {
+	Head   string `json:"head"`
+	Commit string `json:"commit"`
+	Bundle []byte `json:"bundle,omitempty"`
+}
+
+// Work is what a person's machine sends to be saved.
+type Work struct {
+	Transcript []byte      `json:"transcript,omitempty"`
+	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
+}
+
+// Receipt is a task once work has been saved on it.
+type Receipt struct {
+	Task     Task     `json:"task"`
+	Revision Revision `json:"revision"`
+}
+
+const (
+	// maxUploadBytes has room for the largest transcript and bundle in base64.
+	maxUploadBytes = (agent.MaxArchiveBytes+worktree.MaxBundleSize)/3*4 + maxBodyBytes
+	uploadPatience = 15 * time.Minute
+
+	// An upload is held in memory, so only a few large ones are read at a time.
+	largeUploadsAtOnce = 2
+)
+
+func (s *server) laptopRoutes() []route {
+	uploads := make(uploadSlots, largeUploadsAtOnce)
+	return []route{
+		{http.MethodPost, "/api/projects/{board}/handoff-tasks", s.onBoard(s.addHandoffTask)},
+		{http.MethodPost, "/api/tasks/{task}/handoff", uploads.admit(s.onTask(s.handoff))},
+		{http.MethodGet, "/api/tasks/{task}/checkpoint", s.onTask(s.showSaved)},
+		{http.MethodGet, "/api/tasks/{task}/transcript", s.onTask(s.showTranscript)},
+		{http.MethodPost, "/api/tasks/{task}/lease", s.onTask(s.takeOver)},
+		{http.MethodPost, "/api/projects/{board}/agent-runs/{run}/renew", s.onOwnRun(s.renewLease)},
+		{http.MethodPost, "/api/projects/{board}/agent-runs/{run}/end", uploads.admit(s.onOwnRun(s.endRun))},
+	}
+}
+
+type uploadSlots chan struct{}
+
+// admit lets a route take a large body, slowly.
+func (slots uploadSlots) admit(handle handler) handler {
+	return func(c *call) error {
+		if c.r.ContentLength > maxUploadBytes {
+			return problemf(http.StatusRequestEntityTooLarge, "The body is larger than %d bytes.", maxUploadBytes)
+		}
+		// A call in process has no deadline to move.
+		_ = http.NewResponseController(c.w).SetReadDeadline(time.Now().Add(uploadPatience))
+		if c.r.ContentLength < 0 || c.r.ContentLength > maxBodyBytes {
+			select {
+			case slots <- struct{}{}:
+				defer func() { <-slots }()
+			case <-c.ctx.Done():
+				return errCallerGone
+			}
+		}
+		return handle(c)
+	}
+}
+
+func (w Work) check() error {
+	if len(w.Transcript) > agent.MaxArchiveBytes {
+		return problemf(http.StatusRequestEntityTooLarge, "The transcript is larger than %d MiB.", agent.MaxArchiveBytes>>20)
+	}
+	switch c := w.Checkpoint; {
+	case c == nil:
+		return nil
+	case len(c.Bundle) > worktree.MaxBundleSize:
+		return problemf(http.StatusRequestEntityTooLarge, "The bundle is larger than %d MiB.", worktree.MaxBundleSize>>20)
+	case !git.IsID(c.Head) || !git.IsID(c.Commit):
+		return invalidf("The checkpoint's head and commit must be full commit ids.")
+	case len(c.Bundle) > 0:
+		if _, err := git.ReadBundle(bytes.NewReader(c.Bundle)); err != nil {
+			return invalidf("The checkpoint's bundle is not a git bundle.")
+		}
+	}
+	return nil
+}
+
+// save stores the work as that of one of the task's sessions.
+func (w Work) save(ctx context.Context, tx *store.Tx, task resume.Task, session resume.Session) (saved Revision, err error) {
+	if w.Checkpoint != nil {
+		saved.Commit = w.Checkpoint.Commit
+		if err := tx.SaveCheckpoint(ctx, task, store.Checkpoint(*w.Checkpoint)); err != nil {
+			return saved, err
+		}
+	}
+	if len(w.Transcript) > 0 {
+		saved.Transcript = store.NewID()
+		err = tx.SaveTranscript(ctx, task.ID, store.Transcript{Slot: session.Slot, Ref: session.Ref, Version: saved.Transcript, Data: w.Transcript})
+	}
+	return saved, err
+}
+
+// checkpointReader is the store, or one of its transactions.
+type checkpointReader interface {
+	Checkpoint(context.Context, resume.Task) (store.Checkpoint, error)
+	Transcript(context.Context, string, resume.Session) (store.Transcript, error)
+}
+
+func revisionOf(ctx context.Context, from checkpointReader, task resume.Task, session resume.Session) (Revision, error) {
+	checkpoint, err := from.Checkpoint(ctx, task)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return Revision{}, err
+	}
+	transcript, err := from.Transcript(ctx, task.ID, session)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return Revision{}, err
+	}
+	return Revision{Commit: checkpoint.Commit, Transcript: transcript.Version}, nil
+}
+
+func (s *server) savedJSON(ctx context.Context, task resume.Task, session resume.Session) (saved Saved, err error) {
+	if session.Ref != "" {
+		saved.Session = new(sessionJSON(session))
+	}
+	if known, ok := s.Config.Agent(session.Tool); ok {
+		saved.Agent = &Agent{Kind: known.Kind, Resume: known.Resume}
+	}
+	saved.Revision, err = revisionOf(ctx, s.Store, task, session)
+	return saved, err
+}
+
+func (s *server) showSaved(c *call, in taskScope) error {
+	session, _ := in.task.Session()
+	saved, err := s.savedJSON(c.ctx, in.task, session)
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, saved)
+}
+
+// showTranscript sends the session that ran last, or the one that the query names.
+func (s *server) showTranscript(c *call, in taskScope) error {
+	session, _ := in.task.Session()
+	if ref := c.query("ref"); ref != "" {
+		session = resume.Session{}
+		for _, other := range in.task.Sessions {
+			if other.Ref == ref {
+				session = other
+			}
+		}
+	}
+	transcript, err := s.Store.Transcript(c.ctx, in.task.ID, session)
+	if err != nil {
+		return orMissing(err, "%s has no such saved session.", in.name())
+	}
+	return c.reply(http.StatusOK, Transcript{Ref: transcript.Ref, Version: transcript.Version, Data: transcript.Data})
+}

@@ -1,0 +1,116 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/reprise-bot/reprise/internal/engine"
+	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store"
+)
+
+// HandoffTask asks for a task to hand a session to: a local one, or an issue.
+type HandoffTask struct {
+	Title string `json:"title"`
+	Tool  string `json:"tool"`
+}
+
+// Handoff gives a session and its working tree to the bot.
+type Handoff struct {
+	Tool     string   `json:"tool"`
+	Ref      string   `json:"ref"`
+	Replaces Revision `json:"replaces"` // must be what is saved now, so that nothing newer is overwritten
+	Work
+}
+
+// addHandoffTask first checks what would make the handoff fail, and leave the task unused.
+func (s *server) addHandoffTask(c *call, in scope) error {
+	var asked HandoffTask
+	if err := c.read(&asked); err != nil {
+		return err
+	}
+	title, err := readTitle(asked.Title)
+	if err != nil {
+		return err
+	}
+	if _, ok := s.Config.Agent(asked.Tool); !ok {
+		return invalidf("The server has no agent %.80q. Add it under agents in the server's settings.", asked.Tool)
+	}
+	var task resume.Task
+	switch {
+	case !in.board.Local():
+		task, err = s.openIssue(c, in, title)
+	case in.board.Remote == "":
+		err = problemf(http.StatusConflict, "The board %s has no repository. Make one that has with `bot board create NAME --repo PATH_OR_URL`.", in.board.Name)
+	default:
+		err = s.Store.Update(c.ctx, func(tx *store.Tx) (err error) {
+			task, err = tx.CreateLocalTask(c.ctx, in.board.ID, title, "")
+			return err
+		})
+	}
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusCreated, s.taskJSON(in.board, task))
+}
+
+func (s *server) openIssue(c *call, in scope, title string) (resume.Task, error) {
+	body := fmt.Sprintf("`%s` began this work with a coding agent, and handed the session over with `bot handoff`.", in.actor.Login)
+	issue, err := s.GitHub.CreateIssue(c.ctx, engine.Repo(in.board), title, body)
+	if reason, ok := github.Permanent(err); ok {
+		return resume.Task{}, problemf(http.StatusBadGateway, "No issue could be opened in %s: %s", in.board.Name, reason)
+	}
+	if err != nil {
+		return resume.Task{}, err
+	}
+	return s.fetchTask(c, in.board, issue.Number)
+}
+
+func (s *server) handoff(c *call, in taskScope) error {
+	var asked Handoff
+	if err := c.readUpTo(maxUploadBytes, &asked); err != nil {
+		return err
+	}
+	if len(asked.Transcript) == 0 || asked.Checkpoint == nil {
+		return invalidf("A handoff needs a transcript and a checkpoint.")
+	}
+	if err := asked.check(); err != nil {
+		return err
+	}
+	if _, err := s.interactiveResume(asked.Tool, asked.Ref); err != nil {
+		return invalidf("The session cannot be taken: %.300v.", err)
+	}
+	earlier, _ := in.task.Session()
+	var saved Revision
+	decision, err := s.Engine.SubmitWith(c.ctx, in.task.ID, resume.Handoff{By: in.actor, Tool: asked.Tool, Ref: asked.Ref},
+		func(tx *store.Tx, d resume.Decision) (err error) {
+			if err := checkReplaceable(c, tx, in, earlier, asked.Replaces); err != nil {
+				return err
+			}
+			session, _ := d.Task.Session()
+			saved, err = asked.save(c.ctx, tx, d.Task, session)
+			return err
+		})
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, Receipt{Task: s.taskJSON(in.board, decision.Task), Revision: saved})
+}
+
+// checkReplaceable refuses if the task has, or is about to have, work that the caller has not seen.
+func checkReplaceable(c *call, tx *store.Tx, in taskScope, session resume.Session, seen Revision) error {
+	runs, err := tx.Runs(c.ctx, in.task.ID)
+	if err != nil {
+		return err
+	}
+	if slices.ContainsFunc(runs, func(run resume.Run) bool { return !run.LeaseUntil.IsZero() }) {
+		return problemf(http.StatusConflict, "The task's last agent has not exited yet. Try again in a few seconds.")
+	}
+	now, err := revisionOf(c.ctx, tx, in.task, session)
+	if err == nil && now != seen {
+		err = problemf(http.StatusConflict, "Other work has just been saved on %s. Try again.", in.name())
+	}
+	return err
+}

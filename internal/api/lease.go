@@ -1,0 +1,136 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store"
+)
+
+// TakeOver asks to run a task's session at one's own terminal.
+type TakeOver struct {
+	Host string `json:"host"`
+}
+
+// Lease is a run that its caller is to execute, renew and end.
+type Lease struct {
+	Run     Run       `json:"run"`
+	Seconds float64   `json:"seconds"` // how long it lasts without a renewal
+	Prompt  string    `json:"prompt"`
+	LeftOut int       `json:"left_out"` // strangers' comments that the prompt lacks
+	News    []Comment `json:"news"`     // what the session has not seen, for a person to read
+	Saved
+}
+
+// Ending is how a run at a terminal ended, and what it leaves.
+type Ending struct {
+	Failure string   `json:"failure,omitempty"` // the reason; empty after a success
+	Summary string   `json:"summary,omitempty"`
+	Read    bool     `json:"read,omitempty"` // the session holds the lease's prompt
+	LeftOut int      `json:"left_out,omitempty"`
+	Paths   []string `json:"paths,omitempty"`
+	Work
+}
+
+const maxEndingPaths = 32
+
+func (s *server) takeOver(c *call, in taskScope) error {
+	var asked TakeOver
+	if err := c.read(&asked); err != nil {
+		return err
+	}
+	if !hostName.MatchString(asked.Host) {
+		return invalidf("The host must be a machine's name.")
+	}
+	var run resume.Run
+	decision, err := s.Engine.SubmitWith(c.ctx, in.task.ID, resume.TakeOver{By: in.actor, Host: asked.Host},
+		func(_ *store.Tx, d resume.Decision) error {
+			if run = d.Runs[len(d.Runs)-1]; d.Task.SessionOf(run).Ref == "" {
+				return problemf(http.StatusConflict, "The next turn on %[1]s begins a new session, which the server does: run `bot start %[1]s`.", in.name())
+			}
+			return nil
+		})
+	if err != nil {
+		return err
+	}
+	lease, err := s.leaseJSON(c.ctx, decision.Task, run)
+	if err != nil {
+		// Should this fail too, the lease runs out.
+		_, _ = s.Engine.Submit(context.WithoutCancel(c.ctx), run.TaskID, resume.Ended{
+			Lease: run.Lease(), Failure: resume.OtherFailure, Reason: "the task's discussion could not be read; try again",
+		})
+		return err
+	}
+	return c.reply(http.StatusCreated, lease)
+}
+
+func (s *server) leaseJSON(ctx context.Context, task resume.Task, run resume.Run) (Lease, error) {
+	briefing, err := s.Engine.Briefing(ctx, task, run)
+	if err != nil {
+		return Lease{}, err
+	}
+	session := task.SessionOf(run)
+	lease := Lease{Run: runJSON(run), Seconds: s.Config.Runner.Lease.Seconds()}
+	lease.Prompt, lease.LeftOut = briefing.Prompt()
+	lease.News = convert(slices.DeleteFunc(briefing.Record, func(c resume.Comment) bool {
+		return c.SessionRef == session.Ref || c.Author.Kind == resume.Bot || strings.TrimSpace(c.Body) == ""
+	}), commentJSON)
+	lease.Saved, err = s.savedJSON(ctx, task, session)
+	return lease, err
+}
+
+// onOwnRun is onRun for a run whose lease the caller took.
+func (s *server) onOwnRun(handle func(*call, scope, resume.Run) error) handler {
+	return s.onRun(func(c *call, in scope, run resume.Run) error {
+		if !run.Foreground || run.Trigger.By.ID != in.actor.ID {
+			return forbidden("Only the person who took a run's lease can renew or end it.")
+		}
+		return handle(c, in, run)
+	})
+}
+
+func (s *server) renewLease(c *call, in scope, run resume.Run) error {
+	renewed, err := s.Engine.Renew(c.ctx, run, resume.Progress{Doing: "at the terminal of " + in.actor.Login}, nil, nil)
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, runJSON(renewed))
+}
+
+func (e Ending) check() error {
+	unfit := func(path string) bool { return len(path) > maxPathBytes || strings.ContainsFunc(path, unicode.IsControl) }
+	if len(e.Paths) > maxEndingPaths || slices.ContainsFunc(e.Paths, unfit) {
+		return invalidf("Send at most %d paths of up to %d bytes, without control characters.", maxEndingPaths, maxPathBytes)
+	}
+	return cmp.Or(checkSize("failure", e.Failure), checkSize("summary", e.Summary), e.Work.check())
+}
+
+func (s *server) endRun(c *call, in scope, run resume.Run) error {
+	var asked Ending
+	if err := c.readUpTo(maxUploadBytes, &asked); err != nil {
+		return err
+	}
+	if err := asked.check(); err != nil {
+		return err
+	}
+	ended := resume.Ended{
+		Lease: run.Lease(), Reason: asked.Failure, Summary: asked.Summary, Read: asked.Read, LeftOut: max(asked.LeftOut, 0), Paths: asked.Paths,
+	}
+	if asked.Failure != "" {
+		ended.Failure = resume.OtherFailure
+	}
+	var saved Revision
+	decision, err := s.Engine.SubmitWith(c.ctx, run.TaskID, ended, func(tx *store.Tx, d resume.Decision) (err error) {
+		saved, err = asked.save(c.ctx, tx, d.Task, d.Task.SessionOf(run))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return c.reply(http.StatusOK, Receipt{Task: s.taskJSON(in.board, decision.Task), Revision: saved})
+}
