@@ -1,0 +1,92 @@
+// Package app wires Reprise's parts together from its settings.
+package app
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/url"
+	"sync/atomic"
+
+	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/auth"
+	"github.com/reprise-bot/reprise/internal/engine"
+	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/metrics"
+	"github.com/reprise-bot/reprise/internal/redact"
+	"github.com/reprise-bot/reprise/internal/runner"
+	"github.com/reprise-bot/reprise/store"
+)
+
+// Options are what an App takes from its process.
+type Options struct {
+	Environ []string
+	Log     *slog.Logger // nil: none
+}
+
+// App is an open Reprise. Its handler works at once; jobs and agents run only
+// within [App.Serve].
+type App struct {
+	config  config.Config
+	environ []string
+	log     *slog.Logger
+
+	redactor *redact.Redactor
+	store    *store.Store
+	github   *github.Client
+	engine   *engine.Engine
+	auth     *auth.Auth
+	metrics  *metrics.Metrics
+
+	webhookSecret  atomic.Pointer[string]
+	sandboxWarning string
+	draining       atomic.Bool
+}
+
+// Open makes the data folder if need be, and opens the database.
+func Open(ctx context.Context, cfg config.Config, opts Options) (_ *App, err error) {
+	if cfg.AdminToken, err = AdminToken(cfg); err != nil {
+		return nil, err
+	}
+	a := &App{config: cfg, environ: opts.Environ, log: slog.New(slog.DiscardHandler)}
+	a.redactor = redact.New(cfg.AdminToken, cfg.NotifyURL, databasePassword(cfg.DatabaseURL))
+	if opts.Log != nil {
+		a.log = slog.New(a.redactor.Handler(opts.Log.Handler()))
+	}
+	a.github, err = github.New(github.Options{
+		APIURL: cfg.GitHub.APIURL, WebURL: cfg.GitHub.WebURL,
+		WritesPerMinute: cfg.GitHub.WritesPerMinute, WritesPerHour: cfg.GitHub.WritesPerHour,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("setting up the GitHub client: %w", err)
+	}
+	if err := a.loadCredentials(); err != nil {
+		return nil, err
+	}
+	a.store, err = store.Open(ctx, store.Options{URL: cfg.DatabaseURL, DataDir: cfg.DataDir, Defaults: cfg.BoardSettings(), Log: a.log})
+	if err != nil {
+		return nil, err
+	}
+	a.metrics = metrics.New(a.store, a.github)
+	a.engine = engine.New(engine.Options{
+		Store: a.store, GitHub: a.github, Config: cfg, Log: a.log,
+		DefaultAgent: runner.DefaultAgent(cfg, opts.Environ), Decided: a.metrics.Decided,
+	})
+	a.auth = auth.New(auth.Options{Store: a.store, Engine: a.engine, AdminToken: cfg.AdminToken, PublicURL: cfg.PublicURL})
+	return a, nil
+}
+
+// Close releases the database. Serve must have returned.
+func (a *App) Close() error { return a.store.Close() }
+
+// polling reports whether GitHub cannot reach this server, which must so ask for news.
+func (a *App) polling() bool { return a.config.PublicURL == "" }
+
+func databasePassword(databaseURL string) string {
+	parsed, err := url.Parse(databaseURL)
+	if err != nil {
+		return ""
+	}
+	password, _ := parsed.User.Password()
+	return password
+}

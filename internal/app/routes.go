@@ -1,0 +1,101 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/gorilla/mux"
+
+	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/web"
+	"github.com/reprise-bot/reprise/webhook"
+)
+
+// Handler returns all of the server's routes.
+func (a *App) Handler() http.Handler {
+	router := a.operatorRoutes()
+	router.Handle("/webhook", limitLargeBodies(http.HandlerFunc(a.receive))).Methods(http.MethodPost)
+	router.PathPrefix("/api/").Handler(api.New(api.Options{
+		Config: a.config, Store: a.store, Engine: a.engine, Auth: a.auth, GitHub: a.github, Log: a.log,
+	}))
+	router.PathPrefix("/").Handler(web.New(web.Options{
+		Config: a.config, Store: a.store, Engine: a.engine, Auth: a.auth, GitHub: a.github, Log: a.log,
+		SaveApp: a.saveApp, Polling: a.polling, SandboxWarning: func() string { return a.sandboxWarning },
+	}))
+	return router
+}
+
+// servedRoutes returns the routes of this node's role.
+func (a *App) servedRoutes() http.Handler {
+	if a.config.Role == config.RoleRunner {
+		return a.operatorRoutes()
+	}
+	return a.Handler()
+}
+
+func (a *App) operatorRoutes() *mux.Router {
+	router := mux.NewRouter()
+	router.HandleFunc("/healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	router.HandleFunc("/readyz", a.ready)
+	router.Handle("/metrics", a.metrics.Handler())
+	return router
+}
+
+func (a *App) ready(w http.ResponseWriter, r *http.Request) {
+	if a.draining.Load() {
+		http.Error(w, "shutting down", http.StatusServiceUnavailable)
+		return
+	}
+	if err := a.store.Check(r.Context()); err != nil {
+		a.log.Error("not ready", "error", err)
+		http.Error(w, "the database cannot be written to", http.StatusServiceUnavailable)
+		return
+	}
+	fmt.Fprintln(w, "ok")
+}
+
+// receive answers GitHub only once the delivery is committed.
+func (a *App) receive(w http.ResponseWriter, r *http.Request) {
+	delivery, err := webhook.Read(r, *a.webhookSecret.Load())
+	if refused, ok := errors.AsType[*webhook.Error](err); ok {
+		a.metrics.Delivery("", "refused")
+		http.Error(w, refused.Reason, refused.Status)
+		return
+	}
+	switch duplicate, err := a.engine.Intake(r.Context(), delivery); {
+	case err != nil:
+		a.log.Error("a delivery was not stored; catching up will fetch it again", "error", err)
+		a.metrics.Delivery(delivery.Event, "failed")
+		http.Error(w, "the delivery could not be stored", http.StatusServiceUnavailable)
+	case duplicate:
+		a.metrics.Delivery(delivery.Event, "duplicate")
+		w.WriteHeader(http.StatusOK)
+	default:
+		a.metrics.Delivery(delivery.Event, "stored")
+		w.WriteHeader(http.StatusAccepted)
+	}
+}
+
+// A body must be read whole before its signature can be checked, so only a few
+// large ones are read at a time.
+const (
+	largeBody         = 1 << 20
+	largeBodiesAtOnce = 4
+)
+
+func limitLargeBodies(next http.Handler) http.Handler {
+	slots := make(chan struct{}, largeBodiesAtOnce)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.ContentLength < 0 || r.ContentLength > largeBody {
+			select {
+			case slots <- struct{}{}:
+				defer func() { <-slots }()
+			case <-r.Context().Done():
+				return
+			}
+		}
+		next.ServeHTTP(w, r)
+	})
+}

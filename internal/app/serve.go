@@ -1,0 +1,152 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/outbox"
+	"github.com/reprise-bot/reprise/internal/runner"
+	"github.com/reprise-bot/reprise/store"
+)
+
+// Limits on slow clients.
+const (
+	headerTimeout  = 10 * time.Second
+	requestTimeout = 30 * time.Second
+	idleTimeout    = 2 * time.Minute
+	maxHeaderBytes = 64 << 10
+)
+
+const (
+	upkeepInterval = time.Hour
+	drainTimeout   = time.Second // for requests under way at the very end; streams never finish
+)
+
+// Started describes a server that is ready.
+type Started struct {
+	URL            string // where browsers reach it
+	SignInLink     string // the operator's one-time link, until they have signed in
+	HasApp         bool
+	SandboxWarning string
+}
+
+// Serve does this node's work until ctx ends. It then takes no new runs, gives
+// live ones the grace period, and saves and requeues the rest. Deliveries are
+// stored to the last.
+func (a *App) Serve(ctx context.Context, listener net.Listener, started func(Started)) error {
+	defer listener.Close()
+	release, err := occupy(ctx, a.config, localURL(listener))
+	if err != nil {
+		return err
+	}
+	defer release()
+
+	group, ctx := errgroup.WithContext(ctx)
+	workers := store.Workers{RunSlots: a.config.Runner.Size, Grace: a.config.Runner.ShutdownGrace}
+	loops := []func(context.Context){a.engine.Tend, a.keepUp}
+	if a.config.Role != config.RoleWeb {
+		pool, err := runner.New(ctx, runner.Options{
+			Config: a.config, Store: a.store, Engine: a.engine, GitHub: a.github, Redactor: a.redactor, Environ: a.environ, Log: a.log,
+		})
+		if err != nil {
+			return err
+		}
+		defer pool.Close()
+		a.sandboxWarning = sandboxWarning(a.config.Runner.Sandbox, pool.Sandbox())
+		workers.Run, loops = pool.Run, append(loops, pool.Tend)
+	}
+	if a.config.Role != config.RoleRunner {
+		workers.Events = a.engine.ApplyEvents
+		workers.Writes = outbox.New(outbox.Options{
+			Config: a.config, Store: a.store, Engine: a.engine, GitHub: a.github, Redactor: a.redactor, Log: a.log, Polling: a.polling,
+		}).Send
+	}
+	a.learnAppName(ctx)
+	summary, err := a.summary(ctx, listener)
+	if err != nil {
+		return err
+	}
+
+	server := &http.Server{
+		Handler: a.servedRoutes(), ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelDebug),
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: requestTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+	}
+	group.Go(func() error {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			return fmt.Errorf("serving HTTP: %w", err)
+		}
+		return nil
+	})
+	group.Go(func() error {
+		defer closeServer(server)
+		return a.store.Work(ctx, workers)
+	})
+	for _, loop := range loops {
+		group.Go(func() error { loop(ctx); return nil })
+	}
+	started(summary)
+
+	<-ctx.Done()
+	a.draining.Store(true)
+	a.log.Info("shutting down", "grace", a.config.Runner.ShutdownGrace)
+	return group.Wait()
+}
+
+func closeServer(server *http.Server) {
+	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
+	defer cancel()
+	if server.Shutdown(ctx) != nil {
+		_ = server.Close()
+	}
+}
+
+func (a *App) summary(ctx context.Context, listener net.Listener) (Started, error) {
+	started := Started{URL: cmp.Or(a.config.PublicURL, localURL(listener)), HasApp: a.github.AppID() != 0, SandboxWarning: a.sandboxWarning}
+	signedIn, err := a.auth.OperatorHasSignedIn(ctx)
+	if err == nil && !signedIn && a.config.Role != config.RoleRunner {
+		started.SignInLink, err = a.auth.OperatorLink(ctx, started.URL)
+	}
+	return started, err
+}
+
+// localURL is where this machine reaches the listener.
+func localURL(listener net.Listener) string {
+	address := *listener.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return "http://" + address.String()
+}
+
+// keepUp does the chores that can wait.
+func (a *App) keepUp(ctx context.Context) {
+	for wait := time.Minute; ; wait = upkeepInterval {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(min(wait, a.config.Retention)):
+		}
+		a.learnAppName(ctx)
+		if err := a.store.Prune(ctx, a.config.Retention); err != nil && ctx.Err() == nil {
+			a.log.Error("pruning old deliveries and logs", "error", err)
+		}
+	}
+}
+
+func (a *App) learnAppName(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // it must not hold up the start
+	defer cancel()
+	if err := a.engine.LearnAppName(ctx); err != nil && !errors.Is(err, github.ErrNoApp) {
+		a.log.Warn("GitHub did not say what the App is called; run bot doctor", "error", err)
+	}
+}
