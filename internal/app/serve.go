@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/catchup"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/outbox"
 	"github.com/reprise-bot/reprise/internal/runner"
@@ -70,6 +71,9 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, started func(Sta
 		workers.Writes = outbox.New(outbox.Options{
 			Config: a.config, Store: a.store, Engine: a.engine, GitHub: a.github, Redactor: a.redactor, Log: a.log, Polling: a.polling,
 		}).Send
+		loops = append(loops, catchup.New(catchup.Options{
+			Config: a.config, Store: a.store, Engine: a.engine, GitHub: a.github, Log: a.log, Polling: a.polling,
+		}).Run)
 	}
 	a.learnAppName(ctx)
 	summary, err := a.summary(ctx, listener)

@@ -50,6 +50,8 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 
 func (e *env) commands() []*cobra.Command {
 	return []*cobra.Command{
+		e.serveCommand(),
+		e.demoCommand(),
 		e.versionCommand(),
 		e.boardCommand(),
 		e.addCommand(),
