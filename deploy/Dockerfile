@@ -5,7 +5,7 @@ COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
 ARG VERSION=dev
-RUN CGO_ENABLED=1 go build -trimpath -ldflags "-s -w -X main.version=$VERSION" -o /bot ./cmd/bot
+RUN CGO_ENABLED=1 go build -trimpath -ldflags "-s -w -X github.com/reprise-bot/reprise/internal/cli.release=$VERSION" -o /bot ./cmd/bot
 
 FROM node:22-bookworm-slim
 RUN apt-get update \

@@ -67,6 +67,9 @@ func (e *env) commands() []*cobra.Command {
 		e.questionsCommand(),
 		e.answerCommand(),
 		e.whyCommand(),
+		e.doctorCommand(),
+		e.backupCommand(),
+		e.migrateDBCommand(),
 	}
 }
 
