@@ -42,6 +42,28 @@ func TestAskAnswerAndResumeTakeTwelveWrites(t *testing.T) {
 	}
 }
 
+func TestBoxesAreTheOptions(t *testing.T) {
+	w := newWorld(t)
+	lease := w.start()
+	w.ask(lease)
+	w.submit(resume.Ended{Lease: lease})
+	w.send()
+	question := w.issue.BotComment("Which?")
+	posted := question.Body()
+
+	check(question.TickBox(w.alice, "JWT"))
+	w.heard = len(w.sim.Webhooks()) // the first tick's webhook is lost
+	check(question.TickBox(w.alice, "Cookies"))
+	w.hear()
+	w.send()
+	equal(t, "after two ticks", question.Body(), posted)
+
+	check(question.TickBox(w.alice, "Cookies"))
+	w.hear()
+	w.send()
+	contains(t, question.Body(), "by alice\n\n> Cookies")
+}
+
 func TestFailedWritesConverge(t *testing.T) {
 	faults := map[string]githubsim.Fault{
 		"refused":            {Status: http.StatusBadGateway, Chance: 0.4},

@@ -3,6 +3,7 @@ package outbox_test
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -133,7 +134,7 @@ func (w *world) finish(lease resume.Lease, summary string) {
 func (w *world) writes(n int) []string {
 	var writes []string
 	for _, r := range w.sim.Requests()[n:] {
-		if r.Method != "GET" && !strings.HasSuffix(r.Path, "/access_tokens") {
+		if r.Method != http.MethodGet && !strings.HasSuffix(r.Path, "/access_tokens") {
 			writes = append(writes, r.Method+" "+strings.TrimPrefix(r.Path, "/repos/acme/app"))
 		}
 	}
