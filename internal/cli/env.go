@@ -58,11 +58,14 @@ func (e *env) namedToken() string {
 	return strings.TrimSpace(cmp.Or(e.token, e.getenv("REPRISE_TOKEN")))
 }
 
-// connect sets e.client, for the named server or else the one that the settings describe.
+// connect sets e.client, for the named server, the clone's, or else the one that the settings describe.
 func (e *env) connect(ctx context.Context) error {
-	server := e.namedServer()
 	if e.client != nil {
 		return nil
+	}
+	server, token, err := e.chosenServer(ctx)
+	if err != nil {
+		return err
 	}
 	if server == "" {
 		return e.connectLocally(ctx)
@@ -71,7 +74,7 @@ func (e *env) connect(ctx context.Context) error {
 		return wrongCallf("%q is not a server's address: write it like https://reprise.example.com or http://127.0.0.1:8080", server)
 	}
 	// The data folder's token is never sent to a server that was merely named.
-	e.client = client.New(server, e.namedToken())
+	e.client = client.New(server, token)
 	return nil
 }
 

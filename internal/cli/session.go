@@ -54,17 +54,25 @@ It goes on running in your folder on this machine, with your own login. To have 
 }
 
 func (e *env) resumeCommand() *cobra.Command {
-	return e.withJSON(&cobra.Command{
+	var exec bool
+	cmd := &cobra.Command{
 		Use:   "resume TASK",
-		Short: "Print the agent's own command for continuing a task's session",
+		Short: "Print or run the agent's own command for continuing a task's session",
 		Long: `Print the agent's own command for continuing a task's session, quoted for the shell.
 
-To have the server continue it, use bot start.`,
-		Example:           "  bot resume WRK-1\n  eval \"$(bot resume WRK-1)\"",
+--exec runs it here, holding the task meanwhile. To have the server continue it, use bot start.`,
+		Example:           "  bot resume WRK-1\n  eval \"$(bot resume WRK-1)\"\n  bot resume WRK-1 --exec",
 		Args:              takes("TASK"),
 		ValidArgsFunction: firstArgument(e.completeTasks),
-		RunE:              e.reading(e.printResumeCommand),
-	})
+		RunE: e.reading(func(ctx context.Context, task api.Task) error {
+			if exec {
+				return e.execSession(ctx, task)
+			}
+			return e.printResumeCommand(ctx, task)
+		}),
+	}
+	cmd.Flags().BoolVar(&exec, "exec", false, "run the session here, and give the result back to the server")
+	return e.withJSON(cmd)
 }
 
 func (e *env) printResumeCommand(ctx context.Context, task api.Task) error {

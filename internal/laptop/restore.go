@@ -1,0 +1,211 @@
+package laptop
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/worktree"
+)
+
+const unknownPhase = "unknown"
+
+// ErrNothingToResume means that Restore had no task to offer.
+var ErrNothingToResume = errors.New("there is nothing to resume")
+
+// Restored is a task in a worktree.
+type Restored struct {
+	Task    string `json:"task"`
+	Slug    string `json:"slug"`
+	Phase   string `json:"phase"`
+	Branch  string `json:"branch"`
+	Path    string `json:"path"`
+	Updated bool   `json:"updated"` // the worktree was there already
+	Agent   string `json:"agent"`   // whose session came too; empty if none did
+}
+
+// Restore puts a task in a worktree, or brings the one that it has up to date.
+// With no name, it asks which task.
+func (m *Machine) Restore(ctx context.Context, name string) (Restored, error) {
+	c, err := openTied(ctx, m.Dir)
+	if err != nil {
+		return Restored{}, err
+	}
+
+	var tasks index
+	board, err := m.findBoard(ctx, c, "")
+	if err == nil {
+		tasks, err = m.refreshIndex(ctx, c, board)
+	}
+	if err != nil {
+		return Restored{}, fmt.Errorf("the task index cannot be refreshed, so nothing was restored: %w", err)
+	}
+	if err := c.needRemote(ctx, board); err != nil {
+		return Restored{}, err
+	}
+
+	var task indexEntry
+	if name = strings.TrimSpace(name); name == "" {
+		task, err = m.offer(ctx, c, tasks)
+	} else {
+		task, err = m.lookUp(ctx, board, tasks, name)
+	}
+	if err != nil {
+		return Restored{}, err
+	}
+
+	phase, err := c.checkBranch(ctx, task)
+	if err != nil {
+		return Restored{}, err
+	}
+	tree, updated, err := m.placeWorktree(ctx, c, task, tasks)
+	if err != nil {
+		return Restored{}, err
+	}
+	restored := Restored{Task: task.Name, Slug: task.Slug, Phase: phase, Branch: task.Branch, Path: tree.Dir, Updated: updated}
+	if restored.Agent, err = m.bringSession(ctx, tree, task); err != nil {
+		m.warn("the agent's session did not come too: %v. `bot resume %s --exec` tries again.", err, task.Name)
+	}
+	return restored, nil
+}
+
+// offer lists the active tasks that have no worktree here, and reads the person's choice.
+func (m *Machine) offer(ctx context.Context, c *clone, tasks index) (indexEntry, error) {
+	worktrees, err := c.Worktrees(ctx)
+	if err != nil {
+		return indexEntry{}, err
+	}
+	offered := slices.DeleteFunc(slices.Clone(tasks.Tasks), func(t indexEntry) bool { return slices.ContainsFunc(worktrees, t.isIn) })
+	if len(offered) == 0 {
+		return indexEntry{}, ErrNothingToResume
+	}
+	table := tabwriter.NewWriter(m.Stdout, 0, 0, 2, ' ', 0)
+	for i, task := range offered {
+		phase, _ := c.Phase(ctx, task.Branch) // choosing the task shows why it is unknown
+		fmt.Fprintf(table, "%d.\t%s\t%s\tphase: %s\n", i+1, oneLine(task.Slug), oneLine(task.Name), cmp.Or(oneLine(phase), unknownPhase))
+	}
+	if err := table.Flush(); err != nil {
+		return indexEntry{}, err
+	}
+	m.Tell("Which task (1-%d)?", len(offered))
+	answer, _ := m.readLine(ctx) // the end of input is no answer
+	if answer = strings.Trim(answer, " \t\r."); answer == "" {
+		return indexEntry{}, errors.New("no task was chosen: type its number, or run `bot restore SLUG`")
+	}
+	if n, err := strconv.Atoi(answer); err == nil && n >= 1 && n <= len(offered) {
+		return offered[n-1], nil
+	}
+	if i := slices.IndexFunc(offered, func(t indexEntry) bool { return t.isCalled(answer) }); i >= 0 {
+		return offered[i], nil
+	}
+	return indexEntry{}, fmt.Errorf("%.40q is not on the list: type a number from 1 to %d", answer, len(offered))
+}
+
+func (e indexEntry) isCalled(name string) bool {
+	return strings.EqualFold(e.Slug, name) || strings.EqualFold(e.Branch, name) || strings.EqualFold(e.Name, name)
+}
+
+// lookUp finds a task by its slug, or by any name that the server knows.
+func (m *Machine) lookUp(ctx context.Context, board api.Board, tasks index, name string) (indexEntry, error) {
+	if i := slices.IndexFunc(tasks.Tasks, func(t indexEntry) bool { return t.isCalled(name) }); i >= 0 {
+		return tasks.Tasks[i], nil
+	}
+	task, err := m.Server.FindTask(ctx, name)
+	switch {
+	case isMissing(err):
+		return indexEntry{}, fmt.Errorf("%s has no task or active slug %.80q: `bot restore` alone lists what there is", board.Name, name)
+	case err != nil:
+		return indexEntry{}, err
+	case task.BoardID != board.ID:
+		return indexEntry{}, fmt.Errorf("%s is on the board %s, but this clone is tied to %s: use a clone of that board's repository", task.Name, task.Board, board.Name)
+	default:
+		return entryOf(task), nil
+	}
+}
+
+// checkBranch returns the phase on the task's remote branch, or says why that cannot be restored.
+func (c *clone) checkBranch(ctx context.Context, task indexEntry) (string, error) {
+	if task.Branch == "" {
+		return "", fmt.Errorf("%[1]s has no branch yet: start it with `bot start %[1]s`, or hand it your own session with `bot handoff %[1]s`", task.Name)
+	}
+	phase, err := c.Phase(ctx, task.Branch)
+	switch {
+	case errors.Is(err, worktree.ErrNoBranch):
+		return "", fmt.Errorf("the branch %s does not exist on %s: it is pushed when a run ends, so wait for that or run `bot start %s`; "+
+			"after a handoff whose push failed, run `bot handoff` there again", task.Branch, c.Remote, task.Name)
+	case errors.Is(err, fs.ErrNotExist):
+		return "", fmt.Errorf("the branch %[1]s has no .reprise/status.md, so it holds no checkpoint: "+
+			"have the server write one with `bot start %[2]s`, or take the branch as it is with `git switch %[1]s`", task.Branch, task.Name)
+	case err != nil:
+		return "", fmt.Errorf("reading the branch %s from %s: %w", task.Branch, c.Remote, err)
+	default:
+		return cmp.Or(oneLine(phase), unknownPhase), nil
+	}
+}
+
+// placeWorktree adds the task's worktree whole or not at all, unless it has one to update.
+func (m *Machine) placeWorktree(ctx context.Context, c *clone, task indexEntry, tasks index) (tree *clone, updated bool, err error) {
+	if tree, err = c.worktreeFor(ctx, task.Branch); err == nil {
+		if err = tree.Update(ctx, task.Branch); errors.Is(err, worktree.ErrUnsavedWork) {
+			return nil, false, fmt.Errorf("both %[1]s and the branch %[2]s have changed: run `bot handoff --replace` there to have the server merge them, "+
+				"or drop your changes with `git worktree remove --force %[1]s` and restore again", tree.Dir, task.Branch)
+		}
+		if err == nil && tree.Dir != c.MainDir {
+			err = tree.furnish(ctx, tasks)
+		}
+		return tree, true, err
+	} else if !errors.Is(err, errNoWorktree) {
+		return nil, false, err
+	}
+
+	if !filepath.IsLocal(task.Slug) || filepath.Base(task.Slug) != task.Slug {
+		return nil, false, fmt.Errorf("the slug %.80q cannot name a folder", task.Slug)
+	}
+	dir := filepath.Join(m.worktreesDir(c), task.Slug)
+	added, err := c.AddWorktree(ctx, dir, task.Branch)
+	if err != nil {
+		return nil, false, fmt.Errorf("%w\nNothing was left behind. Mend that, or choose another place with `bot init --container DIR`", err)
+	}
+	tree = &clone{added, c.settings}
+	if exists(filepath.Join(tree.Dir, localDir)) {
+		err = fmt.Errorf("the branch %s carries a %s of its own, which must not stand in for yours: remove it from the branch", task.Branch, localDir)
+	} else {
+		err = tree.furnish(ctx, tasks)
+	}
+	if err != nil {
+		return nil, false, errors.Join(err, tree.remove(context.WithoutCancel(ctx)))
+	}
+	return tree, false, nil
+}
+
+// bringSession returns the name of the agent whose session is now in the worktree.
+func (m *Machine) bringSession(ctx context.Context, tree *clone, task indexEntry) (string, error) {
+	saved, err := m.Server.Saved(ctx, task.ID)
+	if err != nil {
+		return "", err
+	}
+	if current, err := tree.holds(ctx, saved.Revision); err != nil {
+		return "", err
+	} else if !current {
+		m.warn("the server has newer work than it has pushed to %s. `bot why %s` says why; restore again once it is pushed.", task.Branch, task.Name)
+	}
+	if saved.Session == nil || !saved.Session.Managed {
+		return "", nil
+	}
+	s, err := m.sessionIn(tree, saved)
+	if err != nil {
+		return "", err
+	}
+	if err := m.freshen(ctx, tree, task.ID, s, saved.Revision.Transcript); err != nil {
+		return "", err
+	}
+	return saved.Session.Tool, nil
+}
