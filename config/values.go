@@ -18,11 +18,14 @@ import (
 	"unicode/utf8"
 )
 
-const maxLabelLength = 50 // GitHub's
+const (
+	maxLabelLength = 50 // GitHub's
+	maxStageLength = 40
+)
 
 var (
 	namePattern     = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
-	stagePattern    = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]{0,39}$`)
+	stagePattern    = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]*$`) // a counted repeat of these classes is slow to compile
 	handlePattern   = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,38}$`)
 	variablePattern = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	prefixPattern   = regexp.MustCompile(`^(\w[\w-]*(\.[\w-]+)*(/|$))*$`)
@@ -109,7 +112,10 @@ func (r reader) inForm(text, form string) (string, error) {
 	case "name":
 		return matching(strings.ToLower(text), namePattern, nameRule)
 	case "stage":
-		return matching(strings.ToLower(text), stagePattern, "up to 40 letters, digits, spaces, dots, hyphens and underscores")
+		if utf8.RuneCountInString(text) > maxStageLength {
+			return "", invalid(text, fmt.Sprintf("up to %d characters", maxStageLength))
+		}
+		return matching(strings.ToLower(text), stagePattern, "made of letters, digits, spaces, dots, hyphens and underscores")
 	case "agent":
 		return matching(agentName(text), namePattern, nameRule)
 	case "login":

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"context"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"math/rand/v2"
@@ -207,13 +206,13 @@ func (s *storm) playPerson(ctx context.Context, issue *githubsim.Issue) {
 			if err == nil {
 				return true
 			}
-			if runs := s.peek(issue).Runs; len(runs) > 0 && runs[len(runs)-1].Status == "failed" && !nudged[runs[len(runs)-1].ID] {
+			if runs := s.peek(issue.Ref()).Runs; len(runs) > 0 && runs[len(runs)-1].Status == "failed" && !nudged[runs[len(runs)-1].ID] {
 				s.t.Logf("%s needs a person: %s", issue.Ref(), runs[len(runs)-1].Reason)
 				nudged[runs[len(runs)-1].ID] = true
 				issue.Comment(s.bob, "/agent resume")
 			}
 		}
-		s.t.Errorf("%s never got %s: %+v", issue.Ref(), what, s.peek(issue))
+		s.t.Errorf("%s never got %s: %+v", issue.Ref(), what, s.peek(issue.Ref()))
 		return false
 	}
 	for round := 1; round <= *faultRounds; round++ {
@@ -227,13 +226,6 @@ func (s *storm) playPerson(ctx context.Context, issue *githubsim.Issue) {
 	await("the review label alone", func() bool {
 		return slices.Equal(slices.DeleteFunc(issue.Labels(), func(l string) bool { return l == "agent" }), []string{"agent:review"})
 	})
-}
-
-// peek shows a task if the first node happens to be up.
-func (s *storm) peek(issue *githubsim.Issue) (task shownTask) {
-	output, _ := s.client("show", issue.Ref(), "--json").Output()
-	_ = json.Unmarshal(output, &task)
-	return task
 }
 
 func (s *storm) check(issues []*githubsim.Issue) {

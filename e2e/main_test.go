@@ -41,7 +41,7 @@ func must(t testing.TB, err error) {
 // eventually waits for a condition that nothing signals from outside the server.
 func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()
-	deadline, poll := time.After(patience), time.NewTicker(25*time.Millisecond)
+	deadline, poll := time.After(patience), time.NewTicker(50*time.Millisecond)
 	defer poll.Stop()
 	for !done() {
 		select {

@@ -2,20 +2,12 @@ package e2e
 
 import (
 	"net/http"
-	"os/exec"
 	"syscall"
 	"testing"
 
 	"github.com/reprise-bot/reprise/internal/githubsim"
 	"github.com/reprise-bot/reprise/internal/testenv"
 )
-
-// client prepares a command that talks to the node over HTTP, whether or not it is up.
-func (n *node) client(args ...string) *exec.Cmd {
-	cmd := exec.Command(botPath, args...)
-	cmd.Env = []string{"HOME=" + n.home, "REPRISE_SERVER=" + n.url, "REPRISE_TOKEN=" + adminToken}
-	return cmd
-}
 
 func TestSIGTERMSavesAndRequeuesARun(t *testing.T) {
 	t.Parallel()

@@ -271,7 +271,7 @@ func TestABudgetHoldsAnAnswerUntilItIsRaised(t *testing.T) {
 func TestEndlessOutputIsKeptWithinBounds(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, settings{"agents.puppet": map[string]any{
-		"start": []string{"sh", "-c", "yes a line | head -c 50000000; head -c 50000000 /dev/zero | tr '\\0' x; yes noise | head -c 50000000 >&2"},
+		"start": []string{"sh", "-c", "yes a line | head -c 10000000; head -c 10000000 /dev/zero | tr '\\0' x; yes noise | head -c 10000000 >&2"},
 	}})
 	issue := w.startTask("Add login")
 	w.awaitLabel(issue, "agent:review")

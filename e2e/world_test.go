@@ -3,6 +3,8 @@ package e2e
 import (
 	"context"
 	"encoding/json"
+	"net/http"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
@@ -151,10 +153,19 @@ func (n *node) show(task string) (shown shownTask) {
 func (n *node) awaitTask(task, what string, done func(shownTask) bool) (shown shownTask) {
 	n.t.Helper()
 	eventually(n.t, task+" "+what, func() bool {
-		shown = shownTask{}
-		stdout, _, code := n.try("", "show", task, "--json")
-		return code == 0 && json.Unmarshal([]byte(stdout), &shown) == nil && done(shown)
+		shown = n.peek(task)
+		return shown.ID != "" && done(shown)
 	})
+	return shown
+}
+
+// peek is a cheap show, which gives the zero value if the server or the task is not there.
+func (n *node) peek(task string) (shown shownTask) {
+	if status, reply := n.call(http.MethodGet, "/api/resolve/task?ref="+url.QueryEscape(task), adminToken, nil); status == http.StatusOK {
+		must(n.t, json.Unmarshal(reply, &shown))
+		_, reply = n.call(http.MethodGet, "/api/tasks/"+shown.ID, adminToken, nil)
+		_ = json.Unmarshal(reply, &shown) // the server may have gone meanwhile
+	}
 	return shown
 }
 

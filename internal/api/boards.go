@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 	"time"
 	"unicode"
 
@@ -85,8 +86,10 @@ func showBoard(c *call, in scope) error { return c.reply(http.StatusOK, boardJSO
 
 const firstPrefix = "WRK"
 
+const maxBoardNameLength = 64
+
 var (
-	boardName   = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]{0,63}$`)
+	boardName   = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]*$`)
 	taskPrefix  = regexp.MustCompile(`^[A-Z][A-Z0-9]{0,9}$`)
 	notInPrefix = regexp.MustCompile(`[^A-Z]`)
 
@@ -120,7 +123,7 @@ func (s *server) createBoard(c *call) error {
 
 func (b NewBoard) check() error {
 	switch {
-	case !boardName.MatchString(b.Name):
+	case !boardName.MatchString(b.Name) || utf8.RuneCountInString(b.Name) > maxBoardNameLength:
 		return invalidf("A local board's name is up to 64 letters, digits, spaces, dots, hyphens and underscores. " +
 			"A repository gets its board when the GitHub App is installed on it.")
 	case b.Prefix != "" && !taskPrefix.MatchString(b.Prefix):

@@ -61,7 +61,7 @@ const maxPathBytes = 4096
 // None of these can be read as a flag or a path.
 var (
 	plainWord = regexp.MustCompile(`^[[:alnum:]][\w.:-]{0,127}$`)
-	hostName  = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]{0,252}$`)
+	hostName  = regexp.MustCompile(`^[[:alnum:]][\w.-]{0,252}$`)
 )
 
 func (l Link) check() error {

@@ -101,7 +101,9 @@ func play(ctx context.Context, github *githubsim.Sim, started app.Started, opts 
 	thread.say("You add the label \"agent\".")
 	issue.Label(you, "agent")
 
-	err = thread.follow(ctx, func() bool { return issue.HasLabel("need-input") && issue.BotComment("Paused") != nil && issue.BotComment(question) != nil || issue.BotComment("Failed") != nil })
+	err = thread.follow(ctx, func() bool {
+		return issue.HasLabel("need-input") && issue.BotComment("Paused") != nil && issue.BotComment(question) != nil || issue.BotComment("Failed") != nil
+	})
 	if err != nil {
 		return err
 	}

@@ -54,4 +54,6 @@ func (s *screen) follow(ctx context.Context, done func() bool) error {
 
 var markup = regexp.MustCompile(`<!--.*?-->|</?sub>|\*\*|\x{200B}`)
 
-func readable(markdown string) string { return strings.TrimSpace(markup.ReplaceAllString(markdown, "")) }
+func readable(markdown string) string {
+	return strings.TrimSpace(markup.ReplaceAllString(markdown, ""))
+}
