@@ -98,7 +98,9 @@ func TestFollowingALogFromQueuedToEnded(t *testing.T) {
 		}()
 		run := w.submit(task, resume.Claim{RunID: queued.ID, Node: "test"}).Runs[0]
 		log := func(text string) {
-			w.update(func(tx *store.Tx) error { return tx.AppendLog(t.Context(), run, []store.LogLine{{Kind: "message", Text: text}}) })
+			w.update(func(tx *store.Tx) error {
+				return tx.AppendLog(t.Context(), run, []store.LogLine{{Kind: "message", Text: text}})
+			})
 			equal(t, name, <-lines, text)
 		}
 		log("one")

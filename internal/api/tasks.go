@@ -116,12 +116,17 @@ func (s *server) taskRoutes() []route {
 	}
 }
 
+// ParseColumn reads a column as people type it. It returns "" for "".
+func ParseColumn(typed string) (resume.Column, error) {
+	return choice("column", typed, resume.Columns())
+}
+
 func (s *server) listTasks(c *call, in scope) error {
 	p, after, err := c.numberedPage()
 	if err != nil {
 		return err
 	}
-	column, err := choice("column", c.query("column"), resume.Columns())
+	column, err := ParseColumn(c.query("column"))
 	if err != nil {
 		return err
 	}

@@ -154,7 +154,9 @@ func TestWhySaysWhatWouldMoveTheTask(t *testing.T) {
 		next("A mention of `@agent`")
 		w.command(task, "answer", "JWT")
 
-		w.update(func(tx *store.Tx) error { return tx.Enqueue(t.Context(), task.ID, "guid", resume.Activity{Kind: resume.Labeled}) })
+		w.update(func(tx *store.Tx) error {
+			return tx.Enqueue(t.Context(), task.ID, "guid", resume.Activity{Kind: resume.Labeled})
+		})
 		write := must(w.store.ClaimWrite(t.Context(), task.ID, time.Minute))
 		write.Problem, write.RetryAt = "the hook is down", time.Now().Add(time.Hour)
 		equal(t, "settling", w.store.Settle(t.Context(), write), nil)

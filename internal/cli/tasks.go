@@ -49,7 +49,11 @@ func (e *env) listCommand() *cobra.Command {
 		Example: "  bot list\n  bot list --board acme/app --column need_input --json",
 		Args:    takes(),
 		RunE: e.connected(func(ctx context.Context, _ []string) error {
-			tasks, err := e.tasks(ctx, boardRef, column)
+			column, err := api.ParseColumn(column) // with no boards, the server would never see it
+			if err != nil {
+				return err
+			}
+			tasks, err := e.tasks(ctx, boardRef, string(column))
 			if err != nil {
 				return err
 			}
