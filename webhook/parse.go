@@ -2,9 +2,10 @@ package webhook
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
 	"strings"
+
+	"github.com/go-json-experiment/json" // encoding/json/v2, which skips unwanted fields several times faster
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/reprise-bot/reprise/resume"
 )
@@ -36,14 +37,15 @@ func readerOf(event string) eventReader {
 func Parse(guid, event string, data []byte) (resume.Delivery, error) {
 	ignored := resume.Delivery{GUID: guid, Event: event}
 	read := readerOf(event)
-	if read == nil && json.Valid(data) {
+	lenient := json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	if read == nil && jsontext.Value(data).IsValid(lenient) {
 		ignored.Ignored = "not an event that Reprise uses"
 		return ignored, nil
 	}
 
 	var p payload
-	err := json.Unmarshal(data, &p)
-	if _, broken := errors.AsType[*json.SyntaxError](err); broken {
+	err := json.Unmarshal(data, &p, lenient)
+	if err != nil && !jsontext.Value(data).IsValid(lenient) {
 		return resume.Delivery{}, badRequest("the payload is not valid JSON: %v", err)
 	}
 	ignored.Action = storable(p.Action)
