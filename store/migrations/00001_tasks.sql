@@ -52,7 +52,8 @@ CREATE TABLE comments (
     doc         TEXT NOT NULL, -- empty once the comment is deleted
     PRIMARY KEY (task_id, seq)
 );
-CREATE INDEX comments_by_key ON comments (task_id, key, seq);
+-- GitHub's ids rise, so with the key first a commit's new entries share a page.
+CREATE INDEX comments_by_key ON comments (key, task_id);
 
 CREATE TABLE handled_comments (
     task_id TEXT NOT NULL REFERENCES tasks (id) ON DELETE CASCADE,

@@ -2,7 +2,7 @@
 UPDATE tasks SET seq = seq + 1 WHERE id = $1 RETURNING seq;
 
 -- name: LatestVersion :one
-SELECT seq, doc FROM comments WHERE task_id = $1 AND key = $2 ORDER BY seq DESC LIMIT 1;
+SELECT seq, doc FROM comments WHERE task_id = $1 AND key = $2 AND replaced_by = 0;
 
 -- name: InsertComment :exec
 INSERT INTO comments (task_id, seq, key, doc) VALUES ($1, $2, $3, $4);

@@ -64,7 +64,7 @@ func (q *Queries) InsertComment(ctx context.Context, arg InsertCommentParams) er
 }
 
 const latestVersion = `-- name: LatestVersion :one
-SELECT seq, doc FROM comments WHERE task_id = $1 AND key = $2 ORDER BY seq DESC LIMIT 1
+SELECT seq, doc FROM comments WHERE task_id = $1 AND key = $2 AND replaced_by = 0
 `
 
 type LatestVersionParams struct {
