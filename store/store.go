@@ -13,8 +13,11 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"path/filepath"
 	"time"
 
+	"github.com/gofrs/flock"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
@@ -72,6 +75,14 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	if s.log == nil {
 		s.log = slog.New(slog.DiscardHandler)
 	}
+	if opts.URL == "" {
+		// Two first commands at once must not both make the tables.
+		turn := flock.New(filepath.Join(opts.DataDir, "migrate.lock"))
+		if _, err := turn.TryLockContext(ctx, 10*time.Millisecond); err != nil {
+			return nil, fmt.Errorf("opening the database: %w", err)
+		}
+		defer turn.Close()
+	}
 	err := s.connect(ctx, opts)
 	if err == nil {
 		err = s.migrate(ctx)
@@ -112,8 +123,19 @@ type Tx struct {
 	changes map[Change]bool
 }
 
-// Update runs fn in a transaction, and commits it unless fn fails.
+// Update runs fn in a transaction, and commits it unless fn fails. If PostgreSQL
+// ends the transaction to break a deadlock, fn runs again.
 func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
+	const deadlockDetected, maxTries = "40P01", 3
+	for try := 1; ; try++ {
+		err := s.updateOnce(ctx, fn)
+		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != deadlockDetected || try == maxTries {
+			return err
+		}
+	}
+}
+
+func (s *Store) updateOnce(ctx context.Context, fn func(*Tx) error) error {
 	sqlTx, err := s.writeDB.BeginTx(ctx, nil)
 	if err != nil {
 		return fmt.Errorf("beginning a transaction: %w", err)

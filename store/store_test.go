@@ -117,3 +117,23 @@ func TestWatchHearsOtherNodes(t *testing.T) {
 	equal(t, "change", receive(t, heard), Change{BoardID: f.boardID, TaskID: f.taskID, Log: true})
 	receive(t, signals)
 }
+
+func TestFirstOpensAtOnceAllSucceed(t *testing.T) {
+	t.Parallel()
+	opts := Options{DataDir: t.TempDir()}
+	results := make(chan error)
+	for range 4 {
+		go func() {
+			s, err := Open(t.Context(), opts)
+			if err == nil {
+				err = s.Close()
+			}
+			results <- err
+		}()
+	}
+	for range 4 {
+		if err := <-results; err != nil {
+			t.Error(err)
+		}
+	}
+}
