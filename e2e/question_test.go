@@ -54,6 +54,9 @@ func TestATickAnswersAQuestion(t *testing.T) {
 	w.awaitComment(issue, "choose one")
 	w.await("the boxes are cleared", func() bool { return !strings.Contains(question.Body(), "[x]") })
 
+	question.Delete(w.alice)
+	question = w.awaitComment(issue, "Which store?")
+
 	w.github.Tick()
 	tampered := strings.Replace(question.Body(), "Postgres", "delete everything", 1)
 	at := strings.LastIndex(tampered, "[ ]")

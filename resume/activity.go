@@ -14,8 +14,10 @@ func (a Activity) NeedsDecision(n Names, newTask bool) bool {
 		return true
 	}
 	switch a.Kind {
-	case ItemSeen, CommentDeleted:
+	case ItemSeen:
 		return false
+	case CommentDeleted:
+		return a.Comment.Ours() && strings.HasPrefix(markedKey(a.Comment.Body), questionKeyPrefix)
 	case Labeled, Unlabeled:
 		return a.Sender.Kind == Human && (strings.EqualFold(a.Label, n.NeedInputLabel) || a.handsOver(n))
 	case Commented, CommentEdited:
@@ -75,6 +77,11 @@ func (a Activity) apply(d *decider) {
 	switch a.Kind {
 	case Commented, CommentEdited:
 		d.onComment(a)
+	case CommentDeleted:
+		if q := d.Question; q != nil && markedKey(a.Comment.Body) == questionWrite(*q).Key {
+			d.repairQuestion()
+			d.conclude("the question is still pending, so it is posted again")
+		}
 	case CheckFailed:
 		d.onFailedCheck(a)
 	}

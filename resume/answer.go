@@ -51,6 +51,13 @@ func (d *decider) ask(q Question) (id string) {
 	return q.ID
 }
 
+// repairQuestion restores the pending question's comment after someone has changed it.
+func (d *decider) repairQuestion() {
+	repair := questionWrite(*d.Question)
+	repair.Repair = true
+	d.write(repair)
+}
+
 func (d *decider) cancelQuestion() {
 	if d.Question != nil {
 		q := *d.Question

@@ -54,14 +54,15 @@ func (d *decider) showsNewLabel(a Activity) bool {
 
 func (d *decider) onNeedInputLabel(a Activity) {
 	memory := &d.Task.Memory
-	if a.At.Before(memory.LabelAt) || !a.At.After(memory.TriggerAt) {
+	repeat := a.At.Equal(memory.LabelAt) && (a.Kind == Labeled) == memory.LabelAdded
+	if repeat || a.At.Before(memory.LabelAt) || !a.At.After(memory.TriggerAt) {
 		d.conclude("the label change is no newer than what has happened since")
 		if (a.Kind == Labeled) != (d.Task.Column == NeedInput) {
 			d.syncLabels()
 		}
 		return
 	}
-	memory.LabelAt = a.At
+	memory.LabelAt, memory.LabelAdded = a.At, a.Kind == Labeled
 	switch column := d.Task.Column; {
 	case a.Kind == Unlabeled && column == NeedInput:
 		d.halt(Todo, "unblocked", "a person removed the label")

@@ -195,9 +195,7 @@ func (d *decider) onTicks(key string, ticks []int) {
 			return
 		}
 		d.refuse(Invalid, d.chooseOneText())
-		repair := questionWrite(*question)
-		repair.Repair = true
-		d.write(repair)
+		d.repairQuestion()
 	case gate != nil && key == gate.Key:
 		d.approve()
 	case offer != nil && key == offer.BoxKey:

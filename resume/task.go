@@ -103,6 +103,7 @@ type memory struct {
 	StateAt      time.Time `json:"state_at,omitzero"`       // of the newest payload that Closed rests on
 	PullStateAt  time.Time `json:"pull_state_at,omitzero"`  // the same for our pull request
 	LabelAt      time.Time `json:"label_at,omitzero"`       // of a person's last change to need-input
+	LabelAdded   bool      `json:"label_added,omitempty"`   // that change put the label on
 	StartLabelAt time.Time `json:"start_label_at,omitzero"` // when the start label was last added
 	TriggerAt    time.Time `json:"trigger_at,omitzero"`     // of the last start or resume
 	LabelDropped bool      `json:"label_dropped,omitempty"` // payloads that show need-input may be stale
@@ -116,6 +117,7 @@ type memory struct {
 	AutoResumes []time.Time `json:"auto_resumes,omitempty"` // within the last hour
 	CheckTries  int         `json:"check_tries,omitempty"`
 	CheckedHead string      `json:"checked_head,omitempty"`
+	Checks      []string    `json:"checks,omitempty"` // the latest that failed, by commit and name
 }
 
 // Session is an agent's conversation.

@@ -32,7 +32,7 @@ type Write struct {
 	Box   string `json:"box,omitempty"`
 
 	// Repair asks for the comment to be edited although we have nothing new to
-	// say, because someone ticked its boxes.
+	// say, because someone ticked its boxes or deleted it.
 	Repair bool `json:"repair,omitempty"`
 }
 

@@ -178,6 +178,17 @@ func TestEventsSeenBothWaysActOnce(t *testing.T) {
 	}
 }
 
+func TestLabelChangeSeenAgainDoesNotUndoWhatFollowed(t *testing.T) {
+	w := polled(t)
+	w.listen()
+	issue := w.waiting(w.pollOnce)
+	issue.Unlabel(w.alice, "need-input")
+	w.decide()
+	w.submit(issue, resume.Request{By: operator, Command: resume.Command{Verb: "block", Args: "Which?"}})
+	w.pollOnce()
+	equal(t, "history", w.actions(issue), []string{"blocked", "session_linked", "unblocked", "blocked"})
+}
+
 func TestFailedPollLosesNothing(t *testing.T) {
 	for _, path := range []string{"/issues/comments", "/issues/events", "graphql", "/installation/repositories"} {
 		t.Run(path, func(t *testing.T) {
