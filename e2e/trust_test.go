@@ -78,7 +78,7 @@ func TestALinkedSessionIsConfinedToo(t *testing.T) {
 func TestSetupAndVerifyAreAsUntrustedAsTheAgent(t *testing.T) {
 	t.Parallel()
 	w := sandboxed(t, nil)
-	probe := "cat " + strings.Join(w.secretPaths(), " ") + " >> loot.txt 2>/dev/null; env >> loot.txt"
+	probe := "cat " + strings.Join(w.secretPaths(), " ") + " >> loot.txt 2>/dev/null || true; env >> loot.txt"
 	w.start()
 	w.push(w.alice, "main", githubsim.Files{".github/reprise.yml": "setup: " + probe + "\nverify: " + probe + "\n"})
 	w.startTask("Add login")
