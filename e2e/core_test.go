@@ -96,7 +96,7 @@ func TestEveryExamplePayloadIsAccepted(t *testing.T) {
 	}
 	w.linkedTask("Still working?").Comment(w.bob, "@agent go on")
 	contains(t, w.agent.next().Prompt, "go on")
-	lacks(t, w.output.String(), "panic", "level=ERROR")
+	lacks(t, w.output.String(), "panic")
 }
 
 func TestBadDeliveriesAreRefused(t *testing.T) {

@@ -70,7 +70,7 @@ const relay = `
 processes:
   relay:
     stages:
-      - {name: draft, prompt: Draft it.}
+      - {name: draft, agents: [second], prompt: Draft it.}
       - {name: polish, agents: [puppet, second], prompt: Polish it.}
 `
 
@@ -107,7 +107,9 @@ func TestAProcessKilledMidStageContinuesThere(t *testing.T) {
 
 func TestAProcessWhoseTemplateIsGoneFallsBackToTheDefaultAgent(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, nil)
+	w := prepareWorld(t, githubsim.Options{}, nil)
+	w.settings = w.settings.with(w.agent.agent("second"))
+	w.start()
 	w.push(w.alice, "main", githubsim.Files{".github/reprise.yml": relay})
 	issue := w.repo.OpenIssue(w.alice, "Add login", "")
 	issue.Comment(w.alice, "/agent start relay")

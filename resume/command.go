@@ -2,6 +2,7 @@ package resume
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -57,6 +58,9 @@ func nearestCommand(verb string) string {
 			continue
 		}
 		typos := levenshtein.ComputeDistance(verb, spec.verb)
+		if typos == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(verb))), slices.Sorted(slices.Values([]byte(spec.verb)))) {
+			typos = 1 // two letters have changed places
+		}
 		if typos < fewest && 2*typos <= min(len(verb), len(spec.verb)) {
 			nearest, fewest = spec.verb, typos
 		}

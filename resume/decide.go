@@ -176,7 +176,7 @@ func (d *decider) move(to Column, action string, by Actor, reason string) {
 	} else if from == NeedInput {
 		memory.LabelDropped = true
 	}
-	if from != to {
+	if d.Names.Label(from) != d.Names.Label(to) {
 		d.syncLabels()
 	}
 }

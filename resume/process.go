@@ -149,7 +149,8 @@ func (d *decider) stageAgents(stage Stage) []string {
 }
 
 // assign chooses a run's agent and session: the running process's next turn,
-// else the session that asked, else the task's own.
+// else the session that asked, else the task's own. Outside its stage, a stage's
+// session goes on only if it is the default agent's.
 func (d *decider) assign(run *Run) {
 	p := d.Task.Process
 	if p.running() && p.nextAgent() != "" && run.Trigger.Kind != ByPublish {
@@ -158,6 +159,10 @@ func (d *decider) assign(run *Run) {
 		return
 	}
 	session, ok := d.Task.sessionIn(run.Trigger.Slot)
+	leftItsStage := run.Trigger.Kind == ByAnswer && session.Slot != "" && session.Tool != d.defaultAgent()
+	if leftItsStage {
+		session, ok = d.Task.sessionIn("")
+	}
 	if !ok || p.running() && p.Stage == "" {
 		session = Session{Tool: d.defaultAgent()}
 	}
