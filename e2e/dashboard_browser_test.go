@@ -147,10 +147,12 @@ func (b *browser) click(selector string) {
 	b.do(chromedp.Click(chromedp.CSS(selector)))
 }
 
+// fill types over what a field holds.
 func (b *browser) fill(selector, text string) {
 	b.t.Helper()
 	b.awaitShown(selector)
-	b.do(chromedp.SendKeys(chromedp.CSS(selector), text))
+	b.read(script(`(field => { field.focus(); field.select() })(document.querySelector(%s))`, selector))
+	b.do(chromedp.KeyEvent(text))
 }
 
 // stayOnPage returns a check that the page has not been loaded again since.
