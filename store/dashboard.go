@@ -23,18 +23,7 @@ func (p Position) millis() int64 {
 	return millis(p.At)
 }
 
-// Inbox returns up to most pending questions with an id above after, oldest
-// first: those of one board, or of all if boardID is empty.
-func (r reader) Inbox(ctx context.Context, boardID, after string, most int) ([]resume.Question, error) {
-	if boardID == "" {
-		rows, err := r.q.InboxPage(ctx, db.InboxPageParams{After: storable(after), Most: int32(most)})
-		return many(rows, err, questionFrom)
-	}
-	rows, err := r.q.InboxPageOfBoard(ctx, db.InboxPageOfBoardParams{BoardID: boardID, After: storable(after), Most: int32(most)})
-	return many(rows, err, questionFrom)
-}
-
-// InboxSize counts what [Store.Inbox] would list, and stops at most.
+// InboxSize counts the pending questions of one board, or of all if boardID is empty, and stops at most.
 func (r reader) InboxSize(ctx context.Context, boardID string, most int) (int64, error) {
 	if boardID == "" {
 		return r.q.InboxSize(ctx, int32(most))

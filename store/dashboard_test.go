@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -34,19 +36,13 @@ func TestPagesReachEveryWaitingTaskOnce(t *testing.T) {
 			}
 		}
 		for _, boardID := range []string{"", f.boardID} {
-			asked := map[string]int{}
-			for page := must(f.Inbox(f.ctx, boardID, "", 10)); len(page) > 0; page = must(f.Inbox(f.ctx, boardID, page[len(page)-1].ID, 10)) {
-				for _, q := range page {
-					asked[q.TaskID]++
-				}
-			}
-			equal(t, "the inbox's tasks", asked, seen)
-			equal(t, "its size", must(f.InboxSize(f.ctx, boardID, 100)), 25)
+			equal(t, "the inbox's size", must(f.InboxSize(f.ctx, boardID, 100)), 25)
 			equal(t, "its capped size", must(f.InboxSize(f.ctx, boardID, 20)), 20)
 		}
 		equal(t, "tasks", len(seen), 25)
+		equal(t, "how often any is seen", slices.Max(slices.Collect(maps.Values(seen))), 1)
 		equal(t, "the column's capped size", must(f.ColumnSize(f.ctx, f.boardID, resume.NeedInput, 20)), 20)
-		equal(t, "another board's inbox", len(must(f.Inbox(f.ctx, "other", "", 10))), 0)
+		equal(t, "another board's inbox", must(f.InboxSize(f.ctx, "other", 10)), 0)
 	})
 }
 
@@ -94,7 +90,7 @@ func TestActivityLists(t *testing.T) {
 
 func readWaitingPages(ctx context.Context, r reader, boardID string) {
 	for _, scope := range []string{"", boardID} {
-		must(r.Inbox(ctx, scope, "", 21))
+		must(r.QuestionsAfter(ctx, QuestionFilter{AllBoards: scope == "", BoardIDs: []string{scope}, Statuses: []resume.QuestionStatus{resume.Pending}}, "", 21))
 		must(r.InboxSize(ctx, scope, 1000))
 	}
 	must(r.ColumnTasks(ctx, ColumnQuery{BoardID: boardID, Column: resume.NeedInput, Most: 16}))

@@ -87,52 +87,41 @@ func (s *server) inbox(v *visit) error {
 	return s.show(v, page{Template: "inbox", Title: title, Section: "inbox", Events: "/events", View: view})
 }
 
-func byID(a, b resume.Question) int { return strings.Compare(a.ID, b.ID) }
-
-// waitingQuestions returns at least a page and one more of the visitor's questions, if there are so many.
+// waitingQuestions returns a page and one more of the visitor's questions, and how many wait in all.
 func (s *server) waitingQuestions(v *visit, after string) (questions []resume.Question, waiting int64, err error) {
-	boardIDs := []string{""} // all at once
-	if !v.who.Operator {
-		if boardIDs, err = s.boardsWithQuestions(v); err != nil {
-			return nil, 0, err
-		}
+	filter := store.QuestionFilter{AllBoards: v.who.Operator, Statuses: []resume.QuestionStatus{resume.Pending}}
+	if filter.AllBoards {
+		waiting, err = s.Store.InboxSize(v.Context(), "", countCap)
+	} else {
+		filter.BoardIDs, waiting, err = s.boardsWithQuestions(v)
 	}
-	for _, boardID := range boardIDs {
-		some, listErr := s.Store.Inbox(v.Context(), boardID, after, inboxPageSize+1)
-		size, countErr := s.Store.InboxSize(v.Context(), boardID, countCap)
-		if err := errors.Join(listErr, countErr); err != nil {
-			return nil, 0, err
-		}
-		questions, waiting = append(questions, some...), waiting+size
+	if err != nil {
+		return nil, 0, err
 	}
-	slices.SortFunc(questions, byID)
-	return questions, waiting, nil
+	questions, err = s.Store.QuestionsAfter(v.Context(), filter, after, inboxPageSize+1)
+	return questions, waiting, err
 }
 
 // boardsWithQuestions asks GitHub only about the boards that have something to show.
-func (s *server) boardsWithQuestions(v *visit) (ids []string, err error) {
-	candidates, err := s.Auth.Candidates(v.Context(), v.who)
+func (s *server) boardsWithQuestions(v *visit) (ids []string, waiting int64, err error) {
+	boards, err := s.Auth.Candidates(v.Context(), v.who)
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	var asking []resume.Board
-	for _, board := range candidates {
-		size, err := s.Store.InboxSize(v.Context(), board.ID, 1)
-		if err != nil {
-			return nil, err
-		}
-		if size > 0 {
-			asking = append(asking, board)
+	sizes := map[string]int64{}
+	for _, board := range boards {
+		if sizes[board.ID], err = s.Store.InboxSize(v.Context(), board.ID, countCap); err != nil {
+			return nil, 0, err
 		}
 	}
-	allowed, err := s.Auth.Allowed(v.Context(), v.who, asking)
+	boards, err = s.Auth.Allowed(v.Context(), v.who, slices.DeleteFunc(boards, func(b resume.Board) bool { return sizes[b.ID] == 0 }))
 	if err != nil {
-		return nil, s.accessUnknown(v, err)
+		return nil, 0, s.accessUnknown(v, err)
 	}
-	for _, board := range allowed {
-		ids = append(ids, board.ID)
+	for _, board := range boards {
+		ids, waiting = append(ids, board.ID), waiting+sizes[board.ID]
 	}
-	return ids, nil
+	return ids, waiting, nil
 }
 
 func (s *server) withShown(v *visit, questions []resume.Question) ([]resume.Question, error) {
@@ -147,7 +136,7 @@ func (s *server) withShown(v *visit, questions []resume.Question) ([]resume.Ques
 			return nil, err
 		}
 	}
-	slices.SortFunc(questions, byID)
+	slices.SortFunc(questions, func(a, b resume.Question) int { return strings.Compare(a.ID, b.ID) })
 	return questions, nil
 }
 

@@ -47,6 +47,12 @@ func TestNothingIsShownWhileGitHubCannotSay(t *testing.T) {
 	bob.get("/").is(t, http.StatusOK, "Which secret?")
 }
 
+func TestHTMLInAQuestionStaysText(t *testing.T) {
+	s := newSite(t, true)
+	s.ask(s.addTask(s.shop, 1, "Parse it"), "Vec<u8> or `Box<str>`? <script>1</script>")
+	s.operator().get("/").is(t, http.StatusOK, "Vec&lt;u8&gt; or <code>Box&lt;str&gt;</code>? &lt;script&gt;1&lt;/script&gt;")
+}
+
 // follow returns a function that waits for a stream's next event, or gives "" at its close.
 func (v *visitor) follow(path string) (next func() string) {
 	response, err := v.client.Do(v.request(http.MethodGet, path, nil))

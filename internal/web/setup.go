@@ -53,7 +53,7 @@ type setupView struct {
 }
 
 // Steps names the steps, in order.
-func (setupView) Steps() []string { return []string{"Create", "Install", "Choose defaults"} }
+func (setupView) Steps() []string { return []string{"Create", "Install", "Defaults"} }
 
 func (s *server) showSetup(v *visit, status int, view setupView) error {
 	site, err := url.Parse(s.Config.GitHub.WebURL)

@@ -1,12 +1,6 @@
 -- Every list here is one short walk along an index, and every count stops at a
 -- cap, so that a page costs the same however much waits. Only a search reads on.
 
--- name: InboxPage :many
-SELECT * FROM questions WHERE status = 'pending' AND id > @after ORDER BY id LIMIT @most;
-
--- name: InboxPageOfBoard :many
-SELECT * FROM questions WHERE board_id = @board_id AND status = 'pending' AND id > @after ORDER BY id LIMIT @most;
-
 -- name: InboxSize :one
 SELECT COUNT(*) FROM (SELECT 1 FROM questions WHERE status = 'pending' LIMIT @most) AS capped;
 

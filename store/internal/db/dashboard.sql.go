@@ -184,98 +184,13 @@ func (q *Queries) DeliveryPageOfTask(ctx context.Context, arg DeliveryPageOfTask
 	return items, nil
 }
 
-const inboxPage = `-- name: InboxPage :many
-
-SELECT id, task_id, board_id, run_id, agent, status, due_at, doc, created_at FROM questions WHERE status = 'pending' AND id > $1 ORDER BY id LIMIT $2
-`
-
-type InboxPageParams struct {
-	After string
-	Most  int32
-}
-
-// Every list here is one short walk along an index, and every count stops at a
-// cap, so that a page costs the same however much waits. Only a search reads on.
-func (q *Queries) InboxPage(ctx context.Context, arg InboxPageParams) ([]Question, error) {
-	rows, err := q.db.QueryContext(ctx, inboxPage, arg.After, arg.Most)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Question
-	for rows.Next() {
-		var i Question
-		if err := rows.Scan(
-			&i.ID,
-			&i.TaskID,
-			&i.BoardID,
-			&i.RunID,
-			&i.Agent,
-			&i.Status,
-			&i.DueAt,
-			&i.Doc,
-			&i.CreatedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
-const inboxPageOfBoard = `-- name: InboxPageOfBoard :many
-SELECT id, task_id, board_id, run_id, agent, status, due_at, doc, created_at FROM questions WHERE board_id = $1 AND status = 'pending' AND id > $2 ORDER BY id LIMIT $3
-`
-
-type InboxPageOfBoardParams struct {
-	BoardID string
-	After   string
-	Most    int32
-}
-
-func (q *Queries) InboxPageOfBoard(ctx context.Context, arg InboxPageOfBoardParams) ([]Question, error) {
-	rows, err := q.db.QueryContext(ctx, inboxPageOfBoard, arg.BoardID, arg.After, arg.Most)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Question
-	for rows.Next() {
-		var i Question
-		if err := rows.Scan(
-			&i.ID,
-			&i.TaskID,
-			&i.BoardID,
-			&i.RunID,
-			&i.Agent,
-			&i.Status,
-			&i.DueAt,
-			&i.Doc,
-			&i.CreatedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const inboxSize = `-- name: InboxSize :one
+
 SELECT COUNT(*) FROM (SELECT 1 FROM questions WHERE status = 'pending' LIMIT $1) AS capped
 `
 
+// Every list here is one short walk along an index, and every count stops at a
+// cap, so that a page costs the same however much waits. Only a search reads on.
 func (q *Queries) InboxSize(ctx context.Context, most int32) (int64, error) {
 	row := q.db.QueryRowContext(ctx, inboxSize, most)
 	var count int64
