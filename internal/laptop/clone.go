@@ -52,9 +52,6 @@ func openClone(ctx context.Context, dir string) (*clone, error) {
 
 // refuseTracked keeps a repository's authors from choosing the server that is sent a person's token.
 func refuseTracked(ctx context.Context, dir string) error {
-	if !exists(filepath.Join(dir, localDir)) {
-		return nil
-	}
 	tracked, err := gitIn(dir).List(ctx, "ls-files", "-z", "--", ":(icase)"+localDir)
 	if err == nil && len(tracked) > 0 {
 		err = fmt.Errorf("%s is tracked by git, so it could send your token to someone else's server: "+
