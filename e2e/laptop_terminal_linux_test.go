@@ -47,10 +47,9 @@ func TestAtATerminalThePersonTalksToTheAgent(t *testing.T) {
 	program := filepath.Join(t.TempDir(), "claude")
 	must(t, os.WriteFile(program, []byte(chatty), 0o700))
 	w := newWorld(t, settings{"agents.claude": map[string]any{"program": program}})
-	l := newLaptop(w)
 	issue, ref := w.repo.OpenIssue(w.alice, "Add login", "", "need-input"), uuid.NewString()
 	issue.Comment(w.bob, "Use JWT.\x1b[2J")
-	w.delivered()
+	l := newLaptop(w)
 	l.inClone("session", "link", issue.Ref(), "--tool", "claude", "--ref", ref)
 
 	open := func() (run *background, sees func(string), keyboard io.Writer) {

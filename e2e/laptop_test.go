@@ -25,7 +25,6 @@ func newLaptop(w *world) *laptop {
 	// The person's own credentials are the right to write to the repository's folder.
 	l.sh(n.home, `git config --global "url.$2.insteadOf" "$1"; git clone -q "$1" src/shop`, w.repo.CloneURL(), w.repo.Dir())
 	w.delivered()
-	eventually(w.t, "the repository has a board", func() bool { return strings.Contains(w.bot("board", "list"), "acme/shop") })
 	l.inClone("init", "--server", w.url, "--token", adminToken)
 	return l
 }
@@ -83,13 +82,14 @@ func TestAClaudeSessionGoesToTheServerAndBack(t *testing.T) {
 	w := prepareWorld(t, githubsim.Options{}, nil)
 	cli := w.useCLI("claude", model)
 	w.start()
+	w.repo.OpenIssue(w.alice, "Bring the board into being", "")
 	l := newLaptop(w)
 	l.sh(l.clone, `echo draft >login.txt; echo "Plan the login page, code word marzipan." | "$1" -p`, cli.Program)
 
-	contains(t, l.inClone("handoff", "--title", "Add login"), "acme/shop#1", "claude")
-	issue := w.repo.Issue(1)
+	contains(t, l.inClone("handoff", "--title", "Add login"), "acme/shop#2", "claude")
+	issue := w.repo.Issue(2)
 	w.awaitLabel(issue, "need-input")
-	contains(t, w.fileOn("agent/1-add-login", ".reprise/status.md"), "phase: need_input")
+	contains(t, w.fileOn("agent/2-add-login", ".reprise/status.md"), "phase: need_input")
 
 	model.SetScript(modelsim.Steps(modelsim.Shell("echo server >>login.txt"), modelsim.Ask("Which store?"), modelsim.Say("I will wait.")))
 	issue.Comment(w.bob, "@agent use JWT, please")
@@ -109,7 +109,7 @@ func TestAClaudeSessionGoesToTheServerAndBack(t *testing.T) {
 	contains(t, last.Text, "code word marzipan", "code word nougat")
 	lacks(t, last.Prompt, "Redis would do.")
 	w.await("a pull request is open", func() bool { return len(w.repo.PullRequests()) == 1 })
-	if got := w.fileOn("agent/1-add-login-pr", "login.txt"); got != "draft\nserver\nlaptop\n" {
+	if got := w.fileOn("agent/2-add-login-pr", "login.txt"); got != "draft\nserver\nlaptop\n" {
 		t.Errorf("login.txt holds %q", got)
 	}
 }
