@@ -103,7 +103,9 @@ func (s *server) renewLease(c *call, in scope, run resume.Run) error {
 }
 
 func (e Ending) check() error {
-	unfit := func(path string) bool { return len(path) > maxPathBytes || strings.ContainsFunc(path, unicode.IsControl) }
+	unfit := func(path string) bool {
+		return len(path) > maxPathBytes || strings.ContainsFunc(path, unicode.IsControl)
+	}
 	if len(e.Paths) > maxEndingPaths || slices.ContainsFunc(e.Paths, unfit) {
 		return invalidf("Send at most %d paths of up to %d bytes, without control characters.", maxEndingPaths, maxPathBytes)
 	}
