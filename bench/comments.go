@@ -29,7 +29,7 @@ type ordinaryComment struct {
 type turn struct {
 	acknowledged int64 // with the warm-up, which the other figures leave out
 
-	perSecond, cpuMicros, peakMB float64
+	perSecond, cpuMicros, peakMB, ownMB float64
 }
 
 func measureComments(ctx context.Context, r *rig) ([]row, error) {
@@ -60,15 +60,17 @@ func measureComments(ctx context.Context, r *rig) ([]row, error) {
 		compare(fmt.Sprintf("Comments stored and acknowledged, %d connections", r.connections), "%.0f/s", our.perSecond, their.perSecond, "Probot", target{least: 1.5}),
 		compare("CPU time for each", "%.0f µs", our.cpuMicros, their.cpuMicros, "Probot", target{}),
 		compare("Peak memory under that load", "%.0f MB", our.peakMB, their.peakMB, "Probot", target{most: 0.5}),
+		compare("Memory at its end, without program files", "%.0f MB", our.ownMB, their.ownMB, "Probot", target{}),
 	}, nil
 }
 
 func medianTurn(turns []turn) turn {
-	var rates, cpus, peaks []float64
+	var rate, cpu, peak, own []float64
 	for _, t := range turns {
-		rates, cpus, peaks = append(rates, t.perSecond), append(cpus, t.cpuMicros), append(peaks, t.peakMB)
+		rate, cpu = append(rate, t.perSecond), append(cpu, t.cpuMicros)
+		peak, own = append(peak, t.peakMB), append(own, t.ownMB)
 	}
-	return turn{perSecond: median(rates), cpuMicros: median(cpus), peakMB: median(peaks)}
+	return turn{perSecond: median(rate), cpuMicros: median(cpu), peakMB: median(peak), ownMB: median(own)}
 }
 
 func (r *rig) probotTurn(ctx context.Context, models []ordinaryComment) (turn, error) {
@@ -148,7 +150,7 @@ func (r *rig) flood(ctx context.Context, s *server, models []ordinaryComment) (t
 		earlier := acknowledged.Load()
 		used, elapsed, err := s.watch(ctx, r.load)
 		count := float64(acknowledged.Load() - earlier)
-		t = turn{perSecond: count / elapsed.Seconds(), cpuMicros: float64(used.cpu.Microseconds()) / count, peakMB: used.peakMB}
+		t = turn{perSecond: count / elapsed.Seconds(), cpuMicros: float64(used.cpu.Microseconds()) / count, peakMB: used.peakMB, ownMB: used.ownMB}
 		return err
 	})
 	err := senders.Wait()

@@ -7,6 +7,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -66,7 +67,7 @@ func main() {
 	flag.IntVar(&opts.mentions, "mentions", 40, "mention, waiting: how many are timed")
 	flag.IntVar(&opts.tasks, "tasks", 100_000, "waiting: tasks in the larger database; the smaller has a tenth")
 	flag.DurationVar(&opts.idle, "idle", 15*time.Second, "idle: how long to watch")
-	flag.DurationVar(&opts.sleep, "sleep", 2*time.Second, "nodes: how long each agent sleeps")
+	flag.DurationVar(&opts.sleep, "sleep", 3*time.Second, "nodes: how long each agent sleeps")
 	flag.Parse()
 	log.SetFlags(0)
 
@@ -96,7 +97,7 @@ func (o options) check(chosen, all []string) error {
 		return fmt.Errorf("name what to measure with -rows: any of %s", strings.Join(all, ", "))
 	}
 	if min(o.connections, o.issues, o.rounds, o.mentions) < 1 || min(o.load, o.idle, o.sleep) <= 0 {
-		return fmt.Errorf("counts and durations must be above zero")
+		return errors.New("counts and durations must be above zero")
 	}
 	if least := waitingFactor * (o.mentions + warmUpMentions); o.tasks < least {
 		return fmt.Errorf("-tasks must be at least %d for %d mentions", least, o.mentions)

@@ -109,6 +109,7 @@ func accepted(response *http.Response) error {
 type usage struct {
 	cpu              time.Duration
 	memoryMB, peakMB float64
+	ownMB            float64 // without the pages of program files, which the kernel can drop
 }
 
 func (s *server) usage() (usage, error) {
@@ -124,6 +125,7 @@ func (s *server) usage() (usage, error) {
 	return usage{
 		cpu:      time.Duration(stat.CPUTime() * float64(time.Second)),
 		memoryMB: float64(status.VmRSS) / (1 << 20), peakMB: float64(status.VmHWM) / (1 << 20),
+		ownMB: float64(status.RssAnon) / (1 << 20),
 	}, err
 }
 

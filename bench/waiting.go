@@ -10,7 +10,7 @@ import (
 const (
 	waitingFactor = 10
 	pageViews     = 200
-	startUpQuiet  = 2 * time.Second // lets a new server finish its first chores
+	quietTime     = 2 * time.Second // lets a server finish its chores
 	idleTasks     = 1000
 )
 
@@ -55,7 +55,7 @@ func measureWaiting(ctx context.Context, r *rig) ([]row, error) {
 		add(page.name, "%.2f ms", large.medianMillis(), small.medianMillis())
 	}
 
-	ofLarge, _, largeErr := large.watch(ctx, startUpQuiet)
+	ofLarge, _, largeErr := large.watch(ctx, quietTime)
 	ofSmall, smallErr := small.usage()
 	add("idle memory", "%.0f MB", ofLarge.memoryMB, ofSmall.memoryMB)
 	return rows, errors.Join(largeErr, smallErr)
@@ -73,7 +73,7 @@ func measureIdle(ctx context.Context, r *rig) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := pause(ctx, startUpQuiet); err != nil {
+	if err := pause(ctx, quietTime); err != nil {
 		return nil, err
 	}
 	used, elapsed, err := c.watch(ctx, r.idle)
