@@ -28,7 +28,7 @@ func TestReadFindsCommands(t *testing.T) {
 
 func TestNearestCommand(t *testing.T) {
 	for typo, want := range map[string]string{
-		"resmue": "resume", "aprove": "approve", "stopp": "stop", "stats": "status", "hlep": "help",
+		"ues": "use", "resmue": "resume", "aprove": "approve", "stopp": "stop", "stats": "status", "hlep": "help",
 		"": "", "go": "", "deploy": "", strings.Repeat("x", 100_000): "",
 	} {
 		if got := nearestCommand(typo); got != want {

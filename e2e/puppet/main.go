@@ -21,12 +21,11 @@ import (
 )
 
 func main() {
-	if err := run(os.Args[1]); err != nil {
-		fmt.Fprintln(os.Stderr, "puppet:", err)
-		os.Exit(3)
-	}
+	fmt.Fprintln(os.Stderr, "puppet:", run(os.Args[1]))
+	os.Exit(3)
 }
 
+// run returns only if something goes wrong: a good end is an order to exit.
 func run(address string) error {
 	hello, err := remember()
 	if err != nil {
