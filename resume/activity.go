@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 )
 
 // NeedsDecision reports whether [Decide] could do anything with the activity.
@@ -33,22 +32,13 @@ func (a Activity) Steers(n Names) bool {
 	if a.Sender.Kind != Human {
 		return false
 	}
-	return a.handsOver(n) || len(a.ticks()) > 0 || a.requestsChanges() || addresses(a.message(n))
+	return a.handsOver(n) || len(a.ticks()) > 0 || a.requestsChanges() || a.message(n).Addressed()
 }
 
 // DoubtsLabel reports whether the payload shows need-input on a task from which
 // we have removed it. Only GitHub can say if a person has added it again.
 func (a Activity) DoubtsLabel(n Names, t Task) bool {
 	return t.Memory.LabelDropped && !a.onPullOf(t) && a.Item.hasLabel(n.NeedInputLabel)
-}
-
-// MarkedTask returns the id of the task for which Reprise opened this pull
-// request, or "". It serves until the pull request's number is stored.
-func (i Item) MarkedTask() string {
-	if id, ok := strings.CutPrefix(markedKey(i.Body), pullKeyPrefix); ok && i.Pull != nil && i.Author.Kind == Bot {
-		return id
-	}
-	return ""
 }
 
 // onPullOf tells the task's pull request from its own item, which may go by the
@@ -168,37 +158,6 @@ func (d *decider) followState(a Activity) {
 	}
 }
 
-func (d *decider) onOurPull(a Activity) {
-	work, memory := &d.Task.Work, &d.Task.Memory
-	if a.Item.Number > work.PullNumber {
-		d.notePull(a.Item.Number)
-	}
-	if a.Kind != ItemClosed && a.Kind != ItemReopened || a.Item.Number != work.PullNumber {
-		return
-	}
-	merged := a.Kind == ItemClosed && a.Item.Pull != nil && a.Item.Pull.Merged
-	if a.At.Before(memory.PullStateAt) {
-		return
-	}
-	wasClosed := work.PullClosed
-	work.PullClosed, memory.PullStateAt = a.Kind == ItemClosed, a.At
-	switch {
-	case merged && work.MergedHead != a.Item.Pull.HeadSHA:
-		work.MergedHead = a.Item.Pull.HeadSHA
-		if d.Task.Column != Done {
-			d.halt(Done, "merged", fmt.Sprintf("pull request #%d was merged", work.PullNumber))
-		}
-	case !merged && work.PullClosed && !wasClosed && d.Task.Column != Done:
-		d.halt(Todo, "pull_request_closed", fmt.Sprintf("pull request #%d was closed", work.PullNumber))
-	}
-}
-
-func (d *decider) notePull(number int) {
-	work := &d.Task.Work
-	work.PullNumber, work.PullClosed, d.Task.Memory.PullStateAt = number, false, time.Time{}
-	d.conclude("pull request #%d belongs to this task", number)
-}
-
 // transfer moves the task to another board. Its branches stay behind, so a
 // managed session continues in a fresh tree.
 func (d *decider) transfer(to Place) {
@@ -213,27 +172,11 @@ func (d *decider) transfer(to Place) {
 	entry := d.record("transferred", d.cause.By, "name", Change{From: d.name(), To: fmt.Sprintf("%s#%d", to.Repo.Name, to.Number)})
 	if branch := d.Task.Work.Branch; branch != "" {
 		entry.Metadata.Reason = fmt.Sprintf("its work so far stays on branch %s of %s", branch, d.Board.Name)
+		d.announce(Write{Text: d.transferText()})
 		d.note(system("reprise"), "This issue moved to "+to.Repo.Name+". Your working tree is now a fresh clone of that repository.", "")
 	}
 	d.Task.BoardID, d.Task.Number, d.Task.Work = boardID, to.Number, Work{}
 	if d.Names.Label(d.Task.Column) != "" {
 		d.syncLabels()
-	}
-}
-
-// PullOpened is the [Event] for the end of a [WritePull].
-type PullOpened struct {
-	Number  int
-	Failure string // why GitHub will never open it
-}
-
-func (e PullOpened) apply(d *decider) {
-	switch {
-	case e.Failure != "" && d.Task.Column == Review:
-		reason := "the pull request could not be opened: " + e.Failure
-		d.move(NeedInput, "failed", d.cause.By, reason)
-		d.announce(Write{Text: d.pullRefusedText(), Quote: e.Failure})
-	case e.Number > d.Task.Work.PullNumber:
-		d.notePull(e.Number)
 	}
 }

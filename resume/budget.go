@@ -44,8 +44,14 @@ func reached(used Usage, usd float64, tokens int64) string {
 
 // capReached says why the task may not have another run now, and what to do.
 func (d *decider) capReached() (reason, remedy string) {
-	settings := d.Board.Settings
-	tomorrow := fmt.Sprintf("The operator can raise it, or write %s after midnight UTC.", d.slash("resume"))
+	if d.cause.Kind == ByPublish { // it runs no agent
+		return "", ""
+	}
+	settings, goOn := d.Board.Settings, d.slash("resume")
+	if _, hasSession := d.Task.Session(); !hasSession {
+		goOn = d.slash("start")
+	}
+	tomorrow := fmt.Sprintf("The operator can raise it, or write %s after midnight UTC.", goOn)
 	if reason := d.Task.OverBudget(settings, Usage{}); reason != "" {
 		return reason, fmt.Sprintf("An admin can raise it with %s, and the work goes on.", d.slash("budget USD"))
 	}
@@ -56,7 +62,7 @@ func (d *decider) capReached() (reason, remedy string) {
 		return "the server's daily cap of " + limit + " is reached", tomorrow
 	}
 	if limit := d.Limits.AutoResumesPerHour; d.cause.Automatic && limit > 0 && len(d.recentAutoResumes()) >= limit {
-		return fmt.Sprintf("it has reached its cap of %d automatic resumes in an hour", limit), fmt.Sprintf("Write %s to go on.", d.slash("resume"))
+		return fmt.Sprintf("it has reached its cap of %d automatic resumes in an hour", limit), fmt.Sprintf("Write %s to go on.", goOn)
 	}
 	return "", ""
 }

@@ -41,6 +41,7 @@ type State struct {
 	// For an [Activity] with a comment.
 	CommentHandled bool
 	CommentDeleted bool
+	Posted         map[string]string // by key, the ids of our comments on the task; needed for an edit of a bot's comment
 }
 
 // Decision is what one event changes. It is committed whole.

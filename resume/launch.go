@@ -3,7 +3,6 @@ package resume
 import (
 	"cmp"
 	"fmt"
-	"slices"
 )
 
 // launch queues a run for the cause of the event, unless something holds it back.
@@ -17,7 +16,7 @@ func (d *decider) launch() {
 		d.awaitStageApproval()
 		return
 	}
-	if reason, remedy := d.capReached(); reason != "" && d.cause.Kind != ByPublish {
+	if reason, remedy := d.capReached(); reason != "" {
 		d.hold(reason, remedy)
 		return
 	}
@@ -92,77 +91,4 @@ func (d *decider) stopRun(reason string) {
 		run.Status, run.Reason, run.EndedAt = Cancelled, reason, d.Now
 		d.putRun(run)
 	}
-}
-
-// Claim is the [Event] by which a runner takes a queued run.
-type Claim struct {
-	RunID string
-	Node  string
-}
-
-func (e Claim) apply(d *decider) {
-	run, ok := d.liveRun()
-	limit := d.Board.Settings.MaxLiveRuns
-	switch {
-	case !ok || run.ID != e.RunID || run.Status != Queued:
-		d.refuse(LeaseLost, "The run is no longer queued.")
-	case d.Now.Before(run.NotBefore):
-		d.refuse(Busy, "The run is parked.")
-	case slices.ContainsFunc(d.Runs, Run.leased):
-		d.refuse(Busy, "The task's last agent has not exited yet.")
-	case limit > 0 && d.BoardRunning >= limit:
-		d.refuse(Busy, "The board has all the live runs that it may.")
-	default:
-		d.lease(run, e.Node)
-	}
-}
-
-func (d *decider) lease(run Run, node string) {
-	run.Status, run.Reason, run.Node = Running, "", node
-	run.Epoch, run.LeaseUntil = run.Epoch+1, d.Now.Add(d.Lease)
-	run.StartedAt = cmp.Or(run.StartedAt, d.Now)
-	d.putRun(run)
-	d.conclude("the run is with %s", node)
-}
-
-// TakeOver is the [Event] by which a person runs the task's session at their
-// own terminal, in any mode. The run starts out leased to them.
-type TakeOver struct {
-	By   Actor
-	Host string
-}
-
-func (e TakeOver) apply(d *decider) {
-	d.hearDirect(e.By)
-	session, hasSession := d.Task.Session()
-	switch {
-	case !e.By.steers():
-		d.refuse(Forbidden, "Only a person with write access can do that.")
-	case !d.idle():
-	case !hasSession:
-		d.refuse(Conflict, d.noSessionText())
-	case slices.ContainsFunc(d.Runs, Run.leased):
-		d.refuse(Conflict, "The task's last agent has not exited yet. Try again in a few seconds.")
-	case d.Task.Process.awaitsApproval():
-		d.refuse(Conflict, d.approvalHintText())
-	default:
-		d.cause.Kind, d.cause.Slot = ByResume, session.Slot
-		d.dropQuestion()
-		d.enterProgress()
-		run := d.newRun()
-		run.Foreground = true
-		d.lease(run, e.Host)
-	}
-}
-
-// held returns the run of a lease that is still good, and refuses otherwise.
-func (d *decider) held(lease Lease) (Run, bool) {
-	for _, run := range d.Runs {
-		if run.Lease() == lease && run.leased() {
-			d.cause.Thread = run.Trigger.Thread
-			return run, true
-		}
-	}
-	d.refuse(LeaseLost, "The run's lease has been lost.")
-	return Run{}, false
 }

@@ -36,6 +36,9 @@ type Message struct {
 	Commands []Command
 }
 
+// Addressed reports whether the comment has a mention or a command.
+func (m Message) Addressed() bool { return m.Mention || len(m.Commands) > 0 }
+
 // Read finds the mentions and slash commands that a reader would see in the
 // author's own words: not in code, a quote, a link, an HTML comment or the tail
 // of an email reply. A comment that has neither gives the zero Message.

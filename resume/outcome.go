@@ -84,8 +84,21 @@ func (e Ended) apply(d *decider) {
 		d.park(run, e.RetryAt)
 	case (e.Failure == SessionLost || d.Task.SessionOf(run).LoadFailures >= maxLoadFailures) && d.restartSession(run):
 	default:
+		waiting := d.waitedOut(run)
 		d.fail(run, e.Reason)
+		if _, hasSession := d.Task.Session(); hasSession && waiting != nil && waiting.By.Kind == Human {
+			d.cause = *waiting
+			d.launch()
+		}
 	}
+}
+
+// waitedOut returns the trigger that came during a run and is owed one of its own.
+func (d *decider) waitedOut(run Run) *Trigger {
+	if waiting := d.Task.Memory.Waiting; waiting != nil && waiting.Seq > run.Through && d.Board.Settings.followsUp() {
+		return waiting
+	}
+	return nil
 }
 
 // release ends the run's lease and books what it used.
@@ -147,9 +160,12 @@ func (d *decider) fail(run Run, reason string) {
 // pause ends a run that asked a question, and applies an answer that came
 // while it was ending.
 func (d *decider) pause(run Run) {
-	answered := d.Task.Memory.Deferred
+	answered, offered := d.Task.Memory.Deferred, d.Task.Memory.Offer
 	d.end(run, Paused, AwaitingUserInput)
 	d.move(NeedInput, "paused", d.cause.By, "a question waits for its answer")
+	if offered != nil && offered.BoxKey != "" {
+		d.Task.Memory.Offer = offered // its box was posted while the run was ending, and must still work
+	}
 	if answered != nil {
 		// Whoever answered has long had their reply, so what follows goes to the thread.
 		d.cause, d.inThread, d.replyKey = *answered, true, "reply:answer:"+run.QuestionID
@@ -177,9 +193,9 @@ func (d *decider) complete(run Run, e Ended) {
 		d.await(Gate{Commit: e.Unapproved}, "the fork's commit needs approval", d.forkApprovalText(e.Unapproved), "Approve this commit")
 		return
 	}
-	waiting := d.Task.Memory.Waiting
+	waiting := d.waitedOut(run)
 	d.move(Review, "completed", d.cause.By, "")
-	if waiting != nil && waiting.Seq > run.Through && d.Board.Settings.followsUp() {
+	if waiting != nil {
 		d.cause = *waiting
 		d.followUp(waiting.Kind)
 	}

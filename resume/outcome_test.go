@@ -102,3 +102,75 @@ func TestCaps(t *testing.T) {
 	w.is(InProgress)
 	w.promptHas("with JWT")
 }
+
+func TestCapReachedWhileQueuedHoldsTheRun(t *testing.T) {
+	w := newWorld(t)
+	w.Board.Settings.DailyUSD = 5
+	w.say(bob, "/agent start")
+	w.BoardToday.CostUSD = 5
+	w.do(Claim{RunID: w.run().ID})
+	w.is(NeedInput)
+	same(t, "the run", w.run().Status, Cancelled)
+	w.posted("write `/agent start` after midnight")
+
+	w.BoardToday = Usage{}
+	w.say(bob, "/agent start")
+	same(t, "the next day's run", w.claim().Status, Running)
+
+	w = worldIn(t, NeedInput)
+	w.Limits.AutoResumesPerHour = 1
+	w.say(bob, "@agent go")
+	same(t, "the last run under the hourly cap", w.claim().Status, Running)
+}
+
+func TestMentionThatWaitedOutAFailedRun(t *testing.T) {
+	for followUp, want := range map[bool]Column{true: InProgress, false: NeedInput} {
+		w := worldIn(t, InProgress)
+		w.Board.Settings.FollowUp = followUp
+		w.say(bob, "@agent use JWT")
+		w.finish(Ended{Failure: OtherFailure})
+		w.is(want)
+		w.request("resume", "")
+		w.promptHas("use JWT")
+		w.finish(Ended{Failure: OtherFailure})
+		w.is(NeedInput)
+	}
+}
+
+func TestBoxOfferedWhileTheRunEndsStillWorks(t *testing.T) {
+	w := askingWorld(t, OnCommand)
+	w.say(bob, "@agent 1")
+	w.finish(Ended{})
+	w.tick(bob, w.posts[0].Key, "x ")
+	w.is(InProgress)
+	w.promptHas("Answer: JWT")
+}
+
+func TestHoldAndGateOutliveTheLabel(t *testing.T) {
+	w := askingWorld(t, Auto)
+	w.Board.Settings.BudgetUSD = 1
+	w.finish(Ended{Usage: Usage{CostUSD: 2}})
+	w.say(bob, "/agent answer 1")
+	w.do(w.label(Unlabeled, bob, "need-input"))
+	w.say(bob, "/agent resume")
+	w.is(NeedInput)
+	w.say(alice, "/agent budget 5")
+	w.promptHas("Answer: JWT")
+
+	w = newWorld(t)
+	w.say(bob, "/agent start plan-build-review")
+	w.finish(Ended{})
+	w.do(w.label(Unlabeled, bob, "need-input"))
+	w.say(bob, "/agent resume")
+	w.is(NeedInput)
+	w.say(bob, "/agent approve")
+	same(t, "stage", w.run().Stage, "build")
+}
+
+func TestTransferSaysWhatStaysBehind(t *testing.T) {
+	w := worldIn(t, Review)
+	moved := w.activity(ItemTransferred, alice)
+	moved.MovedTo = &Place{Repo: Repo{ID: 2, Name: "acme/lib"}, Number: 7}
+	w.do(moved)
+	w.posted("stays on branch `agent/12-add-login`")
+}

@@ -10,6 +10,8 @@ import (
 // The texts that the bot posts. Each names commands only in code spans, so that
 // none can trigger anything, and none tells a thread a path or a session ref.
 
+const writersOnlyText = "Only a person with write access can do that."
+
 func (d *decider) slash(command string) string { return "`/" + d.Names.Handle + " " + command + "`" }
 
 const maxCodeLength = 64
@@ -44,7 +46,8 @@ func (d *decider) busyText() string {
 
 func (d *decider) waitingText() string {
 	if d.Board.Settings.followsUp() {
-		return "The agent is at work and has not seen this. Your comment is waiting, and gets another run when this one ends."
+		return "The agent is at work and has not seen this. Your comment is waiting, and gets another run when this one ends. " +
+			"If the agent asks for an answer or an approval first, it goes along with that."
 	}
 	return "The agent is at work and has not seen this. Your comment is waiting, and goes to the agent when it is next resumed."
 }
@@ -116,6 +119,12 @@ func (d *decider) handoffText() string {
 	session, _ := d.Task.Session()
 	return fmt.Sprintf("%s handed over a %s session with its working tree. Write %s to continue it.",
 		code(d.cause.By.Login), code(session.Tool), d.slash("resume TEXT"))
+}
+
+func (d *decider) transferText() string {
+	return fmt.Sprintf("This issue came from %s, and the agent's files did not come with it. What was pushed stays on branch %s there; "+
+		"anything else is left behind. When resumed, the agent keeps its conversation and works in a fresh clone of this repository.",
+		code(d.Board.Name), code(d.Task.Work.Branch))
 }
 
 func (d *decider) mirrorText(by Actor) string {

@@ -21,7 +21,7 @@ func (r Request) apply(d *decider) {
 	d.hearDirect(r.By)
 	switch run, live := d.liveRun(); {
 	case !r.By.steers():
-		d.refuse(Forbidden, "Only a person with write access can do that.")
+		d.refuse(Forbidden, writersOnlyText)
 	case r.QuestionID != "" && (d.Question == nil || d.Question.ID != r.QuestionID):
 		d.refuse(Conflict, "The question is no longer pending.")
 	case r.Verb == "answer" && live && run.Status == Running && d.Question != nil:

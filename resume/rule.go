@@ -13,8 +13,6 @@ type offer struct {
 	SawLabel bool    `json:"saw_label,omitempty"` // its payload showed need-input
 }
 
-func addresses(m Message) bool { return m.Mention || len(m.Commands) > 0 }
-
 // message is what the activity newly says to the bot. An edit counts only if
 // the comment's author made it, and the comment said nothing to the bot before.
 func (a Activity) message(n Names) Message {
@@ -22,7 +20,7 @@ func (a Activity) message(n Names) Message {
 	case Commented:
 		return n.Read(a.Comment.Body)
 	case CommentEdited:
-		if a.Previous != nil && a.Sender.ID == a.Comment.Author.ID && !addresses(n.Read(*a.Previous)) {
+		if a.Previous != nil && a.Sender.ID == a.Comment.Author.ID && !n.Read(*a.Previous).Addressed() {
 			return n.Read(a.Comment.Body)
 		}
 	}
@@ -52,7 +50,7 @@ func (d *decider) onComment(a Activity) {
 		d.write(Write{Key: "mirror:" + a.Comment.Key(), Kind: WriteReply, Text: d.mirrorText(a.Sender), Quote: a.Comment.Body})
 	}
 	switch {
-	case !addresses(message) && len(ticks) == 0 && !a.requestsChanges():
+	case !message.Addressed() && len(ticks) == 0 && !a.requestsChanges():
 		if d.out.Outcome == "" {
 			d.conclude("the comment has no mention or command")
 		}
@@ -60,6 +58,8 @@ func (d *decider) onComment(a Activity) {
 		d.conclude("%s is not a person", a.Sender.Login)
 	case !a.Sender.steers():
 		d.conclude("%s has no write access", a.Sender.Login)
+	case len(ticks) > 0 && d.imitates(a):
+		d.conclude("the box is in another bot's comment")
 	case len(ticks) > 0:
 		d.onTicks(markedKey(*a.Previous), ticks)
 	case d.CommentHandled:
@@ -72,6 +72,13 @@ func (d *decider) onComment(a Activity) {
 			d.write(Write{Key: "eyes:" + a.Comment.Key(), Kind: WriteReaction, Subject: a.Comment.ID, On: a.Comment.Kind})
 		}
 	}
+}
+
+// imitates reports whether an edited comment carries the marker of another that
+// we posted, as it does when some bot repeats a stranger's text.
+func (d *decider) imitates(a Activity) bool {
+	id, known := d.Posted[markedKey(*a.Previous)]
+	return known && id != a.Comment.ID
 }
 
 // maxCommands bounds what one comment can set off.

@@ -47,7 +47,7 @@ func (d *decider) takeSession(by Actor, action string, session Session) bool {
 	_, live := d.liveRun()
 	switch {
 	case !by.steers():
-		d.refuse(Forbidden, "Only a person with write access can do that.")
+		d.refuse(Forbidden, writersOnlyText)
 	case session.Tool == "" || session.Ref == "":
 		d.refuse(Invalid, "A session needs a tool and a ref.")
 	case live:

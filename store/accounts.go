@@ -48,13 +48,13 @@ func (tx *Tx) AddCredential(ctx context.Context, c Credential, digest string) er
 		return err
 	}
 	return tx.q.InsertCredential(ctx, db.InsertCredentialParams{
-		ID: NewID(), Digest: digest, Kind: c.Kind, MemberID: c.MemberID, Name: storable(c.Name), CreatedAt: now, ExpiresAt: millis(c.ExpiresAt),
+		ID: NewID(), Digest: digest, Kind: c.Kind, MemberID: c.MemberID, Name: c.Name, CreatedAt: now, ExpiresAt: millis(c.ExpiresAt),
 	})
 }
 
 // DeleteCredential fails with ErrNotFound unless this call removed one of the member's own.
 func (tx *Tx) DeleteCredential(ctx context.Context, memberID int64, id string) error {
-	deleted, err := tx.q.DeleteCredential(ctx, db.DeleteCredentialParams{ID: storable(id), MemberID: memberID})
+	deleted, err := tx.q.DeleteCredential(ctx, db.DeleteCredentialParams{ID: id, MemberID: memberID})
 	if err == nil && deleted == 0 {
 		return ErrNotFound
 	}
@@ -63,7 +63,7 @@ func (tx *Tx) DeleteCredential(ctx context.Context, memberID int64, id string) e
 
 // SaveMember records who has signed in, and replaces the boards noted for them.
 func (tx *Tx) SaveMember(ctx context.Context, id int64, login string, boardIDs []string) error {
-	if err := tx.q.SaveMember(ctx, db.SaveMemberParams{ID: id, Login: storable(login)}); err != nil {
+	if err := tx.q.SaveMember(ctx, db.SaveMemberParams{ID: id, Login: login}); err != nil {
 		return err
 	}
 	if err := tx.q.ForgetMemberBoards(ctx, id); err != nil {

@@ -95,3 +95,15 @@ func (tx *Tx) commentState(ctx context.Context, taskID string, c resume.Comment)
 	handled, err = tx.q.CommentHandled(ctx, db.CommentHandledParams{TaskID: taskID, Key: c.Key()})
 	return handled, deleted, err
 }
+
+// Comment returns the latest version of a task's comment with this
+// [resume.Comment.Key]. A deleted one is ErrNotFound.
+func (r reader) Comment(ctx context.Context, taskID, key string) (resume.Comment, error) {
+	row, err := r.q.LatestVersion(ctx, db.LatestVersionParams{TaskID: taskID, Key: key})
+	return one(row, err, func(row db.LatestVersionRow) (resume.Comment, error) {
+		if row.Doc == "" {
+			return resume.Comment{}, ErrNotFound
+		}
+		return decode[resume.Comment](row.Doc)
+	})
+}

@@ -26,9 +26,9 @@ func (p Position) millis() int64 {
 // InboxSize counts the pending questions of one board, or of all if boardID is empty, and stops at most.
 func (r reader) InboxSize(ctx context.Context, boardID string, most int) (int64, error) {
 	if boardID == "" {
-		return r.q.InboxSize(ctx, int32(most))
+		return r.q.InboxSize(ctx, rowLimit(most))
 	}
-	return r.q.InboxSizeOfBoard(ctx, db.InboxSizeOfBoardParams{BoardID: boardID, Most: int32(most)})
+	return r.q.InboxSizeOfBoard(ctx, db.InboxSizeOfBoardParams{BoardID: boardID, Most: rowLimit(most)})
 }
 
 // ColumnQuery asks for one page of a board's column.
@@ -47,18 +47,18 @@ type ColumnQuery struct {
 func (r reader) ColumnTasks(ctx context.Context, q ColumnQuery) ([]resume.Task, error) {
 	var pattern string
 	if q.Search != "" {
-		pattern = "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(storable(q.Search)) + "%"
+		pattern = "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(q.Search) + "%"
 	}
 	rows, err := r.q.ColumnPage(ctx, db.ColumnPageParams{
-		BoardID: q.BoardID, Col: string(q.Column), BeforeAt: q.Before.millis(), BeforeID: storable(q.Before.ID),
-		Pattern: pattern, Number: int64(q.Number), Most: int32(q.Most),
+		BoardID: q.BoardID, Col: string(q.Column), BeforeAt: q.Before.millis(), BeforeID: q.Before.ID,
+		Pattern: pattern, Number: int64(q.Number), Most: rowLimit(q.Most),
 	})
 	return many(rows, err, taskFrom)
 }
 
 // ColumnSize counts the tasks in a column, and stops at most.
 func (r reader) ColumnSize(ctx context.Context, boardID string, column resume.Column, most int) (int64, error) {
-	return r.q.ColumnSize(ctx, db.ColumnSizeParams{BoardID: boardID, Col: string(column), Most: int32(most)})
+	return r.q.ColumnSize(ctx, db.ColumnSizeParams{BoardID: boardID, Col: string(column), Most: rowLimit(most)})
 }
 
 // QueueSizes says how much work waits.
@@ -66,13 +66,13 @@ type QueueSizes struct{ Runs, Events, Writes int64 }
 
 // QueueSizes counts queued runs, undecided events and unsent writes, each up to most.
 func (r reader) QueueSizes(ctx context.Context, most int) (QueueSizes, error) {
-	row, err := r.q.QueueSizes(ctx, int32(most))
+	row, err := r.q.QueueSizes(ctx, rowLimit(most))
 	return QueueSizes(row), err
 }
 
 // NextRuns returns up to most queued runs.
 func (r reader) NextRuns(ctx context.Context, most int) ([]resume.Run, error) {
-	rows, err := r.q.QueuedRunsPage(ctx, int32(most))
+	rows, err := r.q.QueuedRunsPage(ctx, rowLimit(most))
 	return many(rows, err, runFrom)
 }
 
@@ -81,10 +81,10 @@ func (r reader) NextRuns(ctx context.Context, most int) ([]resume.Run, error) {
 func (r reader) DeliveryLog(ctx context.Context, taskID string, before Position, most int) (_ []Delivery, err error) {
 	var rows []db.Delivery
 	if taskID == "" {
-		rows, err = r.q.DeliveryPage(ctx, db.DeliveryPageParams{BeforeAt: before.millis(), BeforeID: storable(before.ID), Most: int32(most)})
+		rows, err = r.q.DeliveryPage(ctx, db.DeliveryPageParams{BeforeAt: before.millis(), BeforeID: before.ID, Most: rowLimit(most)})
 	} else {
 		rows, err = r.q.DeliveryPageOfTask(ctx, db.DeliveryPageOfTaskParams{
-			TaskID: storable(taskID), BeforeAt: before.millis(), BeforeID: storable(before.ID), Most: int32(most),
+			TaskID: taskID, BeforeAt: before.millis(), BeforeID: before.ID, Most: rowLimit(most),
 		})
 	}
 	return many(rows, err, func(row db.Delivery) (Delivery, error) {
@@ -106,7 +106,7 @@ type StuckWrite struct {
 
 // StuckWrites returns up to most writes that are given up or being retried, the latest first.
 func (r reader) StuckWrites(ctx context.Context, most int) ([]StuckWrite, error) {
-	rows, err := r.q.StuckWritesPage(ctx, int32(most))
+	rows, err := r.q.StuckWritesPage(ctx, rowLimit(most))
 	return many(rows, err, func(row db.Write) (StuckWrite, error) {
 		write, err := decode[resume.Write](row.Doc)
 		return StuckWrite{TaskID: row.TaskID, Kind: write.Kind, Problem: row.Problem, GivenUp: !row.Pending, At: instant(row.UpdatedAt)}, err

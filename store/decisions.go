@@ -44,6 +44,9 @@ func (tx *Tx) State(ctx context.Context, taskID string, event resume.Event) (sta
 		if event.Comment != nil {
 			state.CommentHandled, state.CommentDeleted, err = tx.commentState(ctx, taskID, *event.Comment)
 		}
+		if err == nil && event.Kind == resume.CommentEdited && event.Comment.Author.Kind == resume.Bot {
+			state.Posted, err = tx.posted(ctx, taskID)
+		}
 	case resume.Claim:
 		if state.Board.Settings.MaxLiveRuns > 0 {
 			state.BoardRunning, err = tx.lockAndCountRuns(ctx, state.Board.ID)

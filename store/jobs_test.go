@@ -98,9 +98,9 @@ func TestWriteClaims(t *testing.T) {
 		equal(t, "jobs after its sender died", f.jobsAfter(time.Minute, job), 1)
 		a := must(claim())
 		check(f.Settle(f.ctx, dead))
-		equal(t, "owed after a stale claim settled", must(f.Owes(f.ctx, f.taskID, "a")), true)
+		equal(t, "owed after a stale claim settled", must(f.Unsent(f.ctx, f.taskID, "a")), true)
 		check(f.Settle(f.ctx, a))
-		equal(t, "owed", must(f.Owes(f.ctx, f.taskID, "a")), false)
+		equal(t, "owed", must(f.Unsent(f.ctx, f.taskID, "a")), false)
 
 		equal(t, "jobs before the retry", f.jobsAfter(time.Minute, job), 0)
 		failsWith(t, "claiming before the retry", errOf(claim()), ErrNotFound)
@@ -111,7 +111,7 @@ func TestWriteClaims(t *testing.T) {
 		z.Problem = "the App lacks a permission"
 		check(f.Settle(f.ctx, z))
 		equal(t, "jobs once it is given up", f.jobsAfter(time.Hour, job), 0)
-		equal(t, "owed, and unsent", []bool{must(f.Owes(f.ctx, f.taskID, "z")), must(f.Unsent(f.ctx, f.taskID, "z"))}, []bool{false, true})
+		equal(t, "unsent", must(f.Unsent(f.ctx, f.taskID, "z")), true)
 	})
 }
 

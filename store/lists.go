@@ -13,10 +13,10 @@ import (
 // lowest first. An empty column stands for all.
 func (r reader) TasksAfter(ctx context.Context, boardID string, column resume.Column, after int64, most int) ([]resume.Task, error) {
 	if column == "" {
-		rows, err := r.q.TasksAfter(ctx, db.TasksAfterParams{BoardID: boardID, Number: after, Limit: int32(most)})
+		rows, err := r.q.TasksAfter(ctx, db.TasksAfterParams{BoardID: boardID, Number: after, Limit: rowLimit(most)})
 		return many(rows, err, taskFrom)
 	}
-	rows, err := r.q.TasksInColumnAfter(ctx, db.TasksInColumnAfterParams{BoardID: boardID, Col: string(column), Number: after, Limit: int32(most)})
+	rows, err := r.q.TasksInColumnAfter(ctx, db.TasksInColumnAfterParams{BoardID: boardID, Col: string(column), Number: after, Limit: rowLimit(most)})
 	return many(rows, err, taskFrom)
 }
 
@@ -39,7 +39,7 @@ func (r reader) QuestionsAfter(ctx context.Context, filter QuestionFilter, after
 		page = page[:min(len(page), most)]
 		return err
 	}
-	after, limit := storable(after), int32(most)
+	limit := rowLimit(most)
 	for _, status := range filter.Statuses {
 		if filter.AllBoards {
 			if err := merge(r.q.QuestionsAfter(ctx, db.QuestionsAfterParams{Status: string(status), ID: after, Limit: limit})); err != nil {
@@ -60,32 +60,20 @@ func (r reader) QuestionsAfter(ctx context.Context, filter QuestionFilter, after
 // RunQuestionsAfter returns up to most of a run's questions with an id above
 // after, oldest first.
 func (r reader) RunQuestionsAfter(ctx context.Context, runID, after string, most int) ([]resume.Question, error) {
-	rows, err := r.q.RunQuestionsAfter(ctx, db.RunQuestionsAfterParams{RunID: runID, ID: storable(after), Limit: int32(most)})
+	rows, err := r.q.RunQuestionsAfter(ctx, db.RunQuestionsAfterParams{RunID: runID, ID: after, Limit: rowLimit(most)})
 	return many(rows, err, questionFrom)
-}
-
-// TaskDeliveries returns up to most of a task's latest deliveries, oldest first.
-func (r reader) TaskDeliveries(ctx context.Context, taskID string, most int) ([]Delivery, error) {
-	rows, err := r.q.LatestDeliveriesOfTask(ctx, db.LatestDeliveriesOfTaskParams{TaskID: taskID, Limit: int32(most)})
-	slices.Reverse(rows)
-	return many(rows, err, func(row db.Delivery) (Delivery, error) {
-		return Delivery{
-			GUID: row.Guid, Event: row.Event, Action: row.Action, BoardID: row.BoardID, TaskID: row.TaskID,
-			Sender: row.Sender, Outcome: row.Outcome, ReceivedAt: instant(row.ReceivedAt),
-		}, nil
-	})
 }
 
 // TaskEvents returns up to most of the events that wait for a decision on a task, oldest first.
 func (r reader) TaskEvents(ctx context.Context, taskID string, most int) ([]Event, error) {
-	rows, err := r.q.FirstEventsOfTask(ctx, db.FirstEventsOfTaskParams{TaskID: taskID, Limit: int32(most)})
+	rows, err := r.q.FirstEventsOfTask(ctx, db.FirstEventsOfTaskParams{TaskID: taskID, Limit: rowLimit(most)})
 	return many(rows, err, eventFrom)
 }
 
 // TaskTroubles returns up to most of a task's writes that have a Problem, oldest
 // first. They are not claimed, so they cannot be settled.
 func (r reader) TaskTroubles(ctx context.Context, taskID string, most int) ([]Outgoing, error) {
-	rows, err := r.q.TroubledWritesOfTask(ctx, db.TroubledWritesOfTaskParams{TaskID: taskID, Limit: int32(most)})
+	rows, err := r.q.TroubledWritesOfTask(ctx, db.TroubledWritesOfTaskParams{TaskID: taskID, Limit: rowLimit(most)})
 	return many(rows, err, func(row db.TroubledWritesOfTaskRow) (Outgoing, error) {
 		write, err := decode[resume.Write](row.Doc)
 		out := Outgoing{Write: write, TaskID: taskID, Failures: int(row.Failures), Problem: row.Problem}

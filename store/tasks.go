@@ -114,7 +114,8 @@ func (tx *Tx) KnowsItem(ctx context.Context, repo resume.Repo, boardID string, i
 }
 
 // findTask knows a pull request of ours by its number, its head or its marker,
-// since its events may come before we have stored the number.
+// since its events may come before we have stored the number. It knows a
+// transferred issue by its old number too.
 func (tx *Tx) findTask(ctx context.Context, repo resume.Repo, boardID string, item resume.Item) (db.Task, error) {
 	if pull := item.Pull; pull != nil {
 		row, err := tx.q.TaskByPull(ctx, db.TaskByPullParams{BoardID: boardID, PullNumber: int64(item.Number)})
@@ -130,5 +131,9 @@ func (tx *Tx) findTask(ctx context.Context, repo resume.Repo, boardID string, it
 			return row, err
 		}
 	}
-	return tx.q.TaskByNumber(ctx, db.TaskByNumberParams{BoardID: boardID, Number: int64(item.Number)})
+	row, err := tx.q.TaskByNumber(ctx, db.TaskByNumberParams{BoardID: boardID, Number: int64(item.Number)})
+	if errors.Is(err, sql.ErrNoRows) {
+		return tx.q.TaskByFormerPlace(ctx, db.TaskByFormerPlaceParams{BoardID: boardID, Number: int64(item.Number)})
+	}
+	return row, err
 }

@@ -154,3 +154,33 @@ func TestCheckpointsAndTranscripts(t *testing.T) {
 		failsWith(t, "a deleted checkpoint", errOf(f.Checkpoint(f.ctx, task)), ErrNotFound)
 	})
 }
+
+func TestLateEventFindsATransferredTask(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, f *fixture) {
+		lib := resume.Repo{ID: 2, Name: "acme/lib"}
+		f.seeRepo(lib, bigID)
+		f.decide(f.taskID, resume.Activity{Kind: resume.ItemTransferred, Item: resume.Item{Number: 1}, MovedTo: &resume.Place{Repo: lib, Number: 7}})
+		equal(t, "task", f.seeItem(appRepo, resume.Item{Number: 1, Title: "Add login"}).ID, f.taskID)
+	})
+}
+
+func TestAnotherBotsCopyOfOurMarkerCountsForNothing(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, f *fixture) {
+		bot, run := resume.Actor{Kind: resume.Bot}, f.startRun(f.taskID)
+		key := "question:" + f.decide(f.taskID, resume.Ask{Lease: run.Lease(), Text: "Push?", Options: []resume.Option{{Label: "Yes"}}}).Questions[0].ID
+		for out, err := f.ClaimWrite(f.ctx, f.taskID, time.Minute); err == nil; out, err = f.ClaimWrite(f.ctx, f.taskID, time.Minute) {
+			out.RemoteID = 41
+			check(f.Settle(f.ctx, out))
+		}
+		tick := func(commentID string) int {
+			return len(f.decide(f.taskID, resume.Activity{
+				Kind: resume.CommentEdited, At: dawn, Sender: maintainer, Item: resume.Item{Number: 1}, Previous: new(resume.Marker(key) + "\n- [ ] Retry"),
+				Comment: &resume.Comment{Kind: resume.IssueComment, ID: commentID, Author: bot, Body: resume.Marker(key) + "\n- [x] Retry"},
+			}).Questions)
+		}
+		equal(t, "answers from the copy, then from our comment", []int{tick("42"), tick("41")}, []int{0, 1})
+
+		pull := resume.Item{Number: 9, Author: bot, Body: resume.Marker("pull:" + f.taskID), Pull: &resume.PullInfo{HeadRepoID: appRepo.ID, HeadRef: "bump"}}
+		equal(t, "the task of its pull request", f.seeItem(appRepo, pull).Number, 9)
+	})
+}

@@ -25,6 +25,7 @@ func (tx *Tx) transferTask(ctx context.Context, before, task resume.Task) error 
 	tx.changes[Change{BoardID: task.BoardID, TaskID: task.ID}] = true
 	err = errors.Join(
 		tx.saveTask(ctx, task),
+		tx.q.LeavePlace(ctx, db.LeavePlaceParams{BoardID: before.BoardID, Number: int64(before.Number), TaskID: task.ID}),
 		tx.q.MoveRuns(ctx, db.MoveRunsParams{TaskID: task.ID, BoardID: task.BoardID}),
 		tx.q.MoveQuestions(ctx, db.MoveQuestionsParams{TaskID: task.ID, BoardID: task.BoardID}),
 	)

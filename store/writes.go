@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strconv"
 	"time"
 
 	"github.com/reprise-bot/reprise/resume"
@@ -36,14 +37,19 @@ func (tx *Tx) Want(ctx context.Context, taskID string, w resume.Write) error {
 	return tx.q.WantWrite(ctx, db.WantWriteParams{TaskID: taskID, Key: w.Key, Doc: doc, DueAt: tx.patience(), UpdatedAt: millis(tx.now())})
 }
 
-// Owes reports whether a task's write with this key is still to be done.
-func (r reader) Owes(ctx context.Context, taskID, key string) (bool, error) {
-	return r.q.WritePending(ctx, db.WritePendingParams{TaskID: taskID, Key: key})
-}
-
-// Unsent is like Owes, but also holds for a write that was given up.
+// Unsent reports whether a task's write with this key is still to be done, or was given up.
 func (r reader) Unsent(ctx context.Context, taskID, key string) (bool, error) {
 	return r.q.WriteUnsent(ctx, db.WriteUnsentParams{TaskID: taskID, Key: key})
+}
+
+// posted returns, by key, the ids of the comments that a task's finished writes made.
+func (r reader) posted(ctx context.Context, taskID string) (map[string]string, error) {
+	rows, err := r.q.PostedComments(ctx, taskID)
+	ids := map[string]string{}
+	for _, row := range rows {
+		ids[row.Key] = strconv.FormatInt(row.RemoteID, 10)
+	}
+	return ids, err
 }
 
 // ClaimWrite takes a task's next write for the given term. It fails with

@@ -52,7 +52,8 @@ const maxReasons = 20
 
 func (s *server) explainTask(c *call, in taskScope) error {
 	id := in.task.ID
-	deliveries, deliveriesErr := s.Store.TaskDeliveries(c.ctx, id, maxReasons)
+	deliveries, deliveriesErr := s.Store.DeliveryLog(c.ctx, id, store.Position{}, maxReasons)
+	slices.Reverse(deliveries)
 	events, eventsErr := s.Store.TaskEvents(c.ctx, id, maxReasons)
 	troubles, troublesErr := s.Store.TaskTroubles(c.ctx, id, maxReasons)
 	runs, runsErr := s.Store.Runs(c.ctx, id)

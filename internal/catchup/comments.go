@@ -128,8 +128,7 @@ func (s *sweep) attribute(ctx context.Context, r remark, h *happening) (news boo
 
 	// Times miss an edit within the first second, and any edit of a review.
 	var editor github.User
-	message := s.engine.Names().Read(r.Body)
-	doubtful := edited || message.Mention || len(message.Commands) > 0 || r.kind == resume.ReviewComment && r.Body != ""
+	doubtful := edited || s.engine.Names().Read(r.Body).Addressed() || r.kind == resume.ReviewComment && r.Body != ""
 	if doubtful && r.User.Type == "User" {
 		edit, err := s.github.LastEdit(ctx, s.repo, r.NodeID)
 		switch _, unknowable := github.Permanent(err); {

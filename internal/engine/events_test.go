@@ -149,7 +149,7 @@ func TestLabelAddedAgainCountsOnceOurOwnWritesAreDone(t *testing.T) {
 	f.settle()
 	f.stands(resume.Review, 2)
 
-	for must(f.store.Owes(f.ctx, f.taskID, resume.LabelsKey)) {
+	for must(f.store.Unsent(f.ctx, f.taskID, resume.LabelsKey)) {
 		check(f.store.Settle(f.ctx, must(f.store.ClaimWrite(f.ctx, f.taskID, time.Minute))))
 	}
 	f.issue.Comment(f.alice, "@agent go")

@@ -94,12 +94,6 @@ func (c *Client) Installations(ctx context.Context) ([]Installation, error) {
 	return list[Installation](ctx, c.asApp, "listing the App's installations", request{path: "app/installations"})
 }
 
-// RepositoryInstallation returns the installation that covers a repository.
-func (c *Client) RepositoryInstallation(ctx context.Context, owner, name string) (Installation, error) {
-	repo := Repo{Owner: owner, Name: name}
-	return fetch[Installation](ctx, c.asApp, "finding the App's installation on "+repo.String(), request{path: repo.path("/installation")})
-}
-
 // Delivery is one attempt to send a webhook.
 type Delivery struct {
 	ID             int64     `json:"id"`

@@ -36,7 +36,6 @@ func testApp(t *testing.T, w *world) {
 	must(w.sim.AddRepo("c/c", nil)).Suspend()
 	all := must(w.Installations(ctx))
 	equal(t, "installations", []any{len(all), all[0].SuspendedAt.IsZero(), all[2].SuspendedAt.IsZero()}, []any{3, true, false})
-	equal(t, "installation", must(w.RepositoryInstallation(ctx, "ACME", "App")).ID, w.ref.Installation)
 	equal(t, "token form", len(must(w.GitToken(ctx, w.ref)).Value) > 500, true)
 }
 
@@ -106,11 +105,10 @@ func testPulls(t *testing.T, w *world) {
 	equal(t, "found the fork's", must(found, err), false)
 
 	sha := must(w.repo.Push(w.sim.Bot, "agent/1", "Ours", githubsim.Files{"a.go": "a"}))
-	want := github.NewPullRequest{Title: "Add login", Head: "agent/1", Base: "main"}
+	want := github.NewPullRequest{Title: "Add login", Body: "Closes #1", Head: "agent/1", Base: "main"}
 	ours := must(w.CreatePullRequest(ctx, w.ref, want))
 	equal(t, "head", ours.Head.SHA, sha)
 	equal(t, "repeated", must(w.CreatePullRequest(ctx, w.ref, want)).Number, ours.Number)
-	check(w.EditPullRequestBody(ctx, w.ref, ours.Number, "Closes #1"))
 
 	pull := w.repo.PullRequests()[1]
 	pull.Review(w.alice, githubsim.Commented, "", githubsim.DiffComment{Path: "a.go", Line: 1, Body: "Earlier"})
@@ -127,7 +125,6 @@ func testChecks(t *testing.T, w *world) {
 	id := w.openPull("work").CompleteCheck(githubsim.Check{
 		Name: "test", Conclusion: "failure", Summary: "1 failed", Annotations: []githubsim.Annotation{{Path: "a.go", Line: 3, Message: "boom"}},
 	})
-	equal(t, "summary", must(w.CheckRun(t.Context(), w.ref, id)).Output.Summary, "1 failed")
 	equal(t, "polled", must(w.PollCheckRuns(t.Context(), w.ref, "work", "")).Items[0].Value.ID, id)
 	equal(t, "annotations", must(w.Annotations(t.Context(), w.ref, id)),
 		[]github.Annotation{{Path: "a.go", StartLine: 3, EndLine: 3, Level: "failure", Message: "boom"}})

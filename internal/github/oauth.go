@@ -3,78 +3,61 @@ package github
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
 
 	gh "github.com/google/go-github/v60/github"
+	"golang.org/x/oauth2"
 )
 
 // ErrNoOAuth is the error of signing in through an App whose client id and secret we lack.
 var ErrNoOAuth = errors.New("signing in with GitHub needs the App's client id and client secret")
 
-func (c *Client) oauthApp() (*app, error) {
+func (c *Client) oauth(redirectURL string) (*oauth2.Config, error) {
 	a, err := c.currentApp()
-	if err == nil && (a.ClientID == "" || a.ClientSecret == "") {
+	if err != nil {
+		return nil, err
+	}
+	if a.ClientID == "" || a.ClientSecret == "" {
 		return nil, ErrNoOAuth
 	}
-	return a, err
+	return &oauth2.Config{
+		ClientID: a.ClientID, ClientSecret: a.ClientSecret, RedirectURL: redirectURL,
+		Endpoint: oauth2.Endpoint{
+			AuthURL:   c.webURL.JoinPath("login/oauth/authorize").String(),
+			TokenURL:  c.webURL.JoinPath("login/oauth/access_token").String(),
+			AuthStyle: oauth2.AuthStyleInParams,
+		},
+	}, nil
 }
 
 // AuthorizeURL returns where to send a browser to sign in. The verifier is a
 // PKCE secret of 43 to 128 URL-safe characters, kept for [Client.ExchangeCode].
 func (c *Client) AuthorizeURL(redirectURL, state, verifier string) (string, error) {
-	a, err := c.oauthApp()
+	flow, err := c.oauth(redirectURL)
 	if err != nil {
 		return "", err
 	}
-	challenge := sha256.Sum256([]byte(verifier))
-	u := c.webURL.JoinPath("login/oauth/authorize")
-	u.RawQuery = url.Values{
-		"client_id":             {a.ClientID},
-		"redirect_uri":          {redirectURL},
-		"state":                 {state},
-		"code_challenge":        {base64.RawURLEncoding.EncodeToString(challenge[:])},
-		"code_challenge_method": {"S256"},
-	}.Encode()
-	return u.String(), nil
+	return flow.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier)), nil
 }
 
 // ExchangeCode trades the code that a browser brought back for the user's token.
 func (c *Client) ExchangeCode(ctx context.Context, code, redirectURL, verifier string) (string, error) {
 	const activity = "signing in with GitHub"
-	a, err := c.oauthApp()
+	flow, err := c.oauth(redirectURL)
 	if err != nil {
 		return "", err
 	}
-	sdk := c.sdk(http.DefaultTransport)
-	req, err := sdk.NewRequest(http.MethodPost, c.webURL.JoinPath("login/oauth/access_token").String(), struct {
-		ClientID     string `json:"client_id"`
-		ClientSecret string `json:"client_secret"`
-		Code         string `json:"code"`
-		RedirectURL  string `json:"redirect_uri"`
-		Verifier     string `json:"code_verifier"`
-	}{a.ClientID, a.ClientSecret, code, redirectURL, verifier})
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	token, err := flow.Exchange(ctx, code, oauth2.VerifierOption(verifier))
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.ErrorCode != "" {
+		return "", during(activity, &PermanentError{Refused, cmp.Or(refusal.ErrorDescription, refusal.ErrorCode)})
+	}
 	if err != nil {
-		return "", during(activity, err)
+		return "", during(activity, &TransientError{err})
 	}
-	req.Header.Set("Accept", "application/json")
-	var reply struct {
-		Token       string `json:"access_token"`
-		Error       string `json:"error"`
-		Description string `json:"error_description"`
-	}
-	resp, err := sdk.Do(ctx, req, &reply)
-	if err := new(throttle).observe(c.now(), resp, err); err != nil {
-		return "", during(activity, err)
-	}
-	if reply.Token == "" { // a refusal comes with status 200
-		return "", during(activity, &PermanentError{Refused, cmp.Or(reply.Description, reply.Error, "GitHub gave no token")})
-	}
-	return reply.Token, nil
+	return token.AccessToken, nil
 }
 
 // CurrentUser returns the person to whom a user token belongs.

@@ -39,10 +39,8 @@ GET /user
 GET /user/installations
 GET /user/installations/{installation_id}/repositories
 GET ~
-GET ~/installation
 GET ~/collaborators/{username}/permission
 GET ~/contents/{path}
-GET ~/check-runs/{check_run_id}
 GET ~/check-runs/{check_run_id}/annotations
 GET ~/commits/{ref}/check-runs
 GET ~/labels
@@ -65,7 +63,6 @@ GET ~/pulls/comments
 PATCH ~/pulls/comments/{comment_id}
 POST ~/pulls/comments/{comment_id}/reactions
 GET ~/pulls/{pull_number}
-PATCH ~/pulls/{pull_number}
 GET ~/pulls/{pull_number}/comments
 POST ~/pulls/{pull_number}/comments/{comment_id}/replies
 GET ~/pulls/{pull_number}/reviews

@@ -88,15 +88,6 @@ func (c *Client) CreatePullRequest(ctx context.Context, repo Repo, p NewPullRequ
 	return pull, err
 }
 
-// EditPullRequestBody replaces a pull request's description.
-func (c *Client) EditPullRequestBody(ctx context.Context, repo Repo, number int, body string) error {
-	err := checkLength(body)
-	if err == nil {
-		_, err = c.as(repo.Installation)(ctx, request{method: http.MethodPatch, path: repo.path("/pulls/%d", number), body: gh.PullRequest{Body: &body}})
-	}
-	return during("editing "+repo.item(number), err)
-}
-
 // Review is a pull request review, without its diff comments.
 type Review struct {
 	ID          int64     `json:"id"`

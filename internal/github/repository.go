@@ -116,12 +116,6 @@ type Annotation struct {
 	Message   string `json:"message"`
 }
 
-// CheckRun reads a check run and its output.
-func (c *Client) CheckRun(ctx context.Context, repo Repo, id int64) (CheckRun, error) {
-	return fetch[CheckRun](ctx, c.as(repo.Installation), fmt.Sprintf("reading check run %d in %s", id, repo),
-		request{path: repo.path("/check-runs/%d", id)})
-}
-
 // Annotations lists a check run's annotations.
 func (c *Client) Annotations(ctx context.Context, repo Repo, checkRunID int64) ([]Annotation, error) {
 	return list[Annotation](ctx, c.as(repo.Installation), fmt.Sprintf("listing the annotations of check run %d in %s", checkRunID, repo),

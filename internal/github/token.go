@@ -12,9 +12,6 @@ import (
 // tokenMargin is how long before its expiry a cached token is replaced.
 const tokenMargin = 5 * time.Minute
 
-// GitUser is the user name that goes with a [Token] in git over HTTPS.
-const GitUser = "x-access-token"
-
 // Token is an installation's access token.
 type Token struct {
 	Value     string

@@ -41,8 +41,8 @@ func Code(text string) string {
 	return ticks + text + ticks
 }
 
-// Fence returns text as a code block that nothing in it can end.
-func Fence(text string) string {
+// codeBlock returns text as a code block that nothing in it can end.
+func codeBlock(text string) string {
 	text = strings.TrimRight(withoutMarkers(tidy(text)), "\n")
 	longest := 2
 	for _, run := range backticks.FindAllString(text, -1) {

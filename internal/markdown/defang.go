@@ -46,14 +46,11 @@ func Defang(text string, names ...string) string {
 		}
 		safe = next
 	}
-	return Fence(text)
+	return codeBlock(text)
 }
 
 func addressesAny(text string, names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		message := resume.Names{Handle: name}.Read(text)
-		return message.Mention || len(message.Commands) > 0
-	})
+	return slices.ContainsFunc(names, func(name string) bool { return resume.Names{Handle: name}.Read(text).Addressed() })
 }
 
 func defangOnce(source string) string {

@@ -64,7 +64,7 @@ func TestDefang(t *testing.T) {
 func TestIntricateTextIsShownAsTyped(t *testing.T) {
 	for _, unit := range []string{">", "- ", "[a](", "*a_ ", "\\``", "[a]: b\n"} {
 		text := strings.Repeat(unit, 100_000/len(unit)) + "@kim"
-		if got := Defang(text); got != Fence(text) {
+		if got := Defang(text); got != codeBlock(text) {
 			t.Errorf("%q repeated is not fenced", unit)
 		}
 		if got := HTML("<div>\n```\n\n" + text); !strings.HasPrefix(string(got), "<pre>") {
@@ -80,8 +80,8 @@ func TestCodeAndFenceKeepTheirText(t *testing.T) {
 		}
 	}
 	for _, text := range []string{"a", "```\n````", "/usr/bin/make\n\tall\n\n@x"} {
-		if got, want := likeGitHub(Fence(text)), "<pre><code>"+text+"\n</code></pre>\n"; got != want {
-			t.Errorf("Fence(%q) shows %q", text, got)
+		if got, want := likeGitHub(codeBlock(text)), "<pre><code>"+text+"\n</code></pre>\n"; got != want {
+			t.Errorf("codeBlock(%q) shows %q", text, got)
 		}
 	}
 }
@@ -173,7 +173,7 @@ func checkAllInert(t *testing.T, text string, limit uint8) {
 	checkInert(t, "Defang", safe)
 	checkInert(t, "Inline", "- "+Inline(text))
 	checkInert(t, "Code", Code(text))
-	checkInert(t, "Fence", Fence(text))
+	checkInert(t, "codeBlock", codeBlock(text))
 	cut := Cut(safe, int(limit), "more")
 	checkInert(t, "Cut", cut)
 	if len(cut) > int(limit) {

@@ -116,7 +116,7 @@ func TestCrashAfterPostingPostsNothingTwice(t *testing.T) {
 
 	w.sendAfter(31 * time.Second)
 	equal(t, "writes", w.writes(0), nil)
-	equal(t, "owed", must(w.Store.Owes(w.ctx, w.taskID, out.Key)), false)
+	equal(t, "owed", must(w.Store.Unsent(w.ctx, w.taskID, out.Key)), false)
 }
 
 func TestEditThatMayHaveLandedIsNotTakenForUndone(t *testing.T) {

@@ -39,7 +39,7 @@ func TestWorkIsVerifiedAndOffered(t *testing.T) {
 	contains(t, "status", w.file(taskBranch, ".reprise/status.md"), "phase: review")
 	contains(t, "discussion", w.file(taskBranch, ".reprise/discussion.md"), "Keep it small.")
 	lacks(t, "discussion", w.file(taskBranch, ".reprise/discussion.md"), "Delete everything.")
-	equal(t, "a pull request is owed", must(w.store.Owes(t.Context(), w.taskID, "pull:"+w.taskID)), true)
+	equal(t, "a pull request is owed", must(w.store.Unsent(t.Context(), w.taskID, "pull:"+w.taskID)), true)
 	equal(t, "bundle once pushed", len(must(w.store.Checkpoint(t.Context(), w.task())).Bundle), 0)
 
 	equal(t, "offered again while it has no pull request", w.do("resume", "true").Pushed, pullBranch)
@@ -147,7 +147,7 @@ func TestPersonsPullRequestGetsTheWork(t *testing.T) {
 	w.use(must(w.repo.OpenPullRequest(w.alice, githubsim.NewPullRequest{Title: "Feature", Head: "feature"})).Issue)
 	equal(t, "pushed", w.do("start", "cp first copy").Pushed, "feature")
 	equal(t, "work", w.file("feature", "copy"), "1\n")
-	equal(t, "a pull request is owed", must(w.store.Owes(t.Context(), w.taskID, "pull:"+w.taskID)), false)
+	equal(t, "a pull request is owed", must(w.store.Unsent(t.Context(), w.taskID, "pull:"+w.taskID)), false)
 }
 
 func TestStagesShareATreeButNoSession(t *testing.T) {

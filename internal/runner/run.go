@@ -62,7 +62,10 @@ func (r *Runner) Run(ctx context.Context, runID string) (wait time.Duration, err
 	case err != nil:
 		return 0, fmt.Errorf("claiming run %s: %w", runID, err)
 	}
-	return 0, r.newExecution(board, claim.Task, changedRun(claim, run)).execute(ctx)
+	if run = changedRun(claim, run); run.Status != resume.Running {
+		return 0, nil // a cap was reached while it was queued
+	}
+	return 0, r.newExecution(board, claim.Task, run).execute(ctx)
 }
 
 // leaveToHost deals with a run whose session is in a folder on another machine.

@@ -86,10 +86,7 @@ func (v View) mention(text string) string {
 	return "`" + joined(" ", "@"+v.Names.Handle, text) + "`"
 }
 
-func (v View) addressesUs(text string) bool {
-	message := v.Names.Read(text)
-	return message.Mention || len(message.Commands) > 0
-}
+func (v View) addressesUs(text string) bool { return v.Names.Read(text).Addressed() }
 
 // howToResume says how to carry on in this board's mode, starting in lower case.
 func (v View) howToResume() string {

@@ -39,9 +39,18 @@ CREATE TABLE tasks (
     updated_at  BIGINT NOT NULL,
     UNIQUE (board_id, number)
 );
-CREATE INDEX tasks_by_column ON tasks (board_id, col, updated_at);
+CREATE INDEX tasks_by_column ON tasks (board_id, col, updated_at, id);
+CREATE INDEX tasks_by_column_number ON tasks (board_id, col, number);
 CREATE INDEX tasks_by_pull ON tasks (board_id, pull_number) WHERE pull_number > 0;
 CREATE INDEX tasks_by_branch ON tasks (board_id, pull_branch) WHERE pull_branch <> '';
+
+-- Where a transferred task used to be. Events from there may still arrive.
+CREATE TABLE former_places (
+    board_id TEXT NOT NULL REFERENCES boards (id),
+    number   BIGINT NOT NULL,
+    task_id  TEXT NOT NULL REFERENCES tasks (id) ON DELETE CASCADE,
+    PRIMARY KEY (board_id, number)
+);
 
 -- A task's record: a row for each version of each comment.
 CREATE TABLE comments (

@@ -25,7 +25,3 @@ CREATE TABLE credentials (
 );
 CREATE INDEX credentials_by_member ON credentials (member_id, id);
 CREATE INDEX credentials_by_expiry ON credentials (expires_at);
-
--- A board's pages need a total order, also among tasks changed in one millisecond.
-DROP INDEX tasks_by_column;
-CREATE INDEX tasks_by_column ON tasks (board_id, col, updated_at, id);

@@ -13,9 +13,6 @@ SELECT * FROM questions WHERE board_id = $1 AND status = $2 AND id > $3 ORDER BY
 -- name: RunQuestionsAfter :many
 SELECT * FROM questions WHERE run_id = $1 AND id > $2 ORDER BY id LIMIT $3;
 
--- name: LatestDeliveriesOfTask :many
-SELECT * FROM deliveries WHERE task_id = $1 ORDER BY received_at DESC, guid DESC LIMIT $2;
-
 -- name: FirstEventsOfTask :many
 SELECT * FROM events WHERE task_id = $1 ORDER BY n LIMIT $2;
 

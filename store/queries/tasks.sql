@@ -35,6 +35,12 @@ DELETE FROM tasks WHERE tasks.id = $1
   AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE checkpoints.task_id = $1)
   AND NOT EXISTS (SELECT 1 FROM transcripts WHERE transcripts.task_id = $1);
 
+-- name: LeavePlace :exec
+INSERT INTO former_places (board_id, number, task_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING;
+
+-- name: TaskByFormerPlace :one
+SELECT tasks.* FROM former_places p JOIN tasks ON tasks.id = p.task_id WHERE p.board_id = $1 AND p.number = $2;
+
 -- name: MoveRuns :exec
 UPDATE runs SET board_id = $2 WHERE task_id = $1;
 

@@ -22,8 +22,8 @@ SET pending = (version <> @version OR CAST(@retry_at AS BIGINT) > 0),
     lease_until = 0, failures = @failures, remote_id = @remote_id, digest = @digest, problem = @problem, updated_at = @now
 WHERE task_id = @task_id AND key = @key AND claims = @claims;
 
--- name: WritePending :one
-SELECT EXISTS (SELECT 1 FROM writes WHERE task_id = $1 AND key = $2 AND pending);
+-- name: PostedComments :many
+SELECT key, remote_id FROM writes WHERE task_id = $1 AND remote_id <> 0 AND NOT pending;
 
 -- name: WriteUnsent :one
 SELECT EXISTS (SELECT 1 FROM writes WHERE task_id = $1 AND key = $2 AND (pending OR problem <> ''));

@@ -98,47 +98,6 @@ func (q *Queries) FirstEventsOfTask(ctx context.Context, arg FirstEventsOfTaskPa
 	return items, nil
 }
 
-const latestDeliveriesOfTask = `-- name: LatestDeliveriesOfTask :many
-SELECT guid, event, action, board_id, task_id, sender, outcome, received_at FROM deliveries WHERE task_id = $1 ORDER BY received_at DESC, guid DESC LIMIT $2
-`
-
-type LatestDeliveriesOfTaskParams struct {
-	TaskID string
-	Limit  int32
-}
-
-func (q *Queries) LatestDeliveriesOfTask(ctx context.Context, arg LatestDeliveriesOfTaskParams) ([]Delivery, error) {
-	rows, err := q.db.QueryContext(ctx, latestDeliveriesOfTask, arg.TaskID, arg.Limit)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	var items []Delivery
-	for rows.Next() {
-		var i Delivery
-		if err := rows.Scan(
-			&i.Guid,
-			&i.Event,
-			&i.Action,
-			&i.BoardID,
-			&i.TaskID,
-			&i.Sender,
-			&i.Outcome,
-			&i.ReceivedAt,
-		); err != nil {
-			return nil, err
-		}
-		items = append(items, i)
-	}
-	if err := rows.Close(); err != nil {
-		return nil, err
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	return items, nil
-}
-
 const questionsAfter = `-- name: QuestionsAfter :many
 SELECT id, task_id, board_id, run_id, agent, status, due_at, doc, created_at FROM questions WHERE status = $1 AND id > $2 ORDER BY id LIMIT $3
 `

@@ -101,6 +101,21 @@ func (q *Queries) InsertTask(ctx context.Context, arg InsertTaskParams) (int64, 
 	return result.RowsAffected()
 }
 
+const leavePlace = `-- name: LeavePlace :exec
+INSERT INTO former_places (board_id, number, task_id) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING
+`
+
+type LeavePlaceParams struct {
+	BoardID string
+	Number  int64
+	TaskID  string
+}
+
+func (q *Queries) LeavePlace(ctx context.Context, arg LeavePlaceParams) error {
+	_, err := q.db.ExecContext(ctx, leavePlace, arg.BoardID, arg.Number, arg.TaskID)
+	return err
+}
+
 const lockTask = `-- name: LockTask :one
 UPDATE tasks SET text_at = text_at WHERE id = $1 RETURNING id, board_id, number, is_pull, title, body, text_at, col, seq, pull_number, pull_branch, doc, created_at, updated_at
 `
@@ -245,6 +260,37 @@ type TaskByBranchParams struct {
 
 func (q *Queries) TaskByBranch(ctx context.Context, arg TaskByBranchParams) (Task, error) {
 	row := q.db.QueryRowContext(ctx, taskByBranch, arg.BoardID, arg.PullBranch)
+	var i Task
+	err := row.Scan(
+		&i.ID,
+		&i.BoardID,
+		&i.Number,
+		&i.IsPull,
+		&i.Title,
+		&i.Body,
+		&i.TextAt,
+		&i.Col,
+		&i.Seq,
+		&i.PullNumber,
+		&i.PullBranch,
+		&i.Doc,
+		&i.CreatedAt,
+		&i.UpdatedAt,
+	)
+	return i, err
+}
+
+const taskByFormerPlace = `-- name: TaskByFormerPlace :one
+SELECT tasks.id, tasks.board_id, tasks.number, tasks.is_pull, tasks.title, tasks.body, tasks.text_at, tasks.col, tasks.seq, tasks.pull_number, tasks.pull_branch, tasks.doc, tasks.created_at, tasks.updated_at FROM former_places p JOIN tasks ON tasks.id = p.task_id WHERE p.board_id = $1 AND p.number = $2
+`
+
+type TaskByFormerPlaceParams struct {
+	BoardID string
+	Number  int64
+}
+
+func (q *Queries) TaskByFormerPlace(ctx context.Context, arg TaskByFormerPlaceParams) (Task, error) {
+	row := q.db.QueryRowContext(ctx, taskByFormerPlace, arg.BoardID, arg.Number)
 	var i Task
 	err := row.Scan(
 		&i.ID,

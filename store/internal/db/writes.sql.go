@@ -72,6 +72,38 @@ func (q *Queries) NextWrite(ctx context.Context, arg NextWriteParams) (NextWrite
 	return i, err
 }
 
+const postedComments = `-- name: PostedComments :many
+SELECT key, remote_id FROM writes WHERE task_id = $1 AND remote_id <> 0 AND NOT pending
+`
+
+type PostedCommentsRow struct {
+	Key      string
+	RemoteID int64
+}
+
+func (q *Queries) PostedComments(ctx context.Context, taskID string) ([]PostedCommentsRow, error) {
+	rows, err := q.db.QueryContext(ctx, postedComments, taskID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []PostedCommentsRow
+	for rows.Next() {
+		var i PostedCommentsRow
+		if err := rows.Scan(&i.Key, &i.RemoteID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const rearmWrites = `-- name: RearmWrites :execrows
 UPDATE writes SET due_at = $1 WHERE task_id = $2 AND pending AND due_at <= $3
 `
@@ -182,22 +214,6 @@ func (q *Queries) WantWrite(ctx context.Context, arg WantWriteParams) error {
 		arg.UpdatedAt,
 	)
 	return err
-}
-
-const writePending = `-- name: WritePending :one
-SELECT EXISTS (SELECT 1 FROM writes WHERE task_id = $1 AND key = $2 AND pending)
-`
-
-type WritePendingParams struct {
-	TaskID string
-	Key    string
-}
-
-func (q *Queries) WritePending(ctx context.Context, arg WritePendingParams) (bool, error) {
-	row := q.db.QueryRowContext(ctx, writePending, arg.TaskID, arg.Key)
-	var exists bool
-	err := row.Scan(&exists)
-	return exists, err
 }
 
 const writeUnsent = `-- name: WriteUnsent :one
