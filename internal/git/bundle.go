@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -14,6 +15,9 @@ const bundleSignature = "# v2 git bundle\n"
 // WriteBundle writes a bundle of what tips reach and known does not, or nothing if that is empty.
 // Unlike "git bundle" it needs no refs, and it skips known commits that this repository lacks.
 func (r Repo) WriteBundle(ctx context.Context, w io.Writer, tips, known []string) error {
+	if !slices.ContainsFunc(tips, func(tip string) bool { return !slices.Contains(known, tip) }) {
+		return nil
+	}
 	commits, err := r.Feed(ctx, Revisions(tips, known), "rev-list", "--boundary", "--ignore-missing", "--stdin")
 	if err != nil || commits == "" {
 		return err

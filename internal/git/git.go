@@ -76,6 +76,8 @@ type Repo struct {
 	Dir  string
 	Env  []string
 	Exec Exec
+
+	memory *memory // see Remembering
 }
 
 // CleanEnv is an environment in which git reads no system or global settings and asks nothing.
@@ -167,8 +169,10 @@ func (r Repo) Line(ctx context.Context, args ...string) (string, error) {
 // List runs git and returns the NUL-separated fields of its output.
 func (r Repo) List(ctx context.Context, args ...string) ([]string, error) {
 	out, err := r.Feed(ctx, "", args...)
-	return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }), err
+	return fields(out), err
 }
+
+func fields(out string) []string { return strings.FieldsFunc(out, func(c rune) bool { return c == 0 }) }
 
 // Run runs git for its effect.
 func (r Repo) Run(ctx context.Context, args ...string) error {

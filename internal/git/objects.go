@@ -26,20 +26,29 @@ func (r Repo) ID(ctx context.Context, input string, args ...string) (string, err
 
 // Resolve returns the commit that name stands for, or "" if there is none.
 func (r Repo) Resolve(ctx context.Context, name string) (string, error) {
+	if name == "" || r.memory.hasCommit(name) {
+		return name, nil
+	}
 	id, err := r.ID(ctx, "", "rev-parse", "--quiet", "--verify", "--end-of-options", name+"^{commit}")
 	if IsNo(err) {
 		return "", nil
 	}
+	r.memory.noteCommit(id)
 	return id, err
 }
 
 // Present returns those of the ids that name a commit here, in order and once each.
 func (r Repo) Present(ctx context.Context, ids ...string) ([]string, error) {
-	out, err := r.Feed(ctx, strings.Join(Distinct(ids...), "\n"), "cat-file", "--batch-check=%(objectname) %(objecttype)")
+	ids = Distinct(ids...)
+	if !slices.ContainsFunc(ids, func(id string) bool { return !r.memory.hasCommit(id) }) {
+		return ids, nil
+	}
+	out, err := r.Feed(ctx, strings.Join(ids, "\n"), "cat-file", "--batch-check=%(objectname) %(objecttype)")
 	var present []string
 	for line := range strings.Lines(out) {
 		if id, ok := strings.CutSuffix(line, " commit\n"); ok {
 			present = append(present, id)
+			r.memory.noteCommit(id)
 		}
 	}
 	return present, err
@@ -58,7 +67,10 @@ func Distinct(ids ...string) []string {
 
 // Between lists the commits that tip reaches and none of known does. Options go to rev-list.
 func (r Repo) Between(ctx context.Context, tip string, known []string, options ...string) ([]string, error) {
-	out, err := r.Feed(ctx, Revisions([]string{tip}, known), append([]string{"rev-list", "--stdin"}, options...)...)
+	if slices.Contains(known, tip) {
+		return nil, nil
+	}
+	out, err := r.recall(ctx, Revisions([]string{tip}, known), append([]string{"rev-list", "--stdin"}, options...)...)
 	return strings.Fields(out), err
 }
 
@@ -76,20 +88,20 @@ func Revisions(tips, known []string) string {
 
 // Reached reports whether commit is one of tips or an ancestor of one.
 func (r Repo) Reached(ctx context.Context, commit string, tips ...string) (bool, error) {
-	if slices.Contains(tips, commit) {
-		return true, nil
-	}
 	beyond, err := r.Between(ctx, commit, tips, "--max-count=1")
 	return err == nil && len(beyond) == 0, err
 }
 
 // MergeBase returns the best common ancestor, or "" for unrelated commits.
 func (r Repo) MergeBase(ctx context.Context, a, b string) (string, error) {
-	id, err := r.ID(ctx, "", "merge-base", a, b)
+	if a == b {
+		return a, nil
+	}
+	id, err := r.recall(ctx, "", "merge-base", a, b)
 	if IsNo(err) {
 		return "", nil
 	}
-	return id, err
+	return strings.TrimSpace(id), err
 }
 
 // Commit is a commit object, less any signature.
@@ -102,7 +114,7 @@ type Commit struct {
 
 // ReadCommit parses the commit with the given id.
 func (r Repo) ReadCommit(ctx context.Context, id string) (Commit, error) {
-	raw, err := r.Feed(ctx, "", "cat-file", "commit", id)
+	raw, err := r.recall(ctx, "", "cat-file", "commit", id)
 	header, message, _ := strings.Cut(raw, "\n\n")
 	c := Commit{Message: message}
 	for line := range strings.SplitSeq(header, "\n") {
@@ -133,5 +145,7 @@ func (r Repo) NewCommit(ctx context.Context, tree, message string, parents ...st
 	for _, parent := range Distinct(parents...) {
 		args = append(args, "-p", parent)
 	}
-	return r.ID(ctx, strings.TrimSpace(strings.ReplaceAll(message, "\x00", ""))+"\n", args...)
+	id, err := r.ID(ctx, strings.TrimSpace(strings.ReplaceAll(message, "\x00", ""))+"\n", args...)
+	r.memory.noteCommit(id)
+	return id, err
 }

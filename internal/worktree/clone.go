@@ -79,7 +79,7 @@ func (c *Clone) Checkpoint(ctx context.Context) (cp Checkpoint, err error) {
 	}
 	index := scratchIndex(c.gitDir)
 	defer os.Remove(index)
-	if s.files, err = scanFiles(ctx, c.repo, index, s.head, []string{stateDir + ".local"}); err != nil {
+	if s.files, _, err = scanFiles(ctx, c.repo, index, s.head, []string{stateDir + ".local"}); err != nil {
 		return cp, err
 	}
 	cp.Head = s.head

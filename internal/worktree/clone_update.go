@@ -61,7 +61,7 @@ func (c *Clone) Update(ctx context.Context, branch string) (err error) {
 	}
 	index := scratchIndex(c.gitDir)
 	defer os.Remove(index)
-	files, err := scanFiles(ctx, c.repo, index, head, []string{stateDir + ".local"})
+	files, _, err := scanFiles(ctx, c.repo, index, head, []string{stateDir + ".local"})
 	if err != nil {
 		return err
 	}

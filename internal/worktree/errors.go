@@ -27,14 +27,20 @@ type ConflictError struct {
 }
 
 func (e *ConflictError) Error() string {
-	files := strings.Join(e.Files[:min(len(e.Files), maxNamedFiles)], ", ")
-	if more := len(e.Files) - maxNamedFiles; more > 0 {
-		files += fmt.Sprintf(" and %d more", more)
-	}
+	files := NameFiles(e.Files)
 	if e.Branch == "" {
 		return "conflict markers remain in " + files
 	}
 	return fmt.Sprintf("commits pushed to %s conflict with the task's work in %s", e.Branch, files)
+}
+
+// NameFiles lists paths for a message, and only counts them past the first few.
+func NameFiles(paths []string) string {
+	names := strings.Join(paths[:min(len(paths), maxNamedFiles)], ", ")
+	if more := len(paths) - maxNamedFiles; more > 0 {
+		names += fmt.Sprintf(" and %d more", more)
+	}
+	return names
 }
 
 // RefusedError means that a push is not allowed, and that trying again will not help.

@@ -19,7 +19,7 @@ func (m *Mirror) entries(ctx context.Context, tree string, paths []string) (map[
 	if tree == "" || len(paths) == 0 {
 		return entries, nil
 	}
-	lines, err := m.repo.List(ctx, append([]string{"ls-tree", "-r", "-z", tree, "--"}, paths...)...)
+	lines, err := m.repo.Inspect(ctx, append([]string{"ls-tree", "-r", "-z", tree, "--"}, paths...)...)
 	for _, line := range lines {
 		entries[entryPath(line)] = line
 	}
@@ -150,6 +150,6 @@ func (m *Mirror) cleanCommit(ctx context.Context, id string, copies map[string]s
 
 // differs reports whether two trees differ outside .reprise/.
 func (m *Mirror) differs(ctx context.Context, a, b string) (bool, error) {
-	names, err := m.repo.List(ctx, "diff-tree", "-z", "--name-only", a, b)
+	names, err := m.repo.Inspect(ctx, "diff-tree", "-z", "--name-only", a, b)
 	return slices.ContainsFunc(names, func(name string) bool { return name != stateDir }), err
 }

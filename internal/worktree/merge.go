@@ -164,7 +164,7 @@ func (t *Tree) mergeTrees(ctx context.Context, ours, theirs string) (string, []s
 
 // unresolved lists the files in tree that still have markers from mergeTrees.
 func (t *Tree) unresolved(ctx context.Context, tree string) ([]string, error) {
-	return t.repo.List(ctx, "diff-tree", "-r", "-z", "--name-only", "-S<<<<<<< "+t.ref("ours"), t.base(), tree)
+	return t.repo.Inspect(ctx, "diff-tree", "-r", "-z", "--name-only", "-S<<<<<<< "+t.ref("ours"), t.base(), tree)
 }
 
 // newCommit makes a real commit of tree, less what no real commit may change.

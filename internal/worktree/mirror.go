@@ -13,13 +13,15 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
-	"syscall"
+
+	"github.com/gofrs/flock"
 
 	"github.com/reprise-bot/reprise/internal/git"
 )
 
 // Mirror is a board's bare repository, which only the bot touches. Any number of goroutines and
-// processes may use one folder, as long as each task has one user at a time.
+// processes may use one folder, as long as each task has one user at a time. Open it anew for each
+// run, since it remembers what git has said.
 type Mirror struct {
 	dir    string
 	remote Remote
@@ -42,7 +44,7 @@ func OpenMirror(ctx context.Context, dir string, remote Remote) (*Mirror, error)
 		}
 	}
 	repo := git.Repo{Dir: filepath.Join(dir, "mirror.git"), Env: git.CleanEnv(), Exec: git.Unconfined}
-	m := &Mirror{dir: dir, remote: remote, repo: repo.WithEnv("GIT_DIR=.").Inert()}
+	m := &Mirror{dir: dir, remote: remote, repo: repo.WithEnv("GIT_DIR=.").Inert().Remembering()}
 	if err := m.create(ctx); err != nil {
 		return nil, fmt.Errorf("making mirror: %w", err)
 	}
@@ -142,14 +144,11 @@ func (m *Mirror) setRefs(ctx context.Context, refs map[string]string) error {
 
 // locked runs f under the mirror's lock, which the kernel releases if this process dies.
 func (m *Mirror) locked(f func() error) error {
-	lock, err := os.OpenFile(filepath.Join(m.dir, "lock"), os.O_CREATE|os.O_RDWR, 0o600)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
+	lock := flock.New(filepath.Join(m.dir, "lock"))
+	if err := lock.Lock(); err != nil {
 		return fmt.Errorf("locking mirror: %w", err)
 	}
+	defer lock.Close()
 	return f()
 }
 

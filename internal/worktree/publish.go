@@ -13,6 +13,9 @@ const maxPushAttempts = 4
 type PublishOptions struct {
 	// PullRequest pushes the real commits to the pull request's branch as well.
 	PullRequest bool
+	// Untouched promises that nothing has written to the tree since Checkpoint, which spares
+	// reading it again.
+	Untouched bool
 	// Secrets may appear in no file, path or commit message that is pushed.
 	Secrets []string
 	// Guard, if set, runs right before each push. Its error stops Publish and is returned.
@@ -49,7 +52,7 @@ func (t *Tree) publish(ctx context.Context, opts PublishOptions) (Checkpoint, er
 	if err := t.refresh(ctx); err != nil {
 		return Checkpoint{}, err
 	}
-	c, s, err := t.read(ctx)
+	c, s, err := t.reread(ctx, opts.Untouched)
 	if err != nil {
 		return Checkpoint{}, err
 	}

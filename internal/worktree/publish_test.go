@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reprise-bot/reprise/internal/git"
 	"github.com/reprise-bot/reprise/internal/worktree"
 )
 
@@ -258,4 +259,38 @@ func TestReopeningAfterRemove(t *testing.T) {
 		t.Error("the lost checkpoint is not reported")
 	}
 	b.want(tree.Dir, "cat a", "two")
+}
+
+func TestTheDefaultBranchIsNeverATasks(t *testing.T) {
+	b := newBoard(t)
+	b.task.PullBranch = "trunk"
+	_, err := b.tryOpen(false)
+	_ = failure[*worktree.RefusedError](b, err)
+	b.task.PullBranch, b.task.Prefix, b.task.Slug = "", "", "trunk"
+	_, err = b.tryOpen(false)
+	_ = failure[*worktree.RefusedError](b, err)
+}
+
+func TestAnUntouchedTreeIsPushedWithoutBeingRead(t *testing.T) {
+	b := newBoard(t)
+	commands := 0
+	b.task.Exec = func(ctx context.Context, c worktree.Cmd) (int, error) { commands++; return git.Unconfined(ctx, c) }
+	tree, opts := b.open(), worktree.PublishOptions{PullRequest: true, Untouched: true}
+	b.sh(tree.Dir, "echo two >a")
+	b.commit(tree)
+	b.checkpoint(tree)
+	commands = 0
+	if b.ok(b.publish(tree, opts)); commands > 0 {
+		t.Errorf("%d commands ran in the tree", commands)
+	}
+
+	// What people have pushed meanwhile still reaches the tree.
+	b.sh(tree.Dir, "echo three >a")
+	b.commit(tree)
+	b.checkpoint(tree)
+	b.personPushes(pullBranch, "echo theirs >b")
+	b.personPushes("trunk", "echo newer >c")
+	b.ok(b.publish(tree, opts))
+	b.want(b.origin, "git show $PULL:a $PULL:b", "three theirs")
+	b.want(tree.Dir, "cat a b; git status --short; git show origin/trunk:c; git rev-parse HEAD", "three theirs newer "+b.saved.Head)
 }

@@ -159,11 +159,10 @@ func (t *Tree) setAside(ctx context.Context, c checkout, safe []string) (string,
 			return fmt.Sprintf("%q in it has commits that were never pushed", name), err
 		}
 	}
-	untracked, err := c.repo.List(ctx, "ls-files", "-z", "--others", "--exclude-standard")
-	if i := slices.IndexFunc(untracked, func(name string) bool { return strings.HasSuffix(name, "/") }); i >= 0 {
-		return fmt.Sprintf("%q in it is a repository of its own", untracked[i]), err
+	if len(t.Nested) > 0 {
+		return fmt.Sprintf("%q in it is a repository of its own", t.Nested[0]), nil
 	}
-	return "", err
+	return "", nil
 }
 
 // forget drops the task's refs from the mirror, and lets git pack and prune if that is due.

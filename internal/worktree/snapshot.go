@@ -84,20 +84,21 @@ func scratchIndex(gitDir string) string { return filepath.Join(gitDir, scratchIn
 
 // scanFiles stores the working files as a tree, through the scratch file index. Paths in skip stay
 // as head has them. It avoids "git add", which runs git in submodules under their own settings.
-func scanFiles(ctx context.Context, repo git.Repo, index, head string, skip []string) (string, error) {
+// Folders that are repositories of their own are left out, and returned as nested.
+func scanFiles(ctx context.Context, repo git.Repo, index, head string, skip []string) (files string, nested []string, err error) {
 	// Files staged with "add --force" are work although they are ignored.
 	paths, err := repo.List(ctx, "diff-index", "--cached", "-z", "--name-only", "--diff-filter=A", head)
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	// Starting from the real index keeps its timestamps, so unchanged files are not read.
 	if err := repo.Run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "--index-output="+index, head); err != nil {
-		return "", err
+		return "", nil, err
 	}
 	repo = repo.WithEnv("GIT_INDEX_FILE=" + index)
 	changes, err := repo.List(ctx, "diff-files", "-z", "--name-status", "--ignore-submodules=dirty")
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	var deleted []string
 	for change := range slices.Chunk(changes, 2) {
@@ -110,10 +111,11 @@ func scanFiles(ctx context.Context, repo git.Repo, index, head string, skip []st
 	for _, filter := range []string{"--exclude-standard", stateDir + "/"} {
 		untracked, err := repo.List(ctx, "ls-files", "-z", "--others", filter)
 		if err != nil {
-			return "", err
+			return "", nil, err
 		}
 		paths = append(paths, untracked...)
 	}
+	nested = slices.DeleteFunc(slices.Clone(paths), func(name string) bool { return !strings.HasSuffix(name, "/") || under(name, skip...) })
 	update := func(paths []string, options ...string) error {
 		paths = slices.DeleteFunc(paths, func(name string) bool { return name == stateDir || under(name, skip...) })
 		if len(paths) == 0 {
@@ -123,12 +125,13 @@ func scanFiles(ctx context.Context, repo git.Repo, index, head string, skip []st
 		return err
 	}
 	if err := update(deleted, "--force-remove"); err != nil {
-		return "", err
+		return "", nil, err
 	}
 	if err := update(paths, "--add", "--remove", "--replace"); err != nil {
-		return "", err
+		return "", nil, err
 	}
-	return repo.ID(ctx, "", "write-tree")
+	files, err = repo.ID(ctx, "", "write-tree")
+	return files, nested, err
 }
 
 // unpackFiles turns the working files from the tree old into s.files, and the index into s.head,

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -14,18 +13,20 @@ import (
 	"github.com/reprise-bot/reprise/internal/git"
 )
 
-// This file holds every git command that runs inside a tree.
+// This file reads a tree, and apply.go changes one. Git runs there only through these two.
 
-// headRef keeps the last head that the bot set from the agent's garbage collection.
-const headRef = "refs/reprise/head"
-
-// confined returns git in the tree, with every program that its settings could name switched off.
-func (t *Tree) confined(ctx context.Context) (git.Repo, error) {
-	repo := git.Repo{Dir: t.Dir, Env: git.CleanEnv(), Exec: t.task.Exec}.
+// inert returns git in the tree, with hooks and the like switched off.
+func (t *Tree) inert() git.Repo {
+	return git.Repo{Dir: t.Dir, Env: git.CleanEnv(), Exec: t.task.Exec}.
 		WithEnv("GIT_DIR=.git", "GIT_WORK_TREE=.", "GIT_ALLOW_PROTOCOL=none").
 		WithEnv(t.task.Author.env()...).
 		Inert().
 		WithConfig("core.splitIndex", "false")
+}
+
+// confined is inert with the filters off too, and so every program that the agent's settings could name.
+func (t *Tree) confined(ctx context.Context) (git.Repo, error) {
+	repo := t.inert()
 	keys, err := repo.List(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
 	if err != nil && !git.IsNo(err) {
 		return repo, err
@@ -47,6 +48,7 @@ type checkout struct {
 	commit   string   // the snapshot as a commit, in both the tree and the mirror; "" in a new tree
 	onBranch bool     // HEAD is the task's branch
 	strayed  []string // that branch's tip, if HEAD is elsewhere
+	applied  bool     // apply made it so, and nothing has run there since
 }
 
 // initGit gives the tree a new, empty .git.
@@ -55,18 +57,18 @@ func (t *Tree) initGit(ctx context.Context) (checkout, error) {
 		return checkout{}, err
 	}
 	repo := git.Repo{Dir: t.Dir, Env: git.CleanEnv(), Exec: t.task.Exec}
-	for _, args := range [][]string{
-		{"init", "--quiet", "--template=", "--initial-branch=" + t.task.Branch()},
-		{"config", "--", "user.name", t.task.Author.Name},
-		{"config", "--", "user.email", t.task.Author.Email},
-		{"config", "core.excludesFile", excludeFile},
-	} {
-		if err := repo.Run(ctx, args...); err != nil {
-			return checkout{}, err
-		}
+	if err := repo.Run(ctx, "init", "--quiet", "--template=", "--initial-branch="+t.task.Branch()); err != nil {
+		return checkout{}, err
 	}
-	repo, err := t.confined(ctx)
-	return checkout{repo: repo}, err
+	return checkout{repo: t.inert()}, inRoot(t.Dir, func(root *os.Root) error {
+		settings, err := root.ReadFile(".git/config")
+		if err != nil {
+			return err
+		}
+		escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
+		return replaceFile(root, ".git/config", fmt.Appendf(settings, "[user]\n\tname = \"%s\"\n\temail = \"%s\"\n[core]\n\texcludesFile = %s\n",
+			escape(t.task.Author.Name), escape(t.task.Author.Email), excludeFile))
+	})
 }
 
 // findHead returns git in the tree and its HEAD, which is "" if .git is no longer the one we made.
@@ -133,8 +135,10 @@ func (t *Tree) capture(ctx context.Context) (c checkout, err error) {
 			return c, err
 		}
 	}
-	if c.merging, err = c.repo.Resolve(ctx, "MERGE_HEAD"); err != nil {
-		return c, err
+	if _, absent := os.Lstat(filepath.Join(t.Dir, ".git", "MERGE_HEAD")); absent == nil {
+		if c.merging, err = c.repo.Resolve(ctx, "MERGE_HEAD"); err != nil {
+			return c, err
+		}
 	}
 	if c.files, err = t.scan(ctx, c); err != nil {
 		return c, err
@@ -159,14 +163,14 @@ func (t *Tree) scan(ctx context.Context, c checkout) (files string, err error) {
 	index := scratchIndex(".git")
 	err = inRoot(t.Dir, func(root *os.Root) error {
 		defer func() { _ = root.Remove(index) }()
-		files, err = scanFiles(ctx, c.repo, index, c.head, t.task.unsaved())
+		files, t.Nested, err = scanFiles(ctx, c.repo, index, c.head, t.task.unsaved())
 		if failure, ok := errors.AsType[*git.Error](err); !ok || !brokenIndex.MatchString(failure.Stderr) {
 			return err
 		}
 		if err := errors.Join(root.Remove(".git/index"), c.repo.Run(ctx, "read-tree", c.head)); err != nil {
 			return err
 		}
-		files, err = scanFiles(ctx, c.repo, index, c.head, t.task.unsaved())
+		files, t.Nested, err = scanFiles(ctx, c.repo, index, c.head, t.task.unsaved())
 		return err
 	})
 	return files, err
@@ -207,69 +211,4 @@ func (t *Tree) carry(write func(io.Writer) error, read func(*git.Bundle) error) 
 		return err
 	}
 	return read(bundle)
-}
-
-// apply changes the tree from c to s, on the task's branch.
-func (t *Tree) apply(ctx context.Context, c checkout, s snapshot) error {
-	commit, err := s.write(ctx, t.repo)
-	if err != nil {
-		return err
-	}
-	defaultTip := t.heads.defaultTip()
-	if err := t.mirror.setRefs(ctx, map[string]string{t.ref("work"): commit}); err != nil {
-		return err
-	}
-	unchanged := c.onBranch && c.sameWork(s)
-	if !unchanged || defaultTip != t.record.Default {
-		err := t.carry(
-			func(w io.Writer) error {
-				known := []string{c.commit}
-				if c.commit != "" {
-					known = append(known, t.record.Default)
-				}
-				return t.repo.WriteBundle(ctx, w, []string{commit, defaultTip}, known)
-			},
-			func(b *git.Bundle) error { return c.repo.Unbundle(ctx, b) })
-		if err != nil {
-			return err
-		}
-	}
-	// Files go first: after a crash between the two, they merge cleanly with the same commits again.
-	if !unchanged {
-		if err := unpackFiles(ctx, c.repo, c.files, s); err != nil {
-			return err
-		}
-	}
-	refs := fmt.Sprintf("update refs/heads/%s %s\nupdate %s %[2]s\nupdate refs/remotes/origin/%[4]s %[5]s\n",
-		t.task.Branch(), s.head, headRef, t.heads.defaultBranch, defaultTip)
-	if c.commit == "" {
-		refs += fmt.Sprintf("update refs/heads/%s %s\n", t.heads.defaultBranch, defaultTip)
-	}
-	if _, err := c.repo.Feed(ctx, refs, "update-ref", "--stdin"); err != nil {
-		return err
-	}
-	if !unchanged {
-		if err := t.resetState(s); err != nil {
-			return err
-		}
-	}
-	t.record.Head, t.record.Default = s.head, defaultTip
-	return errors.Join(t.writeOperatorFiles(), t.save())
-}
-
-// resetState puts HEAD on the task's branch and ends whatever git was in the middle of.
-func (t *Tree) resetState(s snapshot) error {
-	return inRoot(t.Dir, func(root *os.Root) error {
-		for _, name := range strings.Fields("MERGE_HEAD MERGE_MSG MERGE_MODE CHERRY_PICK_HEAD REVERT_HEAD REBASE_HEAD rebase-merge rebase-apply sequencer") {
-			if err := root.RemoveAll(path.Join(".git", name)); err != nil {
-				return err
-			}
-		}
-		if s.merging != "" {
-			if err := replaceFile(root, ".git/MERGE_HEAD", []byte(s.merging+"\n")); err != nil {
-				return err
-			}
-		}
-		return replaceFile(root, ".git/HEAD", []byte("ref: refs/heads/"+t.task.Branch()+"\n"))
-	})
 }

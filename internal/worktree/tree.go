@@ -25,12 +25,16 @@ type Tree struct {
 	// CheckpointLost means that the given checkpoint is gone from the remote, as after Remove, and
 	// that the tree was made from what is left.
 	CheckpointLost bool
+	// Nested are the folders that are repositories of their own, as of the last Commit or
+	// Checkpoint. Git leaves their files out of both.
+	Nested []string
 
 	mirror *Mirror
 	repo   git.Repo // the mirror, with the task's author
 	task   Task
 	heads  remoteHeads
 	record record
+	left   *checkout // as the last method left the tree; nil if that is not known
 }
 
 // record is what the bot knows about a tree. It lies outside, where the agent cannot change it.
@@ -118,6 +122,15 @@ func (t *Tree) read(ctx context.Context) (checkout, snapshot, error) {
 	}
 	s, err := t.repair(ctx, c.snapshot, c.strayed)
 	return c, s, err
+}
+
+// reread is read, which for an untouched tree starts from how that was left.
+func (t *Tree) reread(ctx context.Context, untouched bool) (checkout, snapshot, error) {
+	if !untouched || t.left == nil {
+		return t.read(ctx)
+	}
+	s, err := t.repair(ctx, t.left.snapshot, nil)
+	return *t.left, s, err
 }
 
 // Commit commits all uncommitted work as the task's author. It reports whether the real commits
