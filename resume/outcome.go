@@ -14,7 +14,7 @@ const (
 	SessionLost    Failure = "session_lost"    // the agent says that it has no such session
 	SessionDamaged Failure = "session_damaged" // the session would not load
 	UsageLimit     Failure = "usage_limit"     // the provider asks us to wait
-	Shutdown       Failure = "shutdown"        // the runner is stopping
+	Shutdown       Failure = "shutdown"        // the runner had to stop, through no fault of the run
 	MergeConflict  Failure = "merge_conflict"
 	OtherFailure   Failure = "other"
 )
@@ -79,7 +79,7 @@ func (e Ended) apply(d *decider) {
 		d.complete(run, e)
 	case e.Failure == Shutdown && !run.Foreground:
 		run.Interrupted = true
-		d.requeue(run, "the server is restarting")
+		d.requeue(run, cmp.Or(e.Reason, "the server is restarting"))
 	case e.Failure == UsageLimit && run.Parkings < maxParkings && !run.Foreground:
 		d.park(run, e.RetryAt)
 	case (e.Failure == SessionLost || d.Task.SessionOf(run).LoadFailures >= maxLoadFailures) && d.restartSession(run):

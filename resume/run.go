@@ -119,6 +119,7 @@ type Thread struct {
 // Usage is what agents have consumed.
 type Usage struct {
 	InputTokens    int64   `json:"input_tokens,omitempty"`
+	CachedTokens   int64   `json:"cached_tokens,omitempty"` // input read from the provider's cache, beside InputTokens
 	OutputTokens   int64   `json:"output_tokens,omitempty"`
 	CostUSD        float64 `json:"cost_usd,omitempty"`
 	UnpricedTokens int64   `json:"unpriced_tokens,omitempty"` // those that CostUSD does not cover
@@ -128,6 +129,7 @@ type Usage struct {
 func (u Usage) Plus(v Usage) Usage {
 	return Usage{
 		InputTokens:    u.InputTokens + v.InputTokens,
+		CachedTokens:   u.CachedTokens + v.CachedTokens,
 		OutputTokens:   u.OutputTokens + v.OutputTokens,
 		CostUSD:        u.CostUSD + v.CostUSD,
 		UnpricedTokens: u.UnpricedTokens + v.UnpricedTokens,

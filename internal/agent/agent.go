@@ -88,17 +88,6 @@ type profile struct {
 // BuiltIn lists the built-in agents in order of preference.
 func BuiltIn() []string { return []string{Claude, Codex, OpenCode, Gemini} }
 
-// FirstInstalled returns the first built-in agent on environ's PATH.
-func FirstInstalled(environ []string) (name string, ok bool) {
-	env := parseEnvironment(environ)
-	for _, name := range BuiltIn() {
-		if _, err := env.lookPath(name); err == nil {
-			return name, true
-		}
-	}
-	return "", false
-}
-
 // New builds an agent. It takes PATH, keys and the person's own home from
 // environ, which is usually os.Environ().
 func New(spec Spec, environ []string) (*Agent, error) {

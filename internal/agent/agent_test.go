@@ -81,9 +81,6 @@ func TestRefsNeverBecomeFlagsOrPaths(t *testing.T) {
 			}
 		}
 	}
-	if agent.RefType(someRef) != "uuid" || agent.RefType("ses_1") != "other" {
-		t.Error("RefType does not tell a UUID from another ref")
-	}
 }
 
 func TestInteractiveResume(t *testing.T) {
@@ -177,18 +174,6 @@ func TestCheckLogin(t *testing.T) {
 		if source != tc.source || (err == nil) != (tc.hint == "") || err != nil && !strings.Contains(err.Error(), tc.hint) {
 			t.Errorf("%+v: got %q, %v", tc, source, err)
 		}
-	}
-}
-
-func TestFirstInstalled(t *testing.T) {
-	dir := t.TempDir()
-	if name, ok := agent.FirstInstalled([]string{"PATH=" + dir}); ok {
-		t.Errorf("found %s in an empty folder", name)
-	}
-	write(t, dir, "gemini", "#!/bin/sh")
-	write(t, dir, "codex", "#!/bin/sh")
-	if name, _ := agent.FirstInstalled([]string{"PATH=" + dir}); name != agent.Codex {
-		t.Errorf("found %q, want codex", name)
 	}
 }
 

@@ -80,8 +80,8 @@ func (c *conformance) wantUsage(t *testing.T, got agent.Result, calls int64) {
 	if c.Kind() == agent.Claude || c.Kind() == agent.OpenCode {
 		cost = float64(calls) * (3*modelsim.InputTokens + 15*modelsim.OutputTokens) / 1e6
 	}
-	if got.CostKnown != (cost > 0) || math.Abs(got.Usage.CostUSD-cost) > 1e-9 {
-		t.Errorf("cost = %v (known: %v), want %v", got.Usage.CostUSD, got.CostKnown, cost)
+	if math.Abs(got.Usage.CostUSD-cost) > 1e-9 {
+		t.Errorf("cost = %v, want %v", got.Usage.CostUSD, cost)
 	}
 }
 

@@ -83,6 +83,9 @@ func (p customParser) stdout(line []byte) {
 func (p customParser) stderr(line []byte) { p.step(StepNotice, string(line), "") }
 
 func (p customParser) settle(ctx context.Context, exitCode int, stdout string) {
+	if stdout == ellipsis {
+		stdout = "(The agent's output ends in a line that is too long to show, and is left out.)"
+	}
 	p.text, p.completed = stdout, exitCode == 0 && ctx.Err() == nil
 	if p.completed || !p.w.notInstalled(p.w.spec.Program) {
 		p.session(p.w.env[refVariable])

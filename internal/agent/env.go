@@ -2,27 +2,28 @@ package agent
 
 import (
 	"maps"
-	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reprise-bot/reprise/internal/redact"
 )
 
-const (
-	tokenVariable = "REPRISE_RUN_TOKEN"
-	// minSecretBytes keeps values such as "1" and "true" from being masked.
-	minSecretBytes = 8
-)
+const tokenVariable = "REPRISE_RUN_TOKEN"
 
 var (
 	basicVariables = []string{"PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"}
 
-	secretName  = regexp.MustCompile(`(?i)(key|token|secret|password|passwd|credentials?|headers)(_|$)|(^|_)(auth|pass|pat)$`)
 	secretField = regexp.MustCompile(`(?i)"[\w-]*(?:key|token|secret|password|authorization|access|refresh)"\s*:\s*"(?:Bearer )?([^"{}]+)"`)
 )
+
+// BasicEnv returns the variables of environ that every program in a working tree inherits.
+func BasicEnv(environ []string) []string {
+	return parseEnvironment(environ).only(basicVariables...).list()
+}
 
 type environment map[string]string
 
@@ -91,20 +92,17 @@ func (a *Agent) Secrets() []string {
 		}
 	}
 	for name, value := range a.passed() {
-		if secretName.MatchString(name) {
+		if redact.IsSecretName(name) {
 			secrets = append(secrets, value)
 		}
-		if address, err := url.Parse(value); err == nil {
-			password, _ := address.User.Password()
-			secrets = append(secrets, password)
-		}
+		secrets = append(secrets, redact.URLPassword(value))
 		addFields(value)
 	}
 	// A run reports a login file that cannot be read.
 	if login, err := os.ReadFile(a.spec.LoginFile); err == nil {
 		addFields(string(login))
 	}
-	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < minSecretBytes })
+	secrets = slices.DeleteFunc(secrets, func(s string) bool { return len(s) < redact.MinLength })
 	slices.Sort(secrets)
 	return slices.Compact(secrets)
 }

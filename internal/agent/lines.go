@@ -2,9 +2,10 @@ package agent
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
-	"unicode"
+	"time"
+
+	"golang.org/x/time/rate"
 )
 
 // Limits on what is kept of an agent's output.
@@ -18,6 +19,56 @@ const (
 	maxPathBytes   = 1024
 	maxPaths       = 10
 )
+
+// Past this rate, free text is thinned out before it is split into lines.
+const (
+	floodBytesPerSecond = 64 << 10
+	floodBurstBytes     = 256 << 10
+	floodNotice         = "(some lines came too fast to keep)"
+)
+
+// Output takes one stream of a program's output, of any length, in bounded memory.
+type Output struct {
+	lines    lineWriter
+	tail     tail
+	flood    *rate.Limiter // nil where every line counts
+	flooding bool
+}
+
+// NewOutput returns an Output for free text. It calls handle with each line,
+// valid only during the call, but in a flood with just the last line of each
+// write. It keeps the last keep bytes whole.
+func NewOutput(keep int, handle func(line []byte)) *Output {
+	return &Output{lines: lineWriter{handle: handle}, tail: tail{limit: keep}, flood: rate.NewLimiter(floodBytesPerSecond, floodBurstBytes)}
+}
+
+func (o *Output) Write(p []byte) (int, error) {
+	_, _ = o.tail.Write(p)
+	_, _ = o.lines.Write(o.thin(p))
+	return len(p), nil
+}
+
+func (o *Output) thin(p []byte) []byte {
+	if o.flood == nil || bytes.Count(p, []byte("\n")) < 2 {
+		return p
+	}
+	wasFlooding := o.flooding
+	if o.flooding = !o.flood.AllowN(time.Now(), len(p)); !o.flooding {
+		return p
+	}
+	if !wasFlooding {
+		o.lines.handle([]byte(floodNotice))
+	}
+	o.lines.line, o.lines.tooLong = o.lines.line[:0], false
+	end := bytes.LastIndexByte(p, '\n')
+	return p[bytes.LastIndexByte(p[:end], '\n')+1:]
+}
+
+// End handles a last line that has no newline, and returns the printable end of the stream.
+func (o *Output) End() string {
+	o.lines.flush()
+	return o.tail.String()
+}
 
 // lineWriter calls handle with each non-empty line, valid only during the call.
 type lineWriter struct {
@@ -67,29 +118,3 @@ func (t *tail) String() string {
 	kept := string(t.data[len(t.data)-t.limit+len(ellipsis):])
 	return ellipsis + Printable(strings.TrimLeftFunc(kept, inWord))
 }
-
-const ellipsis = "…"
-
-var colourCode = regexp.MustCompile(`\x1b\[[0-9;?]*[A-Za-z]`)
-
-// Printable makes a program's output fit to store and to print on a terminal.
-func Printable(text string) string {
-	text = colourCode.ReplaceAllString(strings.ToValidUTF8(text, ""), "")
-	return strings.TrimSpace(strings.Map(func(r rune) rune {
-		if r == '\uFEFF' || unicode.IsControl(r) && r != '\n' && r != '\t' {
-			return -1
-		}
-		return r
-	}, text))
-}
-
-// shorten cuts text to limit bytes. Like tail it drops a word that the cut
-// splits, because half a secret would escape masking.
-func shorten(text string, limit int) string {
-	if len(text) <= limit {
-		return Printable(text)
-	}
-	return Printable(strings.TrimRightFunc(text[:limit-len(ellipsis)], inWord)) + ellipsis
-}
-
-func inWord(r rune) bool { return r > ' ' && r < unicode.MaxASCII }

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/reprise-bot/reprise/internal/redact"
 )
 
 // CheckLogin says, without calling a model, where a managed session gets its
@@ -23,7 +25,7 @@ func (a *Agent) CheckLogin() (source string, err error) {
 	}
 	for _, entry := range a.passed().list() {
 		name, value, _ := strings.Cut(entry, "=")
-		if secretName.MatchString(name) || secretField.MatchString(value) {
+		if redact.IsSecretName(name) || secretField.MatchString(value) {
 			return name, nil
 		}
 	}

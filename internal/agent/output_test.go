@@ -90,7 +90,7 @@ func TestPricesFillInTheCost(t *testing.T) {
 	got := a.Run(t.Context(),
 		prints(codexStart+`{"type":"turn.completed","usage":{"input_tokens":3000000,"cached_input_tokens":1000000,"output_tokens":300000}}`, "", 0),
 		agent.Request{Session: s, Totals: agent.Usage{InputTokens: 1e6, OutputTokens: 1e5}})
-	if !got.CostKnown || math.Abs(got.Usage.CostUSD-(2+0.2+2)) > 1e-9 || got.Totals.OutputTokens != 3e5 {
+	if math.Abs(got.Usage.CostUSD-(2+0.2+2)) > 1e-9 || got.Totals.OutputTokens != 3e5 {
 		t.Errorf("result = %+v, want this run's $4.20 and the new totals", got)
 	}
 }
@@ -155,6 +155,29 @@ func TestAnEndlessLineIsNotKept(t *testing.T) {
 	}
 	if after.HeapAlloc > before.HeapAlloc+128<<20 {
 		t.Errorf("a gigabyte of output grew the heap from %d to %d bytes", before.HeapAlloc, after.HeapAlloc)
+	}
+}
+
+func TestAFloodOfShortLinesIsThinnedOut(t *testing.T) {
+	const writes = 1 << 15 // a gigabyte
+	chunk := bytes.Repeat([]byte("a b\n"), 8<<10)
+	var steps int
+	var last string
+	got := shellAgent(t, "true").Run(t.Context(), func(ctx context.Context, c agent.Command) (int, error) {
+		for range writes {
+			_, _ = c.Stdout.Write(chunk)
+		}
+		return prints("one\ntwo\nDone.\n", "", 0)(ctx, c)
+	}, agent.Request{Session: newSession(t), OnStep: func(s agent.Step) { steps, last = steps+1, s.Text }})
+	if !strings.HasSuffix(got.Text, "a b\none\ntwo\nDone.") || last != "Done." || steps > writes*(8<<10)/50 {
+		t.Errorf("%d steps up to %q, and a text of %d bytes", steps, last, len(got.Text))
+	}
+}
+
+func TestAnEndlessLastLineIsExplained(t *testing.T) {
+	got := shellAgent(t, "true").Run(t.Context(), prints(strings.Repeat("x", 1<<20), "", 0), agent.Request{Session: newSession(t)})
+	if !strings.Contains(got.Text, "left out") {
+		t.Errorf("text = %.80q", got.Text)
 	}
 }
 

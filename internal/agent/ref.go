@@ -11,14 +11,6 @@ var (
 	plainRef = regexp.MustCompile(`^[[:alnum:]][\w.:-]{0,127}$`)
 )
 
-// RefType returns "uuid" or "other".
-func RefType(ref string) string {
-	if uuidRef.MatchString(ref) {
-		return "uuid"
-	}
-	return "other"
-}
-
 // CheckRef says why ref cannot name a session of this agent.
 func (a *Agent) CheckRef(ref string) error {
 	if a.refs.MatchString(ref) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"strings"
@@ -42,8 +41,7 @@ type Result struct {
 	Ref  string
 	Text string
 	// Usage is this run's alone.
-	Usage     Usage
-	CostKnown bool
+	Usage Usage
 	// Totals is to be stored with the session for its next Request. It follows
 	// the program's own counters; add up Usage for a bill.
 	Totals Usage
@@ -80,27 +78,28 @@ func (a *Agent) Run(ctx context.Context, execute Exec, req Request) Result {
 	r := &report{w: w, req: req, stop: stop}
 	p := a.driver.parser(r)
 	var mu sync.Mutex
-	lines := func(handle func([]byte)) *lineWriter {
-		return &lineWriter{handle: func(line []byte) {
+	output := func(keep int, handle func([]byte)) *Output {
+		o := NewOutput(keep, func(line []byte) {
 			mu.Lock()
 			defer mu.Unlock()
 			handle(line)
-		}}
+		})
+		if a.spec.Kind != Custom {
+			o.flood = nil // its lines are events
+		}
+		return o
 	}
-	outLines, errLines := lines(p.stdout), lines(p.stderr)
-	outTail, errTail := &tail{limit: MaxTextBytes}, &tail{limit: maxDetailBytes}
-
+	stdout, stderr := output(MaxTextBytes, p.stdout), output(maxDetailBytes, p.stderr)
 	cmd := w.command(l)
 	cmd.Stdin = strings.NewReader(req.Prompt)
-	cmd.Stdout, cmd.Stderr = io.MultiWriter(outLines, outTail), io.MultiWriter(errLines, errTail)
+	cmd.Stdout, cmd.Stderr = stdout, stderr
 	code, err := execute(runCtx, cmd)
-	outLines.flush()
-	errLines.flush()
+	outTail, errTail := stdout.End(), stderr.End()
 	if err != nil {
 		code = -1
 	}
 	if s, ok := p.(settler); ok && (err == nil || runCtx.Err() != nil) {
-		s.settle(ctx, code, outTail.String())
+		s.settle(ctx, code, outTail)
 	}
 
 	result := r.result()
@@ -115,7 +114,7 @@ func (a *Agent) Run(ctx context.Context, execute Exec, req Request) Result {
 	case err != nil:
 		result.Failure = &Failure{Kind: OtherFailure, Message: fmt.Sprintf("running %s: %v", a.spec.Name, err)}
 	default:
-		result.Failure = r.failure(code, errTail.String())
+		result.Failure = r.failure(code, errTail)
 	}
 	return result
 }
@@ -163,7 +162,7 @@ func (r *report) result() Result {
 	}
 	return Result{
 		Ref: cmp.Or(r.ref, r.w.Ref), Text: r.text, Paths: r.paths,
-		Usage: usage, CostKnown: usage.CostUSD > 0, Totals: totals,
+		Usage: usage, Totals: totals,
 	}
 }
 

@@ -70,7 +70,7 @@ func (a *Agent) workspace(exec Exec, s Session, extraEnv []string) (workspace, e
 		if err := a.CheckRef(s.Ref); err != nil {
 			return workspace{}, err
 		}
-		if RefType(s.Ref) == "uuid" && a.spec.Kind != Custom {
+		if uuidRef.MatchString(s.Ref) && a.spec.Kind != Custom {
 			s.Ref = strings.ToLower(s.Ref)
 		}
 	}

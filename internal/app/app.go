@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"net/url"
 	"sync/atomic"
 
 	"github.com/reprise-bot/reprise/config"
@@ -49,7 +48,7 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (_ *App, err err
 		return nil, err
 	}
 	a := &App{config: cfg, environ: opts.Environ, log: slog.New(slog.DiscardHandler)}
-	a.redactor = redact.New(cfg.AdminToken, cfg.NotifyURL, databasePassword(cfg.DatabaseURL))
+	a.redactor = redact.New(cfg.AdminToken, cfg.NotifyURL, redact.URLPassword(cfg.DatabaseURL))
 	if opts.Log != nil {
 		a.log = slog.New(a.redactor.Handler(opts.Log.Handler()))
 	}
@@ -81,12 +80,3 @@ func (a *App) Close() error { return a.store.Close() }
 
 // polling reports whether GitHub cannot reach this server, which must so ask for news.
 func (a *App) polling() bool { return a.config.PublicURL == "" }
-
-func databasePassword(databaseURL string) string {
-	parsed, err := url.Parse(databaseURL)
-	if err != nil {
-		return ""
-	}
-	password, _ := parsed.User.Password()
-	return password
-}

@@ -78,10 +78,12 @@ func inJSON(s string, escapeHTML bool) string {
 	return strings.TrimSuffix(quoted.String()[1:], "\"\n")
 }
 
-// Contains reports whether text holds a known secret. Token shapes do not
-// count, since source code has made-up tokens in its tests.
-func (r *Redactor) Contains(text string) bool {
-	return slices.ContainsFunc(r.secrets(), func(secret string) bool { return strings.Contains(text, secret) })
+// Known returns the secrets that have been added, in every spelling. Token
+// shapes are not among them.
+func (r *Redactor) Known() []string {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	return slices.Clip(r.known) // safe without the lock, because Add only appends
 }
 
 // String returns text with Mask in place of each secret and token. Redact
@@ -114,7 +116,7 @@ func (r *Redactor) find(text string) []span {
 			spans = append(spans, span{match[0], match[1]})
 		}
 	}
-	for _, secret := range r.secrets() {
+	for _, secret := range r.Known() {
 		for from := 0; ; {
 			i := strings.Index(text[from:], secret)
 			if i < 0 {
@@ -125,11 +127,4 @@ func (r *Redactor) find(text string) []span {
 		}
 	}
 	return spans
-}
-
-// secrets may be read without the lock, because Add only appends.
-func (r *Redactor) secrets() []string {
-	r.mu.RLock()
-	defer r.mu.RUnlock()
-	return r.known
 }

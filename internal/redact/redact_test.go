@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -36,8 +37,8 @@ func TestString(t *testing.T) {
 			t.Errorf("%q: got %q, want %q", tc.text, got, want)
 		}
 	}
-	if !r.Contains("+TUlJRXBBSUJBQUtDQVFF") || r.Contains("short "+long) {
-		t.Error("Contains must see known secrets, and only those")
+	if known := r.Known(); !slices.Contains(known, "TUlJRXBBSUJBQUtDQVFF") || slices.Contains(known, "short") {
+		t.Error("Known must list each line of a key, and no short value")
 	}
 }
 

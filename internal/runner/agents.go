@@ -45,22 +45,16 @@ func newAgent(name string, a config.Agent, environ []string) (*agent.Agent, erro
 	}, environ)
 }
 
-// billed is an agent's usage as budgets count it.
-func billed(u agent.Usage) resume.Usage {
-	usage := resume.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD}
+// recorded is an agent's usage as tasks keep it.
+func recorded(u agent.Usage) resume.Usage {
+	usage := resume.Usage{InputTokens: u.InputTokens, CachedTokens: u.CachedTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD}
 	if u.CostUSD == 0 {
 		usage.UnpricedTokens = u.Tokens()
 	}
 	return usage
 }
 
-// storedTotals is an agent's running totals as its session keeps them. They are
-// never billed, so the unpriced tokens stand for those read from a cache.
-func storedTotals(u agent.Usage) resume.Usage {
-	return resume.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD, UnpricedTokens: u.CachedTokens}
-}
-
-// agentTotals undoes storedTotals.
-func agentTotals(u resume.Usage) agent.Usage {
-	return agent.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD, CachedTokens: u.UnpricedTokens}
+// reported undoes recorded.
+func reported(u resume.Usage) agent.Usage {
+	return agent.Usage{InputTokens: u.InputTokens, CachedTokens: u.CachedTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD}
 }

@@ -20,7 +20,7 @@ const maxReasonBytes = 4 << 10
 // Why work is ended from outside.
 var (
 	errCancelled   = errors.New("the run was stopped")
-	errShutdown    = errors.New("the server is stopping")
+	errShutdown    = errors.New("the server is restarting")
 	errAsked       = errors.New("the agent asked a question")
 	errEndedByPlan = errors.New("the task's process cannot run")
 )
@@ -48,8 +48,11 @@ func (x *execution) fail(err error) {
 		x.report.Failure = resume.MergeConflict
 		x.report.Reason += "; both sides are kept, and the agent resolves the conflict when you resume"
 	}
-	if errors.Is(err, errShutdown) || errors.Is(err, supervisor.ErrLeaseExpired) {
-		x.report.Failure = resume.Shutdown
+	switch {
+	case errors.Is(err, errShutdown):
+		x.report.Failure, x.report.Reason = resume.Shutdown, errShutdown.Error()
+	case errors.Is(err, supervisor.ErrLeaseExpired):
+		x.report.Failure, x.report.Reason = resume.Shutdown, "its runner lost touch with the database"
 	}
 	x.cause = err
 	x.journal.notice("%s", x.report.Reason)
@@ -62,7 +65,7 @@ func wouldNotLoad(err error) bool {
 
 // reason is an error as the thread may see it: without secrets, the server's paths or the session's ref.
 func (x *execution) reason(err error) string {
-	text := x.secrets.mask(err.Error())
+	text := x.secrets.mask(agent.Printable(err.Error())) // it may quote file names, which are any bytes
 	if _, plain := errors.AsType[plainError](err); plain {
 		return clip(text, maxReasonBytes)
 	}

@@ -94,7 +94,7 @@ func (j *journal) take() []store.LogLine {
 	skipped += len(lines) - kept
 	var taken []store.LogLine
 	if skipped > 0 {
-		taken = append(taken, store.LogLine{At: lines[0].At, Kind: noticeLine, Text: fmt.Sprintf("(%d lines came too fast to keep)", skipped)})
+		taken = append(taken, store.LogLine{At: lines[0].At, Kind: noticeLine, Text: fmt.Sprintf("(at least %d lines came too fast to keep)", skipped)})
 	}
 	for _, line := range lines[len(lines)-kept:] {
 		line.Text = clip(j.mask(agent.Printable(line.Text)), maxLineBytes)

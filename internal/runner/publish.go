@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/worktree"
 	"github.com/reprise-bot/reprise/resume"
 )
@@ -46,6 +47,9 @@ func (x *execution) offer(ctx, working context.Context) error {
 	if err != nil {
 		return err
 	}
+	if x.agent != nil && len(x.tree.Nested) > 0 { // first, since a reviewer's verdict has to stay last
+		x.report.Summary = strings.TrimSpace(x.nestedText() + "\n\n" + x.report.Summary)
+	}
 	if changed {
 		x.report.Unapproved = x.unapproved()
 	}
@@ -82,8 +86,16 @@ func (x *execution) checkpoint(ctx context.Context) (saved worktree.Checkpoint, 
 	if saved, err = x.tree.Checkpoint(ctx); err != nil {
 		return saved, err
 	}
+	if len(x.tree.Nested) > 0 {
+		x.journal.notice("%s", x.nestedText())
+	}
 	x.unstored.tree = saved
 	return saved, x.storeCheckpoint(ctx)
+}
+
+func (x *execution) nestedText() string {
+	return x.secrets.mask(agent.Printable(fmt.Sprintf("Reprise has neither committed nor saved %s: git leaves out a folder that is a repository of its own. "+
+		"To include one, have the agent delete the .git in it.", worktree.NameFiles(x.tree.Nested))))
 }
 
 // pushCheckpoint may fail, since the database holds the work until a later run pushes it.
@@ -96,9 +108,10 @@ func (x *execution) pushCheckpoint(ctx, working context.Context) {
 	}
 }
 
-// publish tries an unreachable remote again only while the run has not been stopped.
+// publish pushes the checkpoint just made. It tries an unreachable remote again
+// only while the run has not been stopped.
 func (x *execution) publish(ctx, working context.Context, pullRequest bool) error {
-	opts := worktree.PublishOptions{PullRequest: pullRequest, Secrets: x.secrets.values, Guard: func(ctx context.Context) error {
+	opts := worktree.PublishOptions{PullRequest: pullRequest, Untouched: true, Secrets: x.secrets.unpushable(), Guard: func(ctx context.Context) error {
 		if err := x.lease.confirm(ctx, nil); err != nil {
 			return err
 		}

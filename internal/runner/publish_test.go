@@ -231,3 +231,11 @@ func TestCommitMessagesActOnNothing(t *testing.T) {
 	const plain = "Fix the mail to me@example.com, as in #12"
 	equal(t, "plain text", inert(plain), plain)
 }
+
+func TestANestedRepositoryIsNamed(t *testing.T) {
+	w := newWorld(t, nil)
+	run := w.do("start", "git init -q lib/new; touch lib/new/file work; echo Done.")
+	w.ended(run, resume.Completed)
+	contains(t, "summary", run.Summary, "neither committed nor saved lib/new/", "Done.")
+	contains(t, "log", w.logText(), "lib/new/")
+}

@@ -11,8 +11,10 @@ import (
 	"time"
 
 	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/githubsim"
 	"github.com/reprise-bot/reprise/internal/sandbox"
+	"github.com/reprise-bot/reprise/internal/supervisor"
 	"github.com/reprise-bot/reprise/internal/testenv"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -236,4 +238,20 @@ func TestRepositorySettingsNeedASandbox(t *testing.T) {
 		w.config.DefaultAgent = "opencode"
 	})
 	w.ended(w.do("start", ""), resume.Failed, "opencode.json", "sandbox")
+}
+
+func TestALapsedLeaseIsNotCalledARestart(t *testing.T) {
+	w := newWorld(t, nil)
+	w.request("start")
+	claim := must(w.engine.Submit(t.Context(), w.taskID, resume.Claim{RunID: w.task().LastRunID, Node: w.runner.node.Name}))
+	x := w.runner.newExecution(must(w.store.Board(t.Context(), claim.Task.BoardID)), claim.Task, claim.Runs[0])
+	x.fail(supervisor.ErrLeaseExpired)
+	w.submit(x.report)
+	w.ended(must(w.store.Run(t.Context(), x.run.ID)), resume.Queued, "lost touch with the database")
+}
+
+func TestCachedTokensAreKeptAndNotCharged(t *testing.T) {
+	used := agent.Usage{InputTokens: 1, CachedTokens: 100, OutputTokens: 10}
+	equal(t, "tokens for the budget", recorded(used).UnpricedTokens, 11)
+	equal(t, "totals for the next run", reported(recorded(used).Plus(resume.Usage{})), used)
 }

@@ -1,9 +1,9 @@
 package runner
 
 import (
-	"bytes"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/agent"
@@ -13,7 +13,6 @@ import (
 // Limits on what is kept of a script's output.
 const (
 	maxRawLineBytes = 4 * maxLineBytes // longer than what is shown, so that a secret at the cut is still masked
-	tailLines       = 200
 	promptTailBytes = 16 << 10
 	reasonTailBytes = 3 << 10
 )
@@ -40,55 +39,17 @@ func (x *execution) runScript(ctx context.Context, name, script string) error {
 		return nil
 	}
 	x.doing("Running the " + name + " command")
-	env := []string{"HOME=" + x.session.Home}
-	for _, name := range []string{"PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"} {
-		if _, given := x.config.Board(x.board.Name).Env[name]; !given && x.getenv(name) != "" {
-			env = append(env, name+"="+x.getenv(name))
-		}
-	}
-	output := &scriptOutput{journal: x.journal}
+	env := slices.Concat(agent.BasicEnv(x.environ), x.boardEnv(), []string{"HOME=" + x.session.Home})
+	output := agent.NewOutput(promptTailBytes, func(line []byte) { x.journal.add(outputLine, string(line[:min(len(line), maxRawLineBytes)])) })
 	exitCode, err := x.runLeased(ctx, supervisor.Command{
-		Argv: []string{"/bin/sh", "-ec", script}, Env: append(x.boardEnv(), env...), Dir: x.tree.Dir, Stdout: output, Stderr: output,
+		Argv: []string{"/bin/sh", "-ec", script}, Env: env, Dir: x.tree.Dir, Stdout: output, Stderr: output,
 	}, x.policy(x.session.Home))
-	output.endLine()
+	tail := output.End()
 	if err != nil {
 		return fmt.Errorf("running the repository's %s command: %w", name, err)
 	}
 	if exitCode != 0 {
-		return &scriptError{name: name, exitCode: exitCode, output: output.tail()}
+		return &scriptError{name: name, exitCode: exitCode, output: x.secrets.mask(tail)}
 	}
 	return nil
-}
-
-// scriptOutput logs what it is written, a line at a time, and remembers the last lines.
-type scriptOutput struct {
-	journal *journal
-	line    []byte
-	last    []string
-}
-
-func (o *scriptOutput) Write(p []byte) (int, error) {
-	for part := range bytes.Lines(p) {
-		o.line = append(o.line, part[:min(len(part), maxRawLineBytes-len(o.line))]...)
-		if part[len(part)-1] == '\n' {
-			o.endLine()
-		}
-	}
-	return len(p), nil
-}
-
-func (o *scriptOutput) endLine() {
-	if line := string(bytes.TrimRight(o.line, " \t\r\n")); line != "" {
-		o.journal.add(outputLine, line)
-		o.last = append(o.last[max(0, len(o.last)-tailLines+1):], line)
-	}
-	o.line = o.line[:0]
-}
-
-func (o *scriptOutput) tail() string {
-	lines := make([]string, len(o.last))
-	for i, line := range o.last {
-		lines[i] = clip(o.journal.mask(agent.Printable(line)), maxLineBytes)
-	}
-	return clipStart(strings.Join(lines, "\n"), promptTailBytes)
 }

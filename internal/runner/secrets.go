@@ -1,12 +1,10 @@
 package runner
 
 import (
-	"net/url"
-	"os"
 	"regexp"
+	"slices"
 	"strings"
 
-	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/redact"
 )
 
@@ -14,7 +12,6 @@ import (
 // server's redactor, which never forgets and would grow with every run.
 type secrets struct {
 	server, own *redact.Redactor
-	values      []string
 }
 
 func newSecrets(server *redact.Redactor) *secrets { return &secrets{server: server, own: redact.New()} }
@@ -25,28 +22,19 @@ func (s *secrets) mask(text string) string { return s.own.String(s.server.String
 var plainWord = regexp.MustCompile(`^[A-Za-z]{0,15}$`)
 
 func (s *secrets) add(values ...string) {
-	for _, value := range values {
-		if len(value) >= redact.MinLength && !plainWord.MatchString(value) {
-			s.own.Add(value)
-			s.values = append(s.values, value)
-		}
-	}
+	s.own.Add(slices.DeleteFunc(values, plainWord.MatchString)...)
 }
 
-func (s *secrets) addServer(cfg config.Config) {
-	s.add(cfg.AdminToken, cfg.NotifyURL, cfg.GitHub.WebhookSecret, cfg.GitHub.ClientSecret, urlPassword(cfg.DatabaseURL))
-	if key, err := os.ReadFile(cfg.GitHub.PrivateKeyFile); err == nil { // there may be no App
-		s.addFile(key)
-	}
+// unpushable returns what no commit may hold, with all that the server has learnt by now.
+func (s *secrets) unpushable() []string {
+	return slices.DeleteFunc(slices.Concat(s.server.Known(), s.own.Known()), plainWord.MatchString)
 }
-
-var secretName = regexp.MustCompile(`(?i)(key|token|secret|password|passwd|credentials?)([_.-]|$)|(^|_)(auth|pass|pat)$`)
 
 func (s *secrets) addVariable(name, value string) {
-	if secretName.MatchString(name) && !strings.HasPrefix(value, "/") { // KEY_FILE=/etc/… is no key
+	if redact.IsSecretName(name) && !strings.HasPrefix(value, "/") { // KEY_FILE=/etc/… is no key
 		s.add(value)
 	}
-	s.add(urlPassword(value))
+	s.add(redact.URLPassword(value))
 }
 
 var (
@@ -64,13 +52,4 @@ func (s *secrets) addFile(data []byte) {
 	for _, match := range privateKey.FindAllStringSubmatch(text, -1) {
 		s.add(keyLine.FindAllString(match[1], -1)...)
 	}
-}
-
-func urlPassword(value string) string {
-	address, err := url.Parse(value)
-	if err != nil {
-		return ""
-	}
-	password, _ := address.User.Password()
-	return password
 }

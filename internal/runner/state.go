@@ -3,8 +3,6 @@ package runner
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/reprise-bot/reprise/resume"
@@ -30,7 +28,7 @@ func (x *execution) writeState(ctx context.Context) error {
 		return foreseen.Refusal
 	}
 	task = foreseen.Task
-	status := fmt.Sprintf("# %s: %s\n", x.taskName(), task.Brief.Title)
+	status := "# " + x.taskName() + "\n" // not the title, which a stranger may have written
 	if task.WaitReason != "" {
 		status += "\nWaiting: " + task.WaitReason + "\n"
 	}
@@ -40,7 +38,7 @@ func (x *execution) writeState(ctx context.Context) error {
 	return x.tree.WriteStatus(task.Phase(), x.secrets.mask(status))
 }
 
-// discussion renders the task's whole record, less what strangers wrote: agents read this file.
+// discussion renders the task's whole record.
 func (x *execution) discussion(ctx context.Context, task resume.Task, run resume.Run) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, discussionTimeout)
 	defer cancel()
@@ -49,14 +47,5 @@ func (x *execution) discussion(ctx context.Context, task resume.Task, run resume
 	if err != nil {
 		return "", err
 	}
-	var text strings.Builder
-	for _, c := range briefing.Record {
-		if c.FromGitHub() && (!mayWrite(c.Author) || c.Editor.Kind != "" && !mayWrite(c.Editor)) {
-			continue
-		}
-		fmt.Fprintf(&text, "\n## %s, %s\n\n%s\n", c.Author.Login, c.CreatedAt.UTC().Format("2006-01-02 15:04 UTC"), strings.TrimSpace(c.Body))
-	}
-	return "# Discussion\n" + clipStart(x.secrets.mask(text.String()), maxDiscussionBytes), nil
+	return "# Discussion\n" + clipStart(x.secrets.mask(briefing.Discussion()), maxDiscussionBytes), nil
 }
-
-func mayWrite(a resume.Actor) bool { return a.Kind == resume.Human && a.Access >= resume.WriteAccess }

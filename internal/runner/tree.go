@@ -83,7 +83,6 @@ func (r *Runner) checkpointFile(taskID string) string {
 }
 
 func (x *execution) learnSecrets() {
-	x.secrets.addServer(x.config)
 	for _, a := range x.agents {
 		x.secrets.add(a.Secrets()...)
 	}

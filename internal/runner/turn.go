@@ -95,7 +95,7 @@ func (x *execution) turn(working context.Context, prompt string) error {
 	}
 	var outOfBudget sync.Once
 	result := x.agent.Run(ctx, x.execAgent, agent.Request{
-		Session: x.session, Prompt: prompt, MCPURL: x.tools.URL(), Token: x.token, Env: env, Totals: agentTotals(totals),
+		Session: x.session, Prompt: prompt, MCPURL: x.tools.URL(), Token: x.token, Env: env, Totals: reported(totals),
 		OnSession: func(ref string) {
 			if err := x.sessionOpened(x.lease.lasts, ref); err != nil {
 				end(err)
@@ -103,7 +103,7 @@ func (x *execution) turn(working context.Context, prompt string) error {
 		},
 		OnStep: func(step agent.Step) { x.journal.add(string(step.Kind), step.Text) },
 		OnUsage: func(usage agent.Usage) {
-			used := x.report.Usage.Plus(billed(usage))
+			used := x.report.Usage.Plus(recorded(usage))
 			x.journal.update(func(p *resume.Progress) { p.Usage = used })
 			if err := x.overBudget(used); err != nil {
 				outOfBudget.Do(func() { time.AfterFunc(budgetGrace, func() { end(err) }) })
@@ -125,9 +125,9 @@ func (x *execution) turn(working context.Context, prompt string) error {
 
 // book adds a turn to the run's report.
 func (x *execution) book(result agent.Result) {
-	x.report.Usage = x.report.Usage.Plus(billed(result.Usage))
+	x.report.Usage = x.report.Usage.Plus(recorded(result.Usage))
 	x.journal.update(func(p *resume.Progress) { p.Usage = x.report.Usage })
-	x.report.Totals = new(storedTotals(result.Totals))
+	x.report.Totals = new(recorded(result.Totals))
 	if result.Text != "" {
 		x.report.Summary = clip(x.secrets.mask(result.Text), agent.MaxTextBytes)
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/markdown"
 	"github.com/reprise-bot/reprise/internal/redact"
 )
@@ -40,7 +41,8 @@ func withoutFolder(text, folder, prefix, name string) string {
 
 // prose makes untrusted Markdown safe.
 func (v View) prose(text string) string {
-	return markdown.Defang(v.plain(text), v.Names.Handle, v.Names.AppSlug)
+	// Defanging is costly, and no comment has room for more.
+	return markdown.Defang(shorten(v.plain(text), github.MaxBodyLength), v.Names.Handle, v.Names.AppSlug)
 }
 
 var lineBreak = regexp.MustCompile(`\r\n?|\n`)
