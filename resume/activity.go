@@ -16,11 +16,11 @@ func (a Activity) NeedsDecision(n Names, newTask bool) bool {
 	case ItemSeen:
 		return false
 	case CommentDeleted:
-		return a.Comment.Ours() && strings.HasPrefix(markedKey(a.Comment.Body), questionKeyPrefix)
+		return a.revises(n) || a.Comment.Ours() && strings.HasPrefix(markedKey(a.Comment.Body), questionKeyPrefix)
 	case Labeled, Unlabeled:
 		return a.Sender.Kind == Human && (strings.EqualFold(a.Label, n.NeedInputLabel) || a.handsOver(n))
 	case Commented, CommentEdited:
-		return a.Steers(n)
+		return a.Steers(n) || a.revises(n)
 	default:
 		return true
 	}
@@ -63,6 +63,9 @@ func (a Activity) apply(d *decider) {
 		d.onOurPull(a)
 	} else if !d.onOwnItem(a) {
 		return
+	}
+	if a.revises(d.Names) {
+		d.reviseOffer(a)
 	}
 	switch a.Kind {
 	case Commented, CommentEdited:

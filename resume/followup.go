@@ -63,11 +63,14 @@ func (d *decider) followUp(kind TriggerKind) {
 	memory := &d.Task.Memory
 	switch {
 	case d.Task.Column == InProgress:
-		if !d.joinQueuedRun() {
-			waiting := d.cause
-			memory.Waiting = &waiting
-			d.conclude("it waits for the live run to end")
+		if d.joinQueuedRun() {
+			return
 		}
+		// A check does not displace a person, whose run is given its output too.
+		if kind != ByCheck || memory.Waiting == nil || memory.Waiting.By.Kind != Human {
+			memory.Waiting = new(d.cause)
+		}
+		d.conclude("it waits for the live run to end")
 	case d.Task.Column != Review:
 		d.conclude("the task is in %s, so it goes to the next run", d.Task.Column)
 	case kind != ByCheck:

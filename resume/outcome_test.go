@@ -137,15 +137,6 @@ func TestMentionThatWaitedOutAFailedRun(t *testing.T) {
 	}
 }
 
-func TestBoxOfferedWhileTheRunEndsStillWorks(t *testing.T) {
-	w := askingWorld(t, OnCommand)
-	w.say(bob, "@agent 1")
-	w.finish(Ended{})
-	w.tick(bob, w.posts[0].Key, "x ")
-	w.is(InProgress)
-	w.promptHas("Answer: JWT")
-}
-
 func TestHoldAndGateOutliveTheLabel(t *testing.T) {
 	w := askingWorld(t, Auto)
 	w.Board.Settings.BudgetUSD = 1
@@ -173,4 +164,16 @@ func TestTransferSaysWhatStaysBehind(t *testing.T) {
 	moved.MovedTo = &Place{Repo: Repo{ID: 2, Name: "acme/lib"}, Number: 7}
 	w.do(moved)
 	w.posted("stays on branch `agent/12-add-login`")
+}
+
+func TestFailedCheckDoesNotDisplaceAWaitingMention(t *testing.T) {
+	w := worldIn(t, InProgress)
+	w.Board.Settings.FollowUp = true
+	w.say(bob, "@agent use JWT")
+	failed := onPull(w.activity(CheckFailed, robot), false)
+	failed.Check = &Check{Name: "lint", HeadSHA: "h0"}
+	w.do(failed)
+	w.finish(Ended{Failure: OtherFailure})
+	w.is(InProgress)
+	w.promptHas("use JWT", "lint")
 }

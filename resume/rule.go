@@ -1,17 +1,6 @@
 package resume
 
-import (
-	"fmt"
-	"strings"
-)
-
-// offer is a trusted mention that started nothing. An explicit resume takes it up.
-type offer struct {
-	Trigger  Trigger `json:"trigger"`
-	Text     string  `json:"text,omitempty"`
-	BoxKey   string  `json:"box_key,omitempty"`   // the reply whose box resumes with it
-	SawLabel bool    `json:"saw_label,omitempty"` // its payload showed need-input
-}
+import "fmt"
 
 // message is what the activity newly says to the bot. An edit counts only if
 // the comment's author made it, and the comment said nothing to the bot before.
@@ -25,23 +14,6 @@ func (a Activity) message(n Names) Message {
 		}
 	}
 	return Message{}
-}
-
-// ticks returns all the ticked boxes of one of our comments, if this edit ticked any.
-func (a Activity) ticks() []int {
-	if a.Kind != CommentEdited || a.Previous == nil || a.Comment.Author.Kind != Bot || markedKey(*a.Previous) == "" {
-		return nil
-	}
-	if len(tickedBoxes(*a.Previous, a.Comment.Body)) == 0 {
-		return nil
-	}
-	var ticked []int
-	for i, isTicked := range taskBoxes(a.Comment.Body) {
-		if isTicked {
-			ticked = append(ticked, i+1)
-		}
-	}
-	return ticked
 }
 
 func (d *decider) onComment(a Activity) {
@@ -72,13 +44,6 @@ func (d *decider) onComment(a Activity) {
 			d.write(Write{Key: "eyes:" + a.Comment.Key(), Kind: WriteReaction, Subject: a.Comment.ID, On: a.Comment.Kind})
 		}
 	}
-}
-
-// imitates reports whether an edited comment carries the marker of another that
-// we posted, as it does when some bot repeats a stranger's text.
-func (d *decider) imitates(a Activity) bool {
-	id, known := d.Posted[markedKey(*a.Previous)]
-	return known && id != a.Comment.ID
 }
 
 // maxCommands bounds what one comment can set off.
@@ -161,56 +126,4 @@ func (d *decider) joinQueuedRun() bool {
 	d.putRun(run)
 	d.conclude("it goes to the run that is queued")
 	return true
-}
-
-// hint tells a trusted person why their mention started nothing, once until
-// the task changes. An API caller is told each time, since nobody else sees it.
-func (d *decider) hint(mention offer, reason, text string) (posted bool) {
-	memory := &d.Task.Memory
-	if memory.Offer != nil {
-		mention.BoxKey = memory.Offer.BoxKey
-	}
-	memory.Offer = &mention
-	d.conclude("%s", reason)
-	if d.inThread && memory.Hinted == reason {
-		return false
-	}
-	d.reply(text)
-	if d.inThread {
-		memory.Hinted = reason
-	}
-	return d.inThread
-}
-
-func (d *decider) offerResume(mention offer) {
-	if d.hint(mention, "the resume mode is command", d.commandModeText()) {
-		d.Task.Memory.Offer.BoxKey = d.replyKey
-		d.write(Write{Key: d.replyKey, Kind: WriteReply, Thread: d.cause.Thread, Text: d.posted(d.replyKey), Box: "Resume with this comment"})
-	}
-}
-
-// onTicks acts on the boxes ticked in the comment that we posted under key.
-// What a box means comes from our own state, never from the edited text.
-func (d *decider) onTicks(key string, ticks []int) {
-	d.cause.Seq = 0
-	d.replyKey = fmt.Sprintf("reply:tick:%s:%d", key, d.cause.At.Unix())
-	question, gate, offer := d.Question, d.Task.Gate, d.Task.Memory.Offer
-	switch {
-	case question != nil && key == questionWrite(*question).Key:
-		if len(ticks) == 1 && ticks[0] <= len(question.Options) {
-			d.answer(question.Options[ticks[0]-1].Value)
-			return
-		}
-		d.refuse(Invalid, d.chooseOneText())
-		d.repairQuestion()
-	case gate != nil && key == gate.Key:
-		d.approve()
-	case offer != nil && key == offer.BoxKey:
-		d.cause.Seq = offer.Trigger.Seq
-		d.resume("")
-	case strings.HasPrefix(key, questionKeyPrefix):
-		d.conclude("the question is no longer pending")
-	default:
-		d.conclude("the box is out of date")
-	}
 }
