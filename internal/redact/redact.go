@@ -29,8 +29,10 @@ var tokenShapes = []*regexp.Regexp{
 
 // A Redactor masks secrets. The zero value is ready, and it is safe for concurrent use.
 type Redactor struct {
-	mu    sync.RWMutex
-	known []string
+	mu sync.RWMutex
+	// Add only appends to these, so a copy of either may be read without the lock.
+	known  []string
+	masked []string // known, and the other lines of secrets
 }
 
 // New returns a Redactor that knows the given secrets.
@@ -47,10 +49,14 @@ func (r *Redactor) Add(secrets ...string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, secret := range secrets {
-		r.addSpellings(secret)
+		r.known, r.masked = withSpellings(r.known, secret), withSpellings(r.masked, secret)
 		for line := range strings.Lines(secret) {
-			if !pemBoundary.MatchString(line) {
-				r.addSpellings(line)
+			if pemBoundary.MatchString(line) {
+				continue
+			}
+			r.masked = withSpellings(r.masked, line)
+			if len(strings.Fields(line)) == 1 {
+				r.known = withSpellings(r.known, line)
 			}
 		}
 	}
@@ -59,15 +65,16 @@ func (r *Redactor) Add(secrets ...string) {
 // pemBoundary matches the lines that every key shares.
 var pemBoundary = regexp.MustCompile(`^\s*-----(BEGIN|END) `)
 
-func (r *Redactor) addSpellings(secret string) {
+func withSpellings(list []string, secret string) []string {
 	if secret = strings.TrimSpace(secret); len(secret) < MinLength {
-		return
+		return list
 	}
 	for _, spelling := range []string{secret, inJSON(secret, true), inJSON(secret, false), url.QueryEscape(secret), url.PathEscape(secret)} {
-		if !slices.Contains(r.known, spelling) {
-			r.known = append(r.known, spelling)
+		if !slices.Contains(list, spelling) {
+			list = append(list, spelling)
 		}
 	}
+	return list
 }
 
 func inJSON(s string, escapeHTML bool) string {
@@ -78,12 +85,13 @@ func inJSON(s string, escapeHTML bool) string {
 	return strings.TrimSuffix(quoted.String()[1:], "\"\n")
 }
 
-// Known returns the secrets that have been added, in every spelling. Token
-// shapes are not among them.
+// Known returns the texts that give a secret away: each that was added, and the
+// lines of a key. It leaves out what honest code may hold too: token shapes,
+// and a secret's lines of several words, such as `"type": "service_account"`.
 func (r *Redactor) Known() []string {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	return slices.Clip(r.known) // safe without the lock, because Add only appends
+	return slices.Clip(r.known)
 }
 
 // String returns text with Mask in place of each secret and token. Redact
@@ -116,7 +124,10 @@ func (r *Redactor) find(text string) []span {
 			spans = append(spans, span{match[0], match[1]})
 		}
 	}
-	for _, secret := range r.Known() {
+	r.mu.RLock()
+	masked := r.masked
+	r.mu.RUnlock()
+	for _, secret := range masked {
 		for from := 0; ; {
 			i := strings.Index(text[from:], secret)
 			if i < 0 {

@@ -87,3 +87,11 @@ func TestHandlerKeepsSlogsContract(t *testing.T) {
 		return record
 	})
 }
+
+func TestOrdinaryLinesOfASecretAreMaskedButProveNothing(t *testing.T) {
+	const line = `"type": "service_account",`
+	r := New("{\n  " + line + "\n  \"id\": 1\n}")
+	if r.String(line) != Mask || slices.Contains(r.Known(), line) {
+		t.Errorf("masked as %q; known: %q", r.String(line), r.Known())
+	}
+}

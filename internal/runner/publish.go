@@ -32,6 +32,10 @@ func (x *execution) saveTree(ctx, working context.Context) {
 	}
 	if _, err := x.checkpoint(ctx); err != nil {
 		x.warn("The working tree stays on this runner alone", err)
+		if x.unstored.tree.Commit == "" && x.unstored.transcript != nil {
+			// So does the session: elsewhere it would remember edits that the files lack.
+			x.unstored.transcript, x.report.Read = nil, false
+		}
 		if x.report.Failure == "" {
 			x.fail(err)
 		}

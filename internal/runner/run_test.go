@@ -255,3 +255,11 @@ func TestCachedTokensAreKeptAndNotCharged(t *testing.T) {
 	equal(t, "tokens for the budget", recorded(used).UnpricedTokens, 11)
 	equal(t, "totals for the next run", reported(recorded(used).Plus(resume.Usage{})), used)
 }
+
+func TestASessionIsNotSavedWithoutItsTree(t *testing.T) {
+	w := newWorld(t, nil)
+	w.do("start", remember("one"))
+	w.ended(w.do("resume", remember("lost")+`; rm -rf "$PWD"`), resume.Failed)
+	w.runner = w.newRunner()
+	equal(t, "on another node", w.do("resume", remember("two")).Summary, "one two / one two")
+}
