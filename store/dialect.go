@@ -25,6 +25,11 @@ const (
 	sqliteWriter = sqliteCommon + "&_journal_mode=WAL&_synchronous=FULL&_txlock=immediate"
 	sqliteReader = sqliteCommon + "&_query_only=true"
 
+	// Commits rewrite the same index pages, so with a log of 32 MB in place of 4
+	// far fewer are copied to the file. The driver has no option for this, and a
+	// connection that replaces the first is merely slower.
+	sqliteCheckpoints = "PRAGMA wal_autocheckpoint = 8000"
+
 	sqliteReaders       = 4
 	postgresConnections = 16
 )
@@ -48,7 +53,8 @@ func (s *Store) connect(ctx context.Context, opts Options) error {
 	s.health.dir = filepath.Dir(path)
 	s.wake = newWakeListener()
 	s.driver = wakingDriver{Driver: riversqlite.New(s.writeDB), listener: s.wake}
-	return s.writeDB.PingContext(ctx)
+	_, err = s.writeDB.ExecContext(ctx, sqliteCheckpoints)
+	return err
 }
 
 func openSQLite(path, options string, connections int) (*sql.DB, error) {
