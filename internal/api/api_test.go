@@ -164,5 +164,5 @@ func TestWhatNeedsMoreThanWriteAccess(t *testing.T) {
 		w.expect(200, call, asJSON(link))
 	}
 	link.Host = "alices-laptop"
-	equal(t, "host", read[api.Result](writer, 200, call, asJSON(link)).Task.Session.Host, "alices-laptop")
+	equal(t, "host", read[api.Result](writer, 200, call, asJSON(link)).Task.Session.Host, "alice@alices-laptop")
 }

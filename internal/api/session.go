@@ -25,7 +25,7 @@ type Session struct {
 	WorkingDir string    `json:"working_dir"`
 	LinkedAt   time.Time `json:"linked_at"`
 	Managed    bool      `json:"managed"`
-	Host       string    `json:"host"` // where a linked session's folder is
+	Host       string    `json:"host"` // where a linked session's folder is; login@host if a member linked it
 }
 
 // Link ties a person's own session to a task.
@@ -98,8 +98,12 @@ func (s *server) linkSession(c *call, in taskScope) error {
 		return err
 	}
 	onServer := slices.ContainsFunc(append(nodes, store.Node{Host: ownHost}), func(n store.Node) bool { return strings.EqualFold(n.Host, link.Host) })
-	if onServer && !c.principal.Operator {
-		return forbidden("Only the operator can link a folder on a server's host. `bot handoff` gives your session to the bot instead.")
+	if !c.principal.Operator {
+		if onServer {
+			return forbidden("Only the operator can link a folder on a server's host. `bot handoff` gives your session to the bot instead.")
+		}
+		// No host has such a name, so a runner that joins later cannot take the folder for its own.
+		link.Host = c.principal.Login + "@" + link.Host
 	}
 	decision, err := s.Engine.Submit(c.ctx, in.task.ID, resume.Link{
 		By: in.actor, Tool: link.Tool, Ref: link.Ref, WorkingDir: filepath.Clean(link.WorkingDir), Host: link.Host,
