@@ -3,7 +3,6 @@
 package demo
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -20,8 +18,6 @@ import (
 	"github.com/reprise-bot/reprise/internal/githubsim"
 	"github.com/reprise-bot/reprise/resume"
 )
-
-const playedReply = "@agent use JWT"
 
 // Options are the demo's surroundings.
 type Options struct {
@@ -111,14 +107,17 @@ func play(ctx context.Context, github *githubsim.Sim, started app.Started, opts 
 		return errors.New("the scripted agent did not get as far as its question")
 	}
 	thread.say("The agent has asked, and its runner is free again. The task could wait like this for weeks.")
-	if opts.Keyboard == nil {
+	keys := listen(ctx, opts.Keyboard)
+	if keys == nil {
 		thread.say("There is no terminal to type in, so the reply is played.")
 		issue.Comment(you, playedReply)
 	} else {
 		fmt.Fprint(opts.Out, "Answer in the dashboard, or here with a number or your own words.\n\n@agent ")
-		go typeReplies(opts.Keyboard, func(reply string) { issue.Comment(you, reply) })
 	}
-	if err := github.Wait(ctx, func() bool { return !issue.HasLabel("need-input") }); err != nil {
+	answered := make(chan error, 1)
+	go func() { answered <- github.Wait(ctx, func() bool { return !issue.HasLabel("need-input") }) }()
+	typed, err := keys.postUntil(answered, func(reply string) { issue.Comment(you, reply) })
+	if err != nil {
 		return err
 	}
 
@@ -133,21 +132,9 @@ func play(ctx context.Context, github *githubsim.Sim, started app.Started, opts 
 	pull := repo.PullRequests()[0]
 	thread.say("The same session resumed with your answer, and opened pull request #%d from %s.", pull.Number, pull.Head)
 	thread.say("For the real thing, run: bot serve")
-	return nil
-}
-
-// typeReplies posts each typed line, and the played reply if the input ends first.
-func typeReplies(keyboard io.Reader, post func(string)) {
-	lines := bufio.NewScanner(keyboard)
-	for lines.Scan() {
-		switch line := strings.TrimSpace(lines.Text()); {
-		case line == "":
-			post(playedReply)
-		case strings.HasPrefix(line, "/"), strings.HasPrefix(strings.ToLower(line), "@agent"):
-			post(line)
-		default:
-			post("@agent " + line)
-		}
+	if keys != nil && !typed {
+		thread.say("You answered in the dashboard, so it stays open. Press Enter to end the demo.")
+		keys.awaitLine(ctx)
 	}
-	post(playedReply)
+	return nil
 }
