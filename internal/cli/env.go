@@ -6,7 +6,6 @@ import (
 	"io"
 	"maps"
 	"net/url"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,6 +13,7 @@ import (
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/api"
 	"github.com/reprise-bot/reprise/internal/client"
+	"github.com/reprise-bot/reprise/internal/environ"
 )
 
 // env is what the commands of one call share.
@@ -30,15 +30,6 @@ type env struct {
 	opened io.Closer      // the app that the client calls in process, if no server runs
 }
 
-func (e *env) getenv(name string) string {
-	for _, entry := range slices.Backward(e.environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
-
 // settings loads the server's settings. flags are a command's own, by setting key.
 func (e *env) settings(flags map[string]string) (config.Config, error) {
 	given := map[string]string{}
@@ -51,11 +42,11 @@ func (e *env) settings(flags map[string]string) (config.Config, error) {
 
 // namedServer is the server that --server or REPRISE_SERVER names, or "".
 func (e *env) namedServer() string {
-	return strings.TrimRight(strings.TrimSpace(cmp.Or(e.server, e.getenv("REPRISE_SERVER"))), "/")
+	return strings.TrimRight(strings.TrimSpace(cmp.Or(e.server, environ.Get(e.environ, "REPRISE_SERVER"))), "/")
 }
 
 func (e *env) namedToken() string {
-	return strings.TrimSpace(cmp.Or(e.token, e.getenv("REPRISE_TOKEN")))
+	return strings.TrimSpace(cmp.Or(e.token, environ.Get(e.environ, "REPRISE_TOKEN")))
 }
 
 // connect sets e.client, for the named server, the clone's, or else the one that the settings describe.

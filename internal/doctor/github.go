@@ -87,7 +87,7 @@ func (e *exam) clock(theirs, asked, answered time.Time) {
 
 func (e *exam) permissions(registration github.App) {
 	const check = "permissions"
-	if missing := lacking(registration.Permissions, neededPermissions()); missing != "" {
+	if missing := lacking(registration.Permissions, github.NeededPermissions()); missing != "" {
 		e.report(check, Fault, "the App lacks "+missing, "grant it under Permissions & events in the App's settings on GitHub")
 		return
 	}
@@ -114,7 +114,7 @@ func (e *exam) installations(ctx context.Context, registration github.App) {
 		return
 	}
 	// An account can accept only what the App asks for.
-	asked := neededPermissions()
+	asked := github.NeededPermissions()
 	maps.DeleteFunc(asked, func(name, level string) bool {
 		return lacking(registration.Permissions, map[string]string{name: level}) != ""
 	})
@@ -136,8 +136,4 @@ func (e *exam) installations(ctx context.Context, registration github.App) {
 	case len(e.findings) == before:
 		e.ok(check, "%d, all in order", len(installations))
 	}
-}
-
-func neededPermissions() map[string]string {
-	return map[string]string{"metadata": "read", "contents": "write", "issues": "write", "pull_requests": "write", "checks": "read"}
 }

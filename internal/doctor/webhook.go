@@ -55,15 +55,10 @@ func (e *exam) lastDelivery(ctx context.Context, url string) {
 
 func (e *exam) events(registration github.App) {
 	const check = "events"
-	missing := slices.DeleteFunc(neededEvents(), func(event string) bool { return slices.Contains(registration.Events, event) })
+	missing := slices.DeleteFunc(github.NeededEvents(), func(event string) bool { return slices.Contains(registration.Events, event) })
 	if len(missing) > 0 {
 		e.report(check, Fault, "the App is not sent "+strings.Join(missing, ", "), "subscribe under Permissions & events in the App's settings on GitHub")
 		return
 	}
 	e.ok(check, "the App is sent all that it needs")
-}
-
-// neededEvents leaves out those about installations, which every App is sent.
-func neededEvents() []string {
-	return []string{"issues", "issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment", "check_run", "repository"}
 }

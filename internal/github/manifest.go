@@ -6,6 +6,17 @@ import (
 	"net/url"
 )
 
+// NeededPermissions returns the level that the App needs of each permission.
+func NeededPermissions() map[string]string {
+	return map[string]string{"metadata": "read", "contents": "write", "issues": "write", "pull_requests": "write", "checks": "read"}
+}
+
+// NeededEvents returns the events that the App must subscribe to. Those about
+// installations are sent to every App.
+func NeededEvents() []string {
+	return []string{"issues", "issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment", "check_run", "repository"}
+}
+
 // ManifestURL returns where a browser posts a manifest to create an App for
 // an organisation, or for the person's own account if org is "".
 func (c *Client) ManifestURL(org, state string) string {

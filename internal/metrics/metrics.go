@@ -15,6 +15,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -36,11 +37,11 @@ type Metrics struct {
 }
 
 // New returns metrics with a registry of their own.
-func New(store backlogReader, github quotaReader) *Metrics {
+func New(backlog backlogReader, quotas quotaReader) *Metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		newGauges(store, github),
+		newGauges(backlog, quotas),
 	)
 	counters := func(name, help string, labels ...string) *prometheus.CounterVec {
 		return promauto.With(registry).NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
@@ -84,10 +85,7 @@ func (m *Metrics) Delivery(event, result string) {
 func results() []string { return []string{Stored, Duplicate, Ignored, Refused, Failed} }
 
 func events() []string {
-	return []string{
-		"issue_comment", "issues", "pull_request", "pull_request_review", "pull_request_review_comment",
-		"check_run", "installation", "installation_repositories", "repository", "ping",
-	}
+	return append(github.NeededEvents(), "installation", "installation_repositories", "ping")
 }
 
 func known(value string, values []string) string {

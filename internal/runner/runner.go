@@ -16,12 +16,11 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/engine"
+	"github.com/reprise-bot/reprise/internal/environ"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/mcp"
 	"github.com/reprise-bot/reprise/internal/redact"
@@ -99,11 +98,4 @@ func (r *Runner) homesDir() string { return filepath.Join(r.config.DataDir, "hom
 // taskDir holds all that this node keeps for a task, apart from its tree.
 func (r *Runner) taskDir(taskID string) string { return filepath.Join(r.homesDir(), taskID) }
 
-func (r *Runner) getenv(name string) string {
-	for _, entry := range slices.Backward(r.environ) {
-		if value, ok := strings.CutPrefix(entry, name+"="); ok {
-			return value
-		}
-	}
-	return ""
-}
+func (r *Runner) getenv(name string) string { return environ.Get(r.environ, name) }

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/reprise-bot/reprise/internal/environ"
 )
 
 const trialTimeout = 30 * time.Second
@@ -87,7 +89,7 @@ func (c *Confined) underBubblewrap(bwrap string, command Command, p Policy, mask
 		}
 	}
 	options := []string{"--chdir", dir.real}
-	if tmp := getenv(command.Env, "TMPDIR"); tmp != "" && v.accessTo(tmp) != writable {
+	if tmp := environ.Get(command.Env, "TMPDIR"); tmp != "" && v.accessTo(tmp) != writable {
 		options = append(options, "--setenv", "TMPDIR", "/tmp")
 	}
 	c.Argv = slices.Concat([]string{bwrap}, isolation, v.arguments(), options, []string{"--", program}, command.Argv[1:])
@@ -138,13 +140,4 @@ func (v *view) apply(dir route, p Policy) error {
 		v.add(*scratchHome, scratch)
 	}
 	return nil
-}
-
-func getenv(env []string, name string) (value string) {
-	for _, entry := range env {
-		if rest, ok := strings.CutPrefix(entry, name+"="); ok {
-			value = rest
-		}
-	}
-	return value
 }

@@ -8,11 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/reprise-bot/reprise/internal/environ"
 )
 
 // searchPath returns the absolute entries of the command's PATH, or of ours when it has none.
 func searchPath(env []string) []string {
-	entries := filepath.SplitList(cmp.Or(getenv(env, "PATH"), os.Getenv("PATH")))
+	entries := filepath.SplitList(cmp.Or(environ.Get(env, "PATH"), os.Getenv("PATH")))
 	return slices.DeleteFunc(entries, func(dir string) bool { return !filepath.IsAbs(dir) })
 }
 
