@@ -22,6 +22,7 @@ type NewComment struct {
 // Result says what a request did to a task.
 type Result struct {
 	Outcome string `json:"outcome"` // what was decided and why, in a line
+	Action  string `json:"action"`  // of the last history entry that it added; empty if the task did not change
 	Reply   string `json:"reply"`   // Markdown, if there is more to say
 	Task    Task   `json:"task"`
 	Run     *Run   `json:"run"` // the run that it queued or changed
@@ -32,6 +33,9 @@ type Result struct {
 
 func (s *server) resultJSON(board resume.Board, d resume.Decision) Result {
 	result := Result{Outcome: d.Outcome, Reply: d.Reply, Task: s.taskJSON(board, d.Task)}
+	if n := len(d.History); n > 0 {
+		result.Action = d.History[n-1].Action
+	}
 	if n := len(d.Runs); n > 0 {
 		result.Run = new(runJSON(d.Runs[n-1]))
 	}

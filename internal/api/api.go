@@ -29,6 +29,8 @@ type Options struct {
 	Auth   *auth.Auth
 	GitHub *github.Client
 	Log    *slog.Logger
+
+	Closing <-chan struct{} // closing it ends the followed logs
 }
 
 type server struct {
@@ -58,8 +60,7 @@ func (s *server) routes() []route {
 	)
 }
 
-// New returns the handler for every path under /api. A followed log ends with
-// its request's context, so a server that shuts down should cancel those.
+// New returns the handler for every path under /api.
 func New(opts Options) http.Handler {
 	s := &server{Options: opts, limiter: newLimiter()}
 	router := mux.NewRouter().SkipClean(true)

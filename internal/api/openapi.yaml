@@ -573,9 +573,10 @@ components:
         args: {type: string}
     Result:
       type: object
-      required: [outcome, reply, task, run]
+      required: [outcome, action, reply, task, run]
       properties:
         outcome: {type: string, description: What was decided and why.}
+        action: {type: string, description: The action of the last history entry that it added. Empty if the task did not change.}
         reply: {type: string, description: Markdown if there is more to say.}
         task: {$ref: "#/components/schemas/Task"}
         run: {allOf: [{$ref: "#/components/schemas/Run"}], nullable: true, description: The run that was queued or changed.}

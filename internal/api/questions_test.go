@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"sync"
 	"sync/atomic"
@@ -116,4 +117,19 @@ func TestFollowingALogFromQueuedToEnded(t *testing.T) {
 		equal(t, "pages", fmt.Sprintf("%s in %d", rest[0].Text, count), "two in 2")
 		c.Close()
 	}
+}
+
+func TestShutdownEndsAFollowedLog(t *testing.T) {
+	closing := make(chan struct{})
+	w := newWorld(t, setup{closing: closing})
+	task := w.task(w.board("notes"))
+	w.link(task)
+	run := w.command(task, "resume", "").Run
+	close(closing)
+
+	request := httptest.NewRequestWithContext(t.Context(), http.MethodGet, "/api/projects/"+run.BoardID+"/agent-runs/"+run.ID+"/log?follow=true", nil)
+	request.Header.Set("Authorization", "Bearer "+adminToken)
+	reply := httptest.NewRecorder()
+	w.handler.ServeHTTP(reply, request)
+	equal(t, "status", reply.Code, http.StatusOK)
 }

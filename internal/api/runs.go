@@ -129,6 +129,9 @@ func (s *server) followLog(c *call, in scope, run resume.Run, after int64) error
 		select {
 		case <-c.ctx.Done():
 			return errCallerGone
+		case <-s.Closing:
+			_, err := s.sendLog(c, run.ID, after)
+			return err
 		case <-changed:
 		case <-poll.C:
 		case <-heartbeat.C:

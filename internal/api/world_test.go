@@ -49,8 +49,9 @@ type world struct {
 }
 
 type setup struct {
-	github bool
-	store  store.Options
+	github  bool
+	store   store.Options
+	closing chan struct{}
 }
 
 func must[T any](value T, err error) T {
@@ -76,7 +77,7 @@ func newWorld(t testing.TB, with setup) *world {
 	t.Cleanup(func() { w.store.Close() })
 	w.engine = engine.New(engine.Options{Store: w.store, GitHub: client, Config: cfg, DefaultAgent: "claude", Log: log})
 	w.auth = auth.New(auth.Options{Store: w.store, Engine: w.engine, AdminToken: adminToken})
-	w.handler = api.New(api.Options{Config: cfg, Store: w.store, Engine: w.engine, Auth: w.auth, GitHub: client, Log: log})
+	w.handler = api.New(api.Options{Config: cfg, Store: w.store, Engine: w.engine, Auth: w.auth, GitHub: client, Log: log, Closing: with.closing})
 	return w
 }
 

@@ -40,6 +40,7 @@ type App struct {
 	webhookSecret  atomic.Pointer[string]
 	sandboxWarning string
 	draining       atomic.Bool
+	closing        chan struct{} // closed once the runs have ended, which ends the streams that follow them
 }
 
 // Open makes the data folder if need be, and opens the database.
@@ -47,7 +48,7 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (_ *App, err err
 	if cfg.AdminToken, err = AdminToken(cfg); err != nil {
 		return nil, err
 	}
-	a := &App{config: cfg, environ: opts.Environ, log: slog.New(slog.DiscardHandler)}
+	a := &App{config: cfg, environ: opts.Environ, log: slog.New(slog.DiscardHandler), closing: make(chan struct{})}
 	a.redactor = redact.New(cfg.AdminToken, cfg.NotifyURL, redact.URLPassword(cfg.DatabaseURL))
 	if opts.Log != nil {
 		a.log = slog.New(a.redactor.Handler(opts.Log.Handler()))

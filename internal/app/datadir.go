@@ -80,8 +80,12 @@ func Running(cfg config.Config) (url string, ok bool) {
 const lockWait = 2 * time.Second
 
 // occupy marks the data folder as in use by the server at url. SQLite allows
-// one server; nodes on PostgreSQL may share a folder, and the first answers for it.
+// one server; nodes on PostgreSQL may share a folder, and the first that has
+// an API answers for it.
 func occupy(ctx context.Context, cfg config.Config, url string) (release func(), err error) {
+	if cfg.Role == config.RoleRunner && cfg.DatabaseURL != "" {
+		return func() {}, nil
+	}
 	lock := flock.New(filepath.Join(cfg.DataDir, lockFile))
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()

@@ -9,6 +9,7 @@ import (
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/metrics"
 	"github.com/reprise-bot/reprise/internal/web"
 	"github.com/reprise-bot/reprise/webhook"
 )
@@ -18,7 +19,7 @@ func (a *App) Handler() http.Handler {
 	router := a.operatorRoutes()
 	router.Handle("/webhook", limitLargeBodies(http.HandlerFunc(a.receive))).Methods(http.MethodPost)
 	router.PathPrefix("/api/").Handler(api.New(api.Options{
-		Config: a.config, Store: a.store, Engine: a.engine, Auth: a.auth, GitHub: a.github, Log: a.log,
+		Config: a.config, Store: a.store, Engine: a.engine, Auth: a.auth, GitHub: a.github, Log: a.log, Closing: a.closing,
 	}))
 	router.PathPrefix("/").Handler(web.New(web.Options{
 		Config: a.config, Store: a.store, Engine: a.engine, Auth: a.auth, GitHub: a.github, Log: a.log,
@@ -60,20 +61,23 @@ func (a *App) ready(w http.ResponseWriter, r *http.Request) {
 func (a *App) receive(w http.ResponseWriter, r *http.Request) {
 	delivery, err := webhook.Read(r, *a.webhookSecret.Load())
 	if refused, ok := errors.AsType[*webhook.Error](err); ok {
-		a.metrics.Delivery("", "refused")
+		a.metrics.Delivery("", metrics.Refused)
 		http.Error(w, refused.Reason, refused.Status)
 		return
 	}
 	switch duplicate, err := a.engine.Intake(r.Context(), delivery); {
 	case err != nil:
 		a.log.Error("a delivery was not stored; catching up will fetch it again", "error", err)
-		a.metrics.Delivery(delivery.Event, "failed")
+		a.metrics.Delivery(delivery.Event, metrics.Failed)
 		http.Error(w, "the delivery could not be stored", http.StatusServiceUnavailable)
 	case duplicate:
-		a.metrics.Delivery(delivery.Event, "duplicate")
+		a.metrics.Delivery(delivery.Event, metrics.Duplicate)
 		w.WriteHeader(http.StatusOK)
+	case delivery.Ignored != "":
+		a.metrics.Delivery(delivery.Event, metrics.Ignored)
+		w.WriteHeader(http.StatusAccepted)
 	default:
-		a.metrics.Delivery(delivery.Event, "stored")
+		a.metrics.Delivery(delivery.Event, metrics.Stored)
 		w.WriteHeader(http.StatusAccepted)
 	}
 }

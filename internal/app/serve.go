@@ -24,13 +24,14 @@ import (
 const (
 	headerTimeout  = 10 * time.Second
 	requestTimeout = 30 * time.Second
+	replyTimeout   = 30 * time.Minute // outlasts the slowest upload; a stream sets its own for each write
 	idleTimeout    = 2 * time.Minute
 	maxHeaderBytes = 64 << 10
 )
 
 const (
 	upkeepInterval = time.Hour
-	drainTimeout   = time.Second // for requests under way at the very end; streams never finish
+	drainTimeout   = time.Second // for requests under way at the very end
 )
 
 // Started describes a server that is ready.
@@ -43,7 +44,7 @@ type Started struct {
 
 // Serve does this node's work until ctx ends. It then takes no new runs, gives
 // live ones the grace period, and saves and requeues the rest. Deliveries are
-// stored to the last.
+// stored to the last. An App serves only once.
 func (a *App) Serve(ctx context.Context, listener net.Listener, started func(Started)) error {
 	defer listener.Close()
 	release, err := occupy(ctx, a.config, localURL(listener))
@@ -83,7 +84,8 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, started func(Sta
 
 	server := &http.Server{
 		Handler: a.servedRoutes(), ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelDebug),
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: requestTimeout, IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: requestTimeout, WriteTimeout: replyTimeout,
+		IdleTimeout: idleTimeout, MaxHeaderBytes: maxHeaderBytes,
 	}
 	group.Go(func() error {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -92,7 +94,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, started func(Sta
 		return nil
 	})
 	group.Go(func() error {
-		defer closeServer(server)
+		defer a.closeServer(server)
 		return a.store.Work(ctx, workers)
 	})
 	for _, loop := range loops {
@@ -106,7 +108,8 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, started func(Sta
 	return group.Wait()
 }
 
-func closeServer(server *http.Server) {
+func (a *App) closeServer(server *http.Server) {
+	close(a.closing)
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	if server.Shutdown(ctx) != nil {

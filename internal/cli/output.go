@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise-bot/reprise/internal/api"
-	"github.com/reprise-bot/reprise/resume"
 )
 
 // steersTerminal reports whether r could move the cursor, start an escape
@@ -117,26 +116,6 @@ func usageText(u api.Usage) string {
 		return ""
 	}
 	return fmt.Sprintf("%d tokens, $%.2f", u.InputTokens+u.OutputTokens, u.CostUSD)
-}
-
-// report says what a request did to a task.
-func (e *env) report(result api.Result) error {
-	if result.Run != nil {
-		defer e.noteIfStranded(*result.Run)
-	}
-	return e.print(result, func(s *sheet) {
-		s.row(result.Task.Name + ": " + result.Outcome)
-		if result.Reply != "" {
-			s.lines(result.Reply)
-		}
-	})
-}
-
-// noteIfStranded says so when nothing here will start a queued run.
-func (e *env) noteIfStranded(run api.Run) {
-	if e.opened != nil && run.Status == resume.Queued {
-		e.notef("The run is queued. No server is running here, so it waits for `bot serve`.")
-	}
 }
 
 func orDash(text string) string { return cmp.Or(text, "-") }

@@ -20,7 +20,7 @@ func (e *env) serveCommand() *cobra.Command {
 		Long: "Run the server. It needs no settings to start.\n\n" +
 			"On SIGTERM or Ctrl-C it takes no new runs, gives live ones runner.shutdown_grace, and saves the rest for the next start.",
 		Example: "  bot serve\n  bot serve --config reprise.yml --listen 0.0.0.0:8080",
-		Args:    cobra.NoArgs,
+		Args:    takes(),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			given := map[string]string{}
 			for name, key := range settingOf {
