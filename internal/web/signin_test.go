@@ -33,6 +33,7 @@ func TestSigningInLeadsOnlyToOurOwnPages(t *testing.T) {
 	elsewhere := strings.TrimPrefix(s.github.WebURL, "http://")
 	for next, want := range map[string]string{
 		"/boards?q=a+b": "/boards?q=a+b", "": "/", "http://" + elsewhere: "/", "//" + elsewhere: "/", `/\` + elsewhere: "/", "/\t/" + elsewhere: "/",
+		"/%2F" + elsewhere + "/a b": "/", "/%2f" + elsewhere + "/é": "/", "/%5C" + elsewhere + "/a b": "/",
 	} {
 		page := s.visitor().throughGitHub("/signin/github?next="+url.QueryEscape(next), "bob").is(t, http.StatusOK)
 		if got := page.url.String(); got != s.URL+want {
