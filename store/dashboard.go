@@ -61,15 +61,6 @@ func (r reader) ColumnSize(ctx context.Context, boardID string, column resume.Co
 	return r.q.ColumnSize(ctx, db.ColumnSizeParams{BoardID: boardID, Col: string(column), Most: rowLimit(most)})
 }
 
-// QueueSizes says how much work waits.
-type QueueSizes struct{ Runs, Events, Writes int64 }
-
-// QueueSizes counts queued runs, undecided events and unsent writes, each up to most.
-func (r reader) QueueSizes(ctx context.Context, most int) (QueueSizes, error) {
-	row, err := r.q.QueueSizes(ctx, rowLimit(most))
-	return QueueSizes(row), err
-}
-
 // NextRuns returns up to most queued runs.
 func (r reader) NextRuns(ctx context.Context, most int) ([]resume.Run, error) {
 	rows, err := r.q.QueuedRunsPage(ctx, rowLimit(most))

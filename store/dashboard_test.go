@@ -66,7 +66,6 @@ func TestActivityLists(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, f *fixture) {
 		run := f.queueRun(f.taskID)
 		equal(t, "the next run", must(f.NextRuns(f.ctx, 5))[0].ID, run.ID)
-		equal(t, "the queues", must(f.QueueSizes(f.ctx, 1)), QueueSizes{Runs: 1, Writes: 1})
 
 		write := must(f.ClaimWrite(f.ctx, f.taskID, leaseTerm))
 		write.Problem = "the conversation is locked"

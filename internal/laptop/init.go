@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/reprise-bot/reprise/internal/environ"
 )
 
 // Tie is what bot init has set up.
@@ -63,16 +65,7 @@ func (m *Machine) Init(ctx context.Context, wanted Settings) (Tie, error) {
 func (m *Machine) worktreesDir(c *clone) string {
 	container := cmp.Or(c.settings.Container, "..")
 	if rest, ok := strings.CutPrefix(container+"/", "~/"); ok {
-		container = filepath.Join(m.getenv("HOME"), rest)
+		container = filepath.Join(environ.Get(m.Environ, "HOME"), rest)
 	}
 	return filepath.Join(c.absolute(container), "wts")
-}
-
-func (m *Machine) getenv(name string) (value string) {
-	for _, entry := range m.Environ {
-		if v, ok := strings.CutPrefix(entry, name+"="); ok {
-			value = v
-		}
-	}
-	return value
 }

@@ -27,7 +27,7 @@ type activityView struct {
 	Polling    bool
 	Nodes      []nodeView
 	Running    int
-	Queue      store.QueueSizes
+	Queue      store.Backlog
 	Runs       []resume.Run // those under way, then some that are queued
 	Stuck      []store.StuckWrite
 	Deliveries []store.Delivery
@@ -45,7 +45,7 @@ func (s *server) activity(v *visit) error {
 	nodes, nodesErr := s.Store.Nodes(ctx)
 	running, runningErr := s.Store.LeasedRuns(ctx)
 	queued, queuedErr := s.Store.NextRuns(ctx, activityListSize)
-	queue, queueErr := s.Store.QueueSizes(ctx, countCap)
+	queue, queueErr := s.Store.Backlog(ctx)
 	stuck, stuckErr := s.Store.StuckWrites(ctx, activityListSize)
 	deliveries, deliveriesErr := s.Store.DeliveryLog(ctx, filter, before, deliveriesPageSize+1)
 	if err := errors.Join(nodesErr, runningErr, queuedErr, queueErr, stuckErr, deliveriesErr); err != nil {

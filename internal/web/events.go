@@ -70,7 +70,6 @@ func (s *server) events(v *visit) error {
 	if _, err := s.concerns(v, sub); err != nil {
 		return err
 	}
-	s.endStreamsAtShutdown(v)
 	v.w.Header().Set("Content-Type", "text/event-stream")
 	v.w.Header().Set("X-Accel-Buffering", "no")
 	s.stream(v, sub)
@@ -92,7 +91,7 @@ func (s *server) stream(v *visit, sub *subscription) {
 			beat = true
 		case <-v.Context().Done():
 			return
-		case <-s.shuttingDown:
+		case <-s.Closing:
 			return
 		}
 		concerned, err := s.concerns(v, sub)
@@ -138,11 +137,4 @@ func send(w http.ResponseWriter, event string) error {
 		return err
 	}
 	return control.Flush()
-}
-
-// endStreamsAtShutdown keeps open pages from holding up the server's exit.
-func (s *server) endStreamsAtShutdown(v *visit) {
-	if host, ok := v.Context().Value(http.ServerContextKey).(*http.Server); ok {
-		s.watchShutdown.Do(func() { host.RegisterOnShutdown(sync.OnceFunc(func() { close(s.shuttingDown) })) })
-	}
 }

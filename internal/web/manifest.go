@@ -1,5 +1,7 @@
 package web
 
+import "github.com/reprise-bot/reprise/internal/github"
+
 const (
 	createdPath   = "/setup/created"
 	installedPath = "/setup/installed"
@@ -37,8 +39,7 @@ func newManifest(name, base, origin, hookBase string) manifest {
 		Name: name, URL: homePage, Description: "Resumes a coding agent's session when you answer its question.",
 		Hook:        manifestHook{URL: noWebhookURL},
 		RedirectURL: origin + createdPath, SetupURL: base + installedPath, CallbackURLs: []string{base + callbackPath},
-		Permissions: map[string]string{"metadata": "read", "contents": "write", "issues": "write", "pull_requests": "write", "checks": "read"},
-		Events:      []string{"issues", "issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment", "check_run", "repository"},
+		Permissions: github.NeededPermissions(), Events: github.NeededEvents(),
 	}
 	if hookBase != "" {
 		m.Hook = manifestHook{URL: hookBase + "/webhook", Active: true}

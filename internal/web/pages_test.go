@@ -101,7 +101,7 @@ func TestShutdownEndsStreams(t *testing.T) {
 	s := newSite(t, true)
 	next := s.operator().follow("/events")
 	expectEvents(t, next, "change")
-	check(s.Config.Shutdown(t.Context()))
+	close(s.closing)
 	expectEvents(t, next, "")
 }
 
@@ -153,4 +153,11 @@ func TestLongListsArePaged(t *testing.T) {
 	}
 	bob.get(board+"?column=todo&before=yesterday").is(t, http.StatusBadRequest)
 	bob.get(board+"?q="+strings.Repeat("x", 201)).is(t, http.StatusBadRequest, "too long")
+}
+
+func TestActivityCountsWhatWaits(t *testing.T) {
+	s := newSite(t, true)
+	s.ask(s.addTask(s.shop, 1, "Add login"), "Which?")
+	writes := must(s.store.Backlog(t.Context())).Writes.Depth
+	s.operator().get("/activity").is(t, http.StatusOK, fmt.Sprintf("Writes to send</dt><dd>%d<", writes)).lacks(t, "Writes to send</dt><dd>0<")
 }

@@ -35,6 +35,7 @@ type site struct {
 	engine     *engine.Engine
 	github     *githubsim.Sim
 	shop, blog *githubsim.Repo
+	closing    chan struct{}
 	ahead      atomic.Int64 // how far the store's clock has been put forward
 }
 
@@ -51,7 +52,7 @@ func check(err error) {
 
 func newSite(t *testing.T, withApp bool) *site {
 	t.Parallel()
-	s := &site{t: t, github: must(githubsim.Start(githubsim.Options{}))}
+	s := &site{t: t, closing: make(chan struct{}), github: must(githubsim.Start(githubsim.Options{}))}
 	t.Cleanup(func() { _ = s.github.Close() })
 	s.shop = must(s.github.AddRepo("acme/shop", githubsim.Files{"README.md": "shop"}))
 	s.blog = must(s.github.AddRepo("acme/blog", githubsim.Files{"README.md": "blog"}))
@@ -71,7 +72,7 @@ func newSite(t *testing.T, withApp bool) *site {
 	}
 	s.engine = engine.New(engine.Options{Store: s.store, GitHub: client, Config: cfg, Log: log})
 	s.Server = httptest.NewServer(web.New(web.Options{
-		Config: cfg, Store: s.store, Engine: s.engine, GitHub: client, Log: log,
+		Config: cfg, Store: s.store, Engine: s.engine, GitHub: client, Log: log, Closing: s.closing,
 		Auth:    auth.New(auth.Options{Store: s.store, Engine: s.engine, AdminToken: adminToken}),
 		SaveApp: func(_ context.Context, app github.CreatedApp) error { return client.SetCredentials(app.Credentials()) },
 		Polling: func() bool { return true }, SandboxWarning: func() string { return "There is no sandbox." },

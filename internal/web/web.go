@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
-	"sync"
 
 	"github.com/gorilla/mux"
 
@@ -36,6 +35,8 @@ type Options struct {
 	GitHub *github.Client
 	Log    *slog.Logger
 
+	Closing <-chan struct{} // closing it ends the event streams
+
 	SaveApp        func(context.Context, github.CreatedApp) error // keeps a new App's secrets and puts them to use
 	Polling        func() bool                                    // whether the server polls GitHub
 	SandboxWarning func() string                                  // why agents run unconfined, or ""
@@ -44,14 +45,11 @@ type Options struct {
 type server struct {
 	Options
 	pages pages
-
-	watchShutdown sync.Once
-	shuttingDown  chan struct{}
 }
 
 // New returns the handler for every path that is not the API's, the webhook's or a probe's.
 func New(opts Options) http.Handler {
-	s := &server{Options: opts, shuttingDown: make(chan struct{})}
+	s := &server{Options: opts}
 	s.pages = parsePages(s.functions())
 
 	routes := mux.NewRouter()

@@ -20,11 +20,6 @@ SELECT COUNT(*) FROM (SELECT 1 FROM tasks WHERE board_id = @board_id AND col = @
 -- name: QueuedRunsPage :many
 SELECT * FROM runs WHERE status = 'queued' ORDER BY due_at LIMIT @most;
 
--- name: QueueSizes :one
-SELECT (SELECT COUNT(*) FROM (SELECT 1 FROM runs WHERE status = 'queued' LIMIT @most) AS r) AS runs,
-       (SELECT COUNT(*) FROM (SELECT 1 FROM events LIMIT @most) AS e) AS events,
-       (SELECT COUNT(*) FROM (SELECT 1 FROM writes WHERE pending LIMIT @most) AS w) AS writes;
-
 -- name: DeliveryPage :many
 SELECT * FROM deliveries
 WHERE (received_at, guid) < (CAST(@before_at AS BIGINT), CAST(@before_id AS TEXT) || '')

@@ -214,25 +214,6 @@ func (q *Queries) InboxSizeOfBoard(ctx context.Context, arg InboxSizeOfBoardPara
 	return count, err
 }
 
-const queueSizes = `-- name: QueueSizes :one
-SELECT (SELECT COUNT(*) FROM (SELECT 1 FROM runs WHERE status = 'queued' LIMIT $1) AS r) AS runs,
-       (SELECT COUNT(*) FROM (SELECT 1 FROM events LIMIT $1) AS e) AS events,
-       (SELECT COUNT(*) FROM (SELECT 1 FROM writes WHERE pending LIMIT $1) AS w) AS writes
-`
-
-type QueueSizesRow struct {
-	Runs   int64
-	Events int64
-	Writes int64
-}
-
-func (q *Queries) QueueSizes(ctx context.Context, most int32) (QueueSizesRow, error) {
-	row := q.db.QueryRowContext(ctx, queueSizes, most)
-	var i QueueSizesRow
-	err := row.Scan(&i.Runs, &i.Events, &i.Writes)
-	return i, err
-}
-
 const queuedRunsPage = `-- name: QueuedRunsPage :many
 SELECT id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at FROM runs WHERE status = 'queued' ORDER BY due_at LIMIT $1
 `
