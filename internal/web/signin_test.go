@@ -35,9 +35,13 @@ func TestSigningInLeadsOnlyToOurOwnPages(t *testing.T) {
 		"/boards?q=a+b": "/boards?q=a+b", "": "/", "http://" + elsewhere: "/", "//" + elsewhere: "/", `/\` + elsewhere: "/", "/\t/" + elsewhere: "/",
 		"/%2F" + elsewhere + "/a b": "/", "/%2f" + elsewhere + "/é": "/", "/%5C" + elsewhere + "/a b": "/",
 	} {
-		page := s.visitor().throughGitHub("/signin/github?next="+url.QueryEscape(next), "bob").is(t, http.StatusOK)
+		v := s.visitor()
+		page := v.throughGitHub("/signin/github?next="+url.QueryEscape(next), "bob").is(t, http.StatusOK)
 		if got := page.url.String(); got != s.URL+want {
 			t.Errorf("next=%q led to %s", next, got)
+		}
+		if got := v.get("/signin?next=" + url.QueryEscape(next)).url.String(); got != s.URL+want {
+			t.Errorf("once signed in, next=%q led to %s", next, got)
 		}
 	}
 }
