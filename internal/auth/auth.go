@@ -20,8 +20,8 @@ var (
 	ErrCSRF            = errors.New("a request that changes something must come from the dashboard's own pages, or carry a token")
 )
 
-// OperatorLogin is the name under which the operator acts.
-const OperatorLogin = "operator"
+// operatorLogin is the name under which the operator acts.
+const operatorLogin = "operator"
 
 // Principal is the operator, or a member who signed in with GitHub.
 type Principal struct {
@@ -103,7 +103,7 @@ func (a *Auth) bearer(ctx context.Context, token string) (Principal, error) {
 	return a.holder(ctx, tokenKind, token)
 }
 
-func operator() Principal { return Principal{Operator: true, Login: OperatorLogin} }
+func operator() Principal { return Principal{Operator: true, Login: operatorLogin} }
 
 func (a *Auth) holder(ctx context.Context, kind, secret string) (Principal, error) {
 	credential, err := a.store.Credential(ctx, kind, digest(secret))

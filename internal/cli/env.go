@@ -1,19 +1,15 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"maps"
-	"net/url"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/api"
 	"github.com/reprise-bot/reprise/internal/client"
-	"github.com/reprise-bot/reprise/internal/environ"
 )
 
 // env is what the commands of one call share.
@@ -38,45 +34,6 @@ func (e *env) settings(flags map[string]string) (config.Config, error) {
 		given["data_dir"] = e.dataDir
 	}
 	return config.Load(config.Sources{File: e.configFile, Environ: e.environ, Flags: given})
-}
-
-// namedServer is the server that --server or REPRISE_SERVER names, or "".
-func (e *env) namedServer() string {
-	return strings.TrimRight(strings.TrimSpace(cmp.Or(e.server, environ.Get(e.environ, "REPRISE_SERVER"))), "/")
-}
-
-func (e *env) namedToken() string {
-	return strings.TrimSpace(cmp.Or(e.token, environ.Get(e.environ, "REPRISE_TOKEN")))
-}
-
-// connect sets e.client, for the named server, the clone's, or else the one that the settings describe.
-func (e *env) connect(ctx context.Context) error {
-	if e.client != nil {
-		return nil
-	}
-	server, token, err := e.chosenServer(ctx)
-	if err != nil {
-		return err
-	}
-	if server == "" {
-		return e.connectLocally(ctx)
-	}
-	if u, err := url.Parse(server); err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
-		return wrongCallf("%q is not a server's address: write it like https://reprise.example.com or http://127.0.0.1:8080", server)
-	}
-	// The data folder's token is never sent to a server that was merely named.
-	e.client = client.New(server, token)
-	return nil
-}
-
-func (e *env) disconnect() error {
-	if e.client != nil {
-		e.client.Close()
-	}
-	if e.opened == nil {
-		return nil
-	}
-	return e.opened.Close()
 }
 
 type runFunc = func(cmd *cobra.Command, args []string) error

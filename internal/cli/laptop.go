@@ -15,25 +15,6 @@ import (
 	"github.com/reprise-bot/reprise/resume"
 )
 
-// chosenServer returns the server and token that flags or the environment name,
-// else those of the clone that the command runs in. The server may be "".
-func (e *env) chosenServer(ctx context.Context) (server, token string, err error) {
-	server, token = e.namedServer(), e.namedToken()
-	if server != "" && token != "" || server == "" && e.dataDir != "" {
-		return server, token, nil
-	}
-	tied, err := laptop.FindSettings(ctx, ".")
-	if server == "" {
-		server = tied.Server
-	} else {
-		err = nil // the clone's settings could only have added a token
-	}
-	if server == tied.Server {
-		token = cmp.Or(token, tied.Token)
-	}
-	return server, token, err
-}
-
 // onMachine adapts the code of a command that works in a person's own folders.
 func (e *env) onMachine(run func(ctx context.Context, m *laptop.Machine, name string) error) runFunc {
 	return func(cmd *cobra.Command, args []string) error {
