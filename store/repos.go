@@ -15,6 +15,9 @@ import (
 // id. A late payload undoes neither a rename nor an uninstall.
 func (tx *Tx) SeeRepo(ctx context.Context, repo resume.Repo, installationID int64) (string, error) {
 	id := strconv.FormatInt(repo.ID, 10)
+	if row := tx.lastSeen; row.ID == id && seen(row, repo, installationID) == row {
+		return id, nil
+	}
 	row, err := tx.q.Board(ctx, id)
 	if errors.Is(err, sql.ErrNoRows) {
 		_, err = tx.q.InsertBoard(ctx, db.InsertBoardParams{
@@ -30,6 +33,7 @@ func (tx *Tx) SeeRepo(ctx context.Context, repo resume.Repo, installationID int6
 		return "", err
 	}
 	if seen(row, repo, installationID) == row {
+		tx.lastSeen = row
 		return id, nil
 	}
 	if row, err = tx.lockBoard(ctx, id); err != nil {
@@ -97,6 +101,7 @@ func (tx *Tx) SetInstallationStatus(ctx context.Context, installationID int64, s
 }
 
 func (tx *Tx) saveRepoBoard(ctx context.Context, row db.Board) error {
+	tx.lastSeen = db.Board{}
 	tx.changes[Change{BoardID: row.ID}] = true
 	return tx.q.UpdateRepoBoard(ctx, db.UpdateRepoBoardParams{
 		ID: row.ID, Name: row.Name, NameKey: strings.ToLower(row.Name), NamedAt: row.NamedAt, InstallationID: row.InstallationID, Status: row.Status,

@@ -121,6 +121,8 @@ type Tx struct {
 	jobs    map[river.JobArgs]bool // to insert at the end, once each
 	queues  map[string]bool        // that have new jobs
 	changes map[Change]bool
+
+	lastSeen db.Board // spares a burst of deliveries from one repository its look-ups
 }
 
 // Update runs fn in a transaction, and commits it unless fn fails. If PostgreSQL

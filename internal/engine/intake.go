@@ -25,12 +25,20 @@ func (e *Engine) Intake(ctx context.Context, d resume.Delivery) (duplicate bool,
 		needs.always = a.NeedsDecision(names, false)
 		needs.ifNewTask = needs.always || a.NeedsDecision(names, true)
 	}
+	// Storing an ordinary comment again changes nothing, so that need not be ruled out first.
+	ordinary := d.Activity != nil && d.Activity.Kind == resume.Commented && !needs.ifNewTask
 	var repeat bool
 	err = e.store.Batch(ctx, func(ctx context.Context, tx *store.Tx) (err error) {
-		if repeat, err = tx.HasDelivery(ctx, d.GUID); err != nil || repeat {
-			return err
+		if !ordinary {
+			if repeat, err = tx.HasDelivery(ctx, d.GUID); err != nil || repeat {
+				return err
+			}
 		}
-		return e.storeDelivery(ctx, tx, d, needs)
+		err = e.storeDelivery(ctx, tx, d, needs)
+		if repeat = ordinary && errors.Is(err, store.ErrExists); repeat {
+			return nil
+		}
+		return err
 	})
 	switch {
 	case errors.Is(err, store.ErrExists): // another node was quicker
