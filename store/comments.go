@@ -58,10 +58,20 @@ func (tx *Tx) AddComment(ctx context.Context, taskID string, c resume.Comment, e
 }
 
 func (tx *Tx) appendComment(ctx context.Context, taskID string, c resume.Comment) (seq int64, err error) {
-	if c.Seq, err = tx.q.NextSeq(ctx, taskID); err != nil {
+	if c.Seq, err = tx.nextSeq(ctx, taskID); err != nil {
 		return 0, err
 	}
 	return c.Seq, tx.insertComment(ctx, taskID, c)
+}
+
+// nextSeq numbers a locked task's next entry. On SQLite two statements cost
+// less than one with RETURNING, which builds a temporary table.
+func (tx *Tx) nextSeq(ctx context.Context, taskID string) (int64, error) {
+	last, err := tx.q.TaskSeq(ctx, taskID)
+	if err != nil {
+		return 0, err
+	}
+	return last + 1, tx.q.SetTaskSeq(ctx, db.SetTaskSeqParams{ID: taskID, Seq: last + 1})
 }
 
 func (tx *Tx) insertComment(ctx context.Context, taskID string, c resume.Comment) error {
@@ -79,7 +89,7 @@ func (tx *Tx) DeleteComment(ctx context.Context, taskID string, c resume.Comment
 	if err != nil || erased > 0 {
 		return err
 	}
-	seq, err := tx.q.NextSeq(ctx, taskID)
+	seq, err := tx.nextSeq(ctx, taskID)
 	if err != nil {
 		return err
 	}

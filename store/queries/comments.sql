@@ -1,5 +1,8 @@
--- name: NextSeq :one
-UPDATE tasks SET seq = seq + 1 WHERE id = $1 RETURNING seq;
+-- name: TaskSeq :one
+SELECT seq FROM tasks WHERE id = $1;
+
+-- name: SetTaskSeq :exec
+UPDATE tasks SET seq = $2 WHERE id = $1;
 
 -- name: LatestVersion :one
 SELECT seq, doc FROM comments WHERE task_id = $1 AND key = $2 AND replaced_by = 0;

@@ -98,17 +98,6 @@ func (q *Queries) MarkHandled(ctx context.Context, arg MarkHandledParams) error 
 	return err
 }
 
-const nextSeq = `-- name: NextSeq :one
-UPDATE tasks SET seq = seq + 1 WHERE id = $1 RETURNING seq
-`
-
-func (q *Queries) NextSeq(ctx context.Context, id string) (int64, error) {
-	row := q.db.QueryRowContext(ctx, nextSeq, id)
-	var seq int64
-	err := row.Scan(&seq)
-	return seq, err
-}
-
 const record = `-- name: Record :many
 SELECT seq, doc FROM comments
 WHERE task_id = $1 AND seq > $2 AND seq <= $3 AND (replaced_by = 0 OR replaced_by > $3) AND doc <> ''
@@ -171,6 +160,20 @@ func (q *Queries) ReplaceVersion(ctx context.Context, arg ReplaceVersionParams) 
 	return err
 }
 
+const setTaskSeq = `-- name: SetTaskSeq :exec
+UPDATE tasks SET seq = $2 WHERE id = $1
+`
+
+type SetTaskSeqParams struct {
+	ID  string
+	Seq int64
+}
+
+func (q *Queries) SetTaskSeq(ctx context.Context, arg SetTaskSeqParams) error {
+	_, err := q.db.ExecContext(ctx, setTaskSeq, arg.ID, arg.Seq)
+	return err
+}
+
 const setVersion = `-- name: SetVersion :exec
 UPDATE comments SET doc = $3 WHERE task_id = $1 AND seq = $2
 `
@@ -184,4 +187,15 @@ type SetVersionParams struct {
 func (q *Queries) SetVersion(ctx context.Context, arg SetVersionParams) error {
 	_, err := q.db.ExecContext(ctx, setVersion, arg.TaskID, arg.Seq, arg.Doc)
 	return err
+}
+
+const taskSeq = `-- name: TaskSeq :one
+SELECT seq FROM tasks WHERE id = $1
+`
+
+func (q *Queries) TaskSeq(ctx context.Context, id string) (int64, error) {
+	row := q.db.QueryRowContext(ctx, taskSeq, id)
+	var seq int64
+	err := row.Scan(&seq)
+	return seq, err
 }
