@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -69,6 +70,10 @@ func (c *Client) BotUser(ctx context.Context, installationID int64) (User, error
 		return User{}, err
 	}
 	bot, err := fetch[User](ctx, c.as(installationID), "reading the App's account", request{path: "users/" + url.PathEscape(app.Slug+"[bot]")})
+	if IsNotFound(err) {
+		// The id only gives commits an avatar, which is no reason to fail a run.
+		bot, err = User{Login: app.Slug + "[bot]", Type: "Bot"}, nil
+	}
 	if err == nil {
 		a.bot.Store(&bot)
 	}
@@ -77,7 +82,11 @@ func (c *Client) BotUser(ctx context.Context, installationID int64) (User, error
 
 // CommitEmail returns the address by which GitHub credits a commit to the user.
 func (c *Client) CommitEmail(user User) string {
-	return fmt.Sprintf("%d+%s@users.noreply.%s", user.ID, user.Login, c.webURL.Hostname())
+	address := user.Login + "@users.noreply." + cmp.Or(c.webURL.Hostname(), "localhost")
+	if user.ID == 0 {
+		return address
+	}
+	return fmt.Sprintf("%d+%s", user.ID, address)
 }
 
 // Installation is the App's presence on one account.

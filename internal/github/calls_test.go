@@ -219,3 +219,9 @@ func testManifest(t *testing.T, w *world) {
 	_, err = w.ConvertManifest(ctx, code)
 	equal(t, "code used twice", github.CauseOf(err), github.NotFound)
 }
+
+func TestAHiddenBotAccountStillNamesCommits(t *testing.T) {
+	w := plainWorld(t)
+	w.sim.Inject(githubsim.Fault{Path: "/users/", Status: 404})
+	equal(t, "email", w.CommitEmail(must(w.BotUser(t.Context(), w.ref.Installation))), "reprise[bot]@users.noreply.127.0.0.1")
+}
