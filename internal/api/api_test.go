@@ -2,6 +2,7 @@ package api_test
 
 import (
 	"maps"
+	"net/http"
 	"net/http/httptest"
 	"os"
 	"reflect"
@@ -104,7 +105,7 @@ func TestRateIsLimitedForEachCaller(t *testing.T) {
 	w := newWorld(t, setup{github: true, store: store.Options{Now: func() time.Time { return now }}})
 	repo, _ := w.repo("acme/app")
 	for range api.RequestBurst {
-		request, reply := httptest.NewRequest("GET", "/api/nothing", nil), httptest.NewRecorder()
+		request, reply := httptest.NewRequest(http.MethodGet, "/api/nothing", nil), httptest.NewRecorder()
 		request.Header.Set("Authorization", "Bearer "+adminToken)
 		w.handler.ServeHTTP(reply, request)
 		equal(t, "status within the burst", reply.Code, 404)

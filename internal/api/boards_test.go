@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/githubsim"
 )
 
 func TestLocalBoardsGetUniquePrefixes(t *testing.T) {
@@ -51,4 +52,16 @@ func TestSettingsChangeWholeOrNotAtAll(t *testing.T) {
 	w.expect(200, "PATCH "+path, `{"agent":"","branch_prefix":""}`)
 	want.Agent, want.BranchPrefix = "", ""
 	equal(t, "settings", get[api.Board](w, path).Settings, want)
+}
+
+func TestOnlyTheOperatorLiftsACap(t *testing.T) {
+	w := newWorld(t, setup{github: true})
+	repo, boardID := w.repo("acme/app")
+	admin, patch := w.member(repo, "alice", githubsim.Admin), "PATCH /api/projects/"+boardID
+	admin.refused(403, patch, `{"budget_tokens":0}`, "Only the operator")
+	admin.refused(403, patch, `{"budget_tokens":20000001}`, "Only the operator")
+	admin.expect(200, patch, `{"budget_tokens":5}`)
+	admin.expect(200, patch, `{"budget_tokens":20000000}`)
+	w.expect(200, patch, `{"budget_tokens":30000000}`)
+	admin.expect(200, patch, `{"budget_tokens":30000000,"follow_up":true}`)
 }

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"net/http"
 	"regexp"
 	"strings"
 	"time"
@@ -61,6 +62,9 @@ func (s *server) updateBoard(c *call, in scope) error {
 		return err
 	}
 	changes, err := update.overrides(s.Config)
+	if err == nil && !c.principal.Operator {
+		err = update.checkCaps(in.board.Settings, s.Config.BoardSettings())
+	}
 	if err != nil {
 		return err
 	}
@@ -146,6 +150,24 @@ func (u BoardUpdate) checkLimits(ceiling float64) error {
 	}
 	if u.BudgetUSD != nil && ceiling > 0 && (*u.BudgetUSD == 0 || *u.BudgetUSD > ceiling) {
 		return invalidf("The operator allows a budget above $0 and of $%.2f at most.", ceiling)
+	}
+	return nil
+}
+
+// checkCaps keeps a repository's admin within the caps that guard the
+// operator's bill and runners.
+func (u BoardUpdate) checkCaps(present, defaults resume.Settings) error {
+	return cmp.Or(
+		withinCap("budget_tokens", u.BudgetTokens, present.BudgetTokens, defaults.BudgetTokens),
+		withinCap("daily_usd", u.DailyUSD, present.DailyUSD, defaults.DailyUSD),
+		withinCap("daily_tokens", u.DailyTokens, present.DailyTokens, defaults.DailyTokens),
+		withinCap("max_live_runs", u.MaxLiveRuns, present.MaxLiveRuns, defaults.MaxLiveRuns),
+	)
+}
+
+func withinCap[T int | int64 | float64](name string, value *T, present, byDefault T) error {
+	if most := max(present, byDefault); value != nil && present != 0 && byDefault != 0 && (*value == 0 || *value > most) {
+		return problemf(http.StatusForbidden, "Only the operator can raise %s above %v, or remove it.", name, most)
 	}
 	return nil
 }
