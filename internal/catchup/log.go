@@ -102,9 +102,27 @@ func (c *CatchUp) beginLog(ctx context.Context, now time.Time) error {
 	return c.save(ctx, logCursorName, cursor)
 }
 
+// persist repeats a call that failed in passing. The log can only be read from
+// its newest end, so if each failure began the round anew, a long log would
+// never be got through on a bad day.
+func persist(ctx context.Context, call func() error) error {
+	const tries, firstWait = 6, 25 * time.Millisecond
+	for try := 1; ; try++ {
+		err := call()
+		until, limited := github.WaitUntil(err)
+		if try == tries || ctx.Err() != nil || !limited && !github.IsTransient(err) {
+			return err
+		}
+		sleep(ctx, max(time.Until(until), firstWait<<try))
+	}
+}
+
 // logPage takes an App without a webhook to have an empty log.
 func (c *CatchUp) logPage(ctx context.Context, from string) (page []github.Delivery, next string, err error) {
-	page, next, err = c.github.Deliveries(ctx, from)
+	err = persist(ctx, func() (err error) {
+		page, next, err = c.github.Deliveries(ctx, from)
+		return err
+	})
 	if from == "" && github.IsNotFound(err) {
 		return nil, "", nil
 	}
@@ -159,7 +177,11 @@ func (c *CatchUp) takeInLogged(ctx context.Context, d github.Delivery) error {
 	if stored, err := c.store.HasDelivery(ctx, d.GUID); err != nil || stored {
 		return err
 	}
-	payload, err := c.github.DeliveryPayload(ctx, d.ID)
+	var payload []byte
+	err := persist(ctx, func() (err error) {
+		payload, err = c.github.DeliveryPayload(ctx, d.ID)
+		return err
+	})
 	if _, gone := github.Permanent(err); err != nil && !gone {
 		return err
 	}

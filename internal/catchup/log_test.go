@@ -40,6 +40,18 @@ func TestMissedDeliveriesAreTakenInOldestFirstAndOnce(t *testing.T) {
 	equal(t, "history", w.actions(issue), resumed)
 }
 
+func TestALongLogIsGotThroughOnABadDay(t *testing.T) {
+	w, issue := outage(t)
+	var said []string
+	for i := range 40 {
+		said = append(said, strconv.Itoa(i))
+		issue.Comment(w.alice, said[i])
+	}
+	w.sim.Inject(githubsim.Fault{Path: "/hook/deliveries", Chance: 0.15})
+	w.readLogOnce()
+	equal(t, "record", w.heard(issue), said)
+}
+
 func TestFirstStartReplaysNothing(t *testing.T) {
 	w := newWorld(t, false, githubsim.Options{MaxPageSize: 2})
 	w.listen()
