@@ -98,12 +98,15 @@ func (s *Store) Work(ctx context.Context, w Workers) error {
 		}
 		return err
 	}})
-	queues := map[string]river.QueueConfig{}
+	queues, short := map[string]river.QueueConfig{}, river.QueueConfig{MaxWorkers: shortJobWorkers}
+	if !s.postgres() {
+		short.FetchPollInterval = jobPatience // every commit wakes its queue, so polling is only idle load
+	}
 	if w.Events != nil {
-		queues[eventsQueue] = river.QueueConfig{MaxWorkers: shortJobWorkers}
+		queues[eventsQueue] = short
 	}
 	if w.Writes != nil {
-		queues[writesQueue] = river.QueueConfig{MaxWorkers: shortJobWorkers}
+		queues[writesQueue] = short
 	}
 	if w.Run != nil {
 		queues[runsQueue] = river.QueueConfig{MaxWorkers: w.RunSlots}

@@ -12,15 +12,19 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 
 	"github.com/reprise-bot/reprise/resume"
 )
 
 const (
 	maxBodyBytes = 25 << 20 // GitHub sends nothing larger
-	maxPresized  = 1 << 20  // memory set aside on the word of Content-Length alone
+	maxPooled    = 64 << 10 // a larger buffer is not kept for reuse
 	maxNameBytes = 100      // of a delivery's GUID or an event's name
 )
+
+// buffers spares the collector, since a body is a delivery's largest allocation.
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // Error is why a delivery was refused. Its text is safe to send back.
 type Error struct {
@@ -43,7 +47,13 @@ func tooLarge() error {
 // Read checks a request's SHA-256 signature and then parses its JSON or form
 // body. An empty secret refuses every request. Every error is an [*Error].
 func Read(r *http.Request, secret string) (resume.Delivery, error) {
-	body, err := verifiedBody(r, secret)
+	buffer := buffers.Get().(*bytes.Buffer)
+	defer func() {
+		if buffer.Reset(); buffer.Cap() <= maxPooled {
+			buffers.Put(buffer)
+		}
+	}()
+	body, err := verifiedBody(r, secret, buffer)
 	if err != nil {
 		return resume.Delivery{}, err
 	}
@@ -63,7 +73,7 @@ func Read(r *http.Request, secret string) (resume.Delivery, error) {
 }
 
 // verifiedBody refuses what it can before reading anything.
-func verifiedBody(r *http.Request, secret string) ([]byte, error) {
+func verifiedBody(r *http.Request, secret string, body *bytes.Buffer) ([]byte, error) {
 	if r.ContentLength > maxBodyBytes {
 		return nil, tooLarge()
 	}
@@ -76,7 +86,6 @@ func verifiedBody(r *http.Request, secret string) ([]byte, error) {
 		return nil, unauthorized("X-Hub-Signature-256 is missing or malformed: give the App a webhook secret")
 	}
 
-	body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), maxPresized)+bytes.MinRead))
 	if _, err := body.ReadFrom(http.MaxBytesReader(nil, r.Body, maxBodyBytes)); err != nil {
 		if _, past := errors.AsType[*http.MaxBytesError](err); past {
 			return nil, tooLarge()

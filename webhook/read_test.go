@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
 	"errors"
@@ -34,7 +35,7 @@ func with(r *http.Request, header, value string) *http.Request {
 
 func TestGitHubsPublishedSignatureVerifies(t *testing.T) {
 	r := with(signed("Hello, World!", "other"), "X-Hub-Signature-256", "sha256=757107ea0eb2509fc211221cce984b8a37570b6d7586c22c46f4379c8b043e17")
-	if body, err := verifiedBody(r, secret); err != nil || string(body) != "Hello, World!" {
+	if body, err := verifiedBody(r, secret, new(bytes.Buffer)); err != nil || string(body) != "Hello, World!" {
 		t.Errorf("got %q, %v", body, err)
 	}
 }
