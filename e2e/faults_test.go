@@ -167,7 +167,16 @@ var (
 
 // playAgent asks the question after the last one whose answer its session has seen.
 func (s *storm) playAgent(t *turn) {
-	number, _ := strconv.Atoi(taskInPrompt.FindStringSubmatch(t.Prompt)[1])
+	name := taskInPrompt.FindStringSubmatch(t.Prompt)
+	if name == nil { // its server was killed before it had written the prompt
+		select {
+		case <-t.gone:
+		case <-time.After(patience):
+			s.t.Error("an agent with no prompt was left alive")
+		}
+		return
+	}
+	number, _ := strconv.Atoi(name[1])
 	agent, round := &liveTurn{turn: t}, 0
 	s.mu.Lock()
 	earlier := s.last[number]
