@@ -115,7 +115,7 @@ func (r reader) inForm(text, form string) (string, error) {
 		if utf8.RuneCountInString(text) > maxStageLength {
 			return "", invalid(text, fmt.Sprintf("up to %d characters", maxStageLength))
 		}
-		return matching(strings.ToLower(text), stagePattern, "made of letters, digits, spaces, dots, hyphens and underscores")
+		return matching(strings.ToLower(text), stagePattern, "letters, digits, spaces, dots, hyphens and underscores")
 	case "agent":
 		return matching(agentName(text), namePattern, nameRule)
 	case "login":
