@@ -79,7 +79,11 @@ func (c *CatchUp) repeat(ctx context.Context, name string, interval time.Duratio
 	}
 	first, failure := true, ""
 	for ctx.Err() == nil {
-		if c.github.AppID() == 0 || !wanted() {
+		if !wanted() {
+			sleep(ctx, interval)
+			continue
+		}
+		if c.github.AppID() == 0 {
 			sleep(ctx, idleCheck)
 			continue
 		}
