@@ -29,6 +29,15 @@ linters:
               desc: resume does no I/O
             - pkg: os
               desc: resume does no I/O
+        callers:
+          files: ["**/internal/api/wire/*.go", "**/internal/client/*.go", "**/internal/laptop/*.go", "!$test"]
+          deny:
+            - pkg: github.com/reprise-bot/reprise/internal/api$
+              desc: the API's types are in internal/api/wire
+            - pkg: github.com/reprise-bot/reprise/internal/engine
+              desc: the API's callers know nothing of its server
+            - pkg: github.com/reprise-bot/reprise/store
+              desc: the API's callers know nothing of its server
   exclusions:
     generated: strict
     presets: [std-error-handling]

@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -84,4 +85,4 @@ func (s *server) onRun(handle func(*call, scope, resume.Run) error) handler {
 	})
 }
 
-func forbidden(detail string) *Problem { return problemf(http.StatusForbidden, "%s", detail) }
+func forbidden(detail string) *wire.Problem { return problemf(http.StatusForbidden, "%s", detail) }

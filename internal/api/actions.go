@@ -4,35 +4,12 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 )
 
-// Command is a slash command without its /agent.
-type Command struct {
-	Verb string `json:"verb"`
-	Args string `json:"args,omitempty"`
-}
-
-// NewComment asks for a comment on a task.
-type NewComment struct {
-	Body string `json:"body"`
-	As   string `json:"as,omitempty"` // human, the default, or agent
-}
-
-// Result says what a request did to a task.
-type Result struct {
-	Outcome string `json:"outcome"` // what was decided and why, in a line
-	Action  string `json:"action"`  // of the last history entry that it added; empty if the task did not change
-	Reply   string `json:"reply"`   // Markdown, if there is more to say
-	Task    Task   `json:"task"`
-	Run     *Run   `json:"run"` // the run that it queued or changed
-
-	Comment  *Comment  `json:"comment,omitempty"`  // the comment that it added
-	Question *Question `json:"question,omitempty"` // the question that it asked or settled
-}
-
-func (s *server) resultJSON(board resume.Board, d resume.Decision) Result {
-	result := Result{Outcome: d.Outcome, Reply: d.Reply, Task: s.taskJSON(board, d.Task)}
+func (s *server) resultJSON(board resume.Board, d resume.Decision) wire.Result {
+	result := wire.Result{Outcome: d.Outcome, Reply: d.Reply, Task: s.taskJSON(board, d.Task)}
 	if n := len(d.History); n > 0 {
 		result.Action = d.History[n-1].Action
 	}
@@ -53,7 +30,7 @@ func (s *server) actionRoutes() []route {
 }
 
 func (s *server) command(c *call, in taskScope) error {
-	var asked Command
+	var asked wire.Command
 	if err := c.read(&asked); err != nil {
 		return err
 	}
@@ -69,14 +46,14 @@ func (s *server) command(c *call, in taskScope) error {
 }
 
 func (s *server) comment(c *call, in taskScope) error {
-	var asked NewComment
+	var asked wire.NewComment
 	if err := c.read(&asked); err != nil {
 		return err
 	}
 	if err := checkText("comment", asked.Body); err != nil {
 		return err
 	}
-	kind, err := choice("kind of author", asked.As, []resume.ActorKind{resume.Human, resume.Agent})
+	kind, err := wire.Choice("kind of author", asked.As, []resume.ActorKind{resume.Human, resume.Agent})
 	if err != nil {
 		return err
 	}

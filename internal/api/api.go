@@ -1,8 +1,7 @@
 // Package api serves everything under /api, as openapi.yaml describes it.
 //
 // A handler checks who may see what and translates JSON. What a request does to
-// a task is decided by the engine. The exported types are the JSON forms, which
-// package client shares.
+// a task is decided by the engine. The JSON forms are in package wire.
 package api
 
 import (

@@ -15,6 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/githubsim"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -62,11 +63,11 @@ func TestDocumentHasExactlyTheFields(t *testing.T) {
 			t.Errorf("%s (-documented +sent):\n%s", typ, diff)
 		}
 	}
-	check("Settings", reflect.TypeFor[api.BoardUpdate]())
+	check("Settings", reflect.TypeFor[wire.BoardUpdate]())
 	for _, value := range []any{
-		api.Problem{}, api.Board{}, api.NewBoard{}, api.Task{}, api.TaskDetail{}, api.NewTask{}, api.Reference{}, api.Session{}, api.Link{},
-		api.ResumeCommand{}, api.Process{}, api.Usage{}, api.Comment{}, api.NewComment{}, api.Command{}, api.Result{}, api.Run{}, api.LogLine{},
-		api.Question{}, api.Option{}, api.Response{}, api.Notification{}, api.Why{}, api.Delivery{}, api.WaitingEvent{}, api.TroubledWrite{},
+		wire.Problem{}, wire.Board{}, wire.NewBoard{}, wire.Task{}, wire.TaskDetail{}, wire.NewTask{}, wire.Reference{}, wire.Session{}, wire.Link{},
+		wire.ResumeCommand{}, wire.Process{}, wire.Usage{}, wire.Comment{}, wire.NewComment{}, wire.Command{}, wire.Result{}, wire.Run{}, wire.LogLine{},
+		wire.Question{}, wire.Option{}, wire.Response{}, wire.Notification{}, wire.Why{}, wire.Delivery{}, wire.WaitingEvent{}, wire.TroubledWrite{},
 		resume.HistoryEntry{}, resume.Change{}, resume.Metadata{},
 	} {
 		check(reflect.TypeOf(value).Name(), reflect.TypeOf(value))
@@ -94,10 +95,10 @@ func TestBadBodiesNameTheCause(t *testing.T) {
 	} {
 		w.refused(400, call, body, detail)
 	}
-	w.refused(413, call, asJSON(api.NewComment{Body: strings.Repeat("a", api.MaxTextBytes+1)}), "262144")
-	w.refused(413, call, asJSON(api.NewComment{Body: strings.Repeat("a", 3<<20)}), "larger than")
-	w.expect(201, call, asJSON(api.NewComment{Body: strings.Repeat("&", api.MaxTextBytes)})) // six bytes each in JSON
-	equal(t, "comments", len(get[api.TaskDetail](w, "/api/tasks/"+task.ID).Comments), 1)
+	w.refused(413, call, asJSON(wire.NewComment{Body: strings.Repeat("a", wire.MaxTextBytes+1)}), "262144")
+	w.refused(413, call, asJSON(wire.NewComment{Body: strings.Repeat("a", 3<<20)}), "larger than")
+	w.expect(201, call, asJSON(wire.NewComment{Body: strings.Repeat("&", wire.MaxTextBytes)})) // six bytes each in JSON
+	equal(t, "comments", len(get[wire.TaskDetail](w, "/api/tasks/"+task.ID).Comments), 1)
 }
 
 func TestRateIsLimitedForEachCaller(t *testing.T) {
@@ -121,7 +122,7 @@ func TestAMemberLearnsNothingOfAnotherBoard(t *testing.T) {
 	mine, _ := w.repo("acme/app")
 	secret, secretID := w.repo("acme/secret")
 	secret.OpenIssue(secret.Owner, "Secret plan", "")
-	task := read[api.Task](w, 200, "POST /api/resolve/task", `{"ref":"acme/secret#1"}`)
+	task := read[wire.Task](w, 200, "POST /api/resolve/task", `{"ref":"acme/secret#1"}`)
 	run := w.running(task)
 	question := w.submit(task, resume.Ask{Lease: run.Lease(), Text: "Which?"}).Questions[0]
 	alice := w.member(mine, "alice", githubsim.Admin)
@@ -136,11 +137,11 @@ func TestAMemberLearnsNothingOfAnotherBoard(t *testing.T) {
 		alice.expect(404, call, "")
 	}
 	alice.expect(404, "POST /api/resolve/task", `{"ref":"acme/secret#1"}`)
-	equal(t, "boards", len(get[[]api.Board](alice, "/api/projects")), 1)
-	equal(t, "questions", len(get[[]api.Question](alice, "/api/agent-questions")), 0)
-	equal(t, "notifications", len(get[[]api.Notification](alice, "/api/notifications")), 0)
+	equal(t, "boards", len(get[[]wire.Board](alice, "/api/projects")), 1)
+	equal(t, "questions", len(get[[]wire.Question](alice, "/api/agent-questions")), 0)
+	equal(t, "notifications", len(get[[]wire.Notification](alice, "/api/notifications")), 0)
 
-	own := get[api.Board](alice, "/api/resolve/project?ref=acme/app")
+	own := get[wire.Board](alice, "/api/resolve/project?ref=acme/app")
 	alice.expect(404, "GET /api/projects/"+own.ID+"/agent-runs/"+run.ID+"/log", "")
 	alice.expect(404, "POST /api/projects/"+own.ID+"/agent-questions/"+question.ID+"/respond", `{"response":"a"}`)
 }
@@ -150,7 +151,7 @@ func TestWhatNeedsMoreThanWriteAccess(t *testing.T) {
 	repo, boardID := w.repo("acme/app")
 	repo.OpenIssue(repo.Owner, "Add login", "")
 	writer, admin := w.member(repo, "alice", githubsim.Write), w.member(repo, "bob", githubsim.Admin)
-	task := read[api.Task](writer, 200, "POST /api/resolve/task", `{"ref":"acme/app#1"}`)
+	task := read[wire.Task](writer, 200, "POST /api/resolve/task", `{"ref":"acme/app#1"}`)
 
 	writer.refused(403, "PATCH /api/projects/"+boardID, `{"resume_mode":"auto"}`, "admin")
 	writer.refused(403, "POST /api/tasks/"+task.ID+"/commands", `{"verb":"mode","args":"auto"}`, "admin")
@@ -159,11 +160,11 @@ func TestWhatNeedsMoreThanWriteAccess(t *testing.T) {
 	admin.refused(409, "POST /api/projects/"+boardID+"/tasks", `{"title":"a"}`, "GitHub")
 
 	w.update(func(tx *store.Tx) error { return tx.SeeNode(t.Context(), store.Node{Name: "n", Host: "runner-1"}) })
-	call, link := "PUT /api/tasks/"+task.ID+"/session", api.Link{Tool: "claude", Ref: sessionRef, WorkingDir: "/src"}
+	call, link := "PUT /api/tasks/"+task.ID+"/session", wire.Link{Tool: "claude", Ref: sessionRef, WorkingDir: "/src"}
 	for _, link.Host = range []string{"", must(os.Hostname()), " Runner-1 "} {
 		admin.refused(403, call, asJSON(link), "operator")
 		w.expect(200, call, asJSON(link))
 	}
 	link.Host = "alices-laptop"
-	equal(t, "host", read[api.Result](writer, 200, call, asJSON(link)).Task.Session.Host, "alice@alices-laptop")
+	equal(t, "host", read[wire.Result](writer, 200, call, asJSON(link)).Task.Session.Host, "alice@alices-laptop")
 }

@@ -9,35 +9,16 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
-// Board is a repository or a local board, with the settings in force on it.
-type Board struct {
-	ID     string             `json:"id"`
-	Name   string             `json:"name"`
-	Local  bool               `json:"local"`
-	Status resume.BoardStatus `json:"status"`
-	Prefix string             `json:"prefix"` // of a local board's task names
-	Repo   string             `json:"repo"`   // a local board's git repository
-	Settings
-	CreatedAt time.Time `json:"created_at"`
-}
-
-// NewBoard asks for a local board.
-type NewBoard struct {
-	Name   string `json:"name"`
-	Prefix string `json:"prefix,omitempty"`
-	Repo   string `json:"repo,omitempty"`
-}
-
-func boardJSON(b resume.Board) Board {
-	return Board{
+func boardJSON(b resume.Board) wire.Board {
+	return wire.Board{
 		ID: b.ID, Name: b.Name, Local: b.Local(), Status: b.Status, Prefix: b.Prefix, Repo: withoutCredentials(b.Remote),
 		Settings: settingsJSON(b.Settings), CreatedAt: b.CreatedAt,
 	}
@@ -101,12 +82,12 @@ func (s *server) createBoard(c *call) error {
 	if !c.principal.Operator {
 		return forbidden("Only the operator can make a local board.")
 	}
-	var asked NewBoard
+	var asked wire.NewBoard
 	if err := c.read(&asked); err != nil {
 		return err
 	}
-	asked = NewBoard{Name: tidy(asked.Name), Prefix: strings.ToUpper(tidy(asked.Prefix)), Repo: tidy(asked.Repo)}
-	if err := asked.check(); err != nil {
+	asked = wire.NewBoard{Name: tidy(asked.Name), Prefix: strings.ToUpper(tidy(asked.Prefix)), Repo: tidy(asked.Repo)}
+	if err := checkNewBoard(asked); err != nil {
 		return err
 	}
 	for {
@@ -121,7 +102,7 @@ func (s *server) createBoard(c *call) error {
 	}
 }
 
-func (b NewBoard) check() error {
+func checkNewBoard(b wire.NewBoard) error {
 	switch {
 	case !boardName.MatchString(b.Name) || utf8.RuneCountInString(b.Name) > maxBoardNameLength:
 		return invalidf("A local board's name is up to 64 letters, digits, spaces, dots, hyphens and underscores. " +
@@ -135,7 +116,7 @@ func (b NewBoard) check() error {
 	}
 }
 
-func (s *server) insertBoard(c *call, asked NewBoard) (board resume.Board, err error) {
+func (s *server) insertBoard(c *call, asked wire.NewBoard) (board resume.Board, err error) {
 	err = s.Store.Update(c.ctx, func(tx *store.Tx) error {
 		others, err := tx.Boards(c.ctx)
 		if err != nil {

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/githubsim"
 )
 
@@ -22,10 +22,10 @@ func TestLocalBoardsGetUniquePrefixes(t *testing.T) {
 		w.expect(400, "POST /api/projects", body)
 	}
 	w.expect(201, "POST /api/projects", `{"name":"a","repo":"git@example.com:acme/app.git"}`)
-	board := read[api.Board](w, 201, "POST /api/projects", `{"name":"b","repo":"https://me:secret@example.com/app.git"}`)
+	board := read[wire.Board](w, 201, "POST /api/projects", `{"name":"b","repo":"https://me:secret@example.com/app.git"}`)
 	equal(t, "repo", board.Repo, "https://example.com/app.git")
 
-	boards, count := pages[api.Board](w, "/api/projects?limit=3")
+	boards, count := pages[wire.Board](w, "/api/projects?limit=3")
 	equal(t, "boards and pages", [2]int{len(boards), count}, [2]int{7, 3})
 	equal(t, "oldest", boards[0].Name, "first")
 }
@@ -33,13 +33,13 @@ func TestLocalBoardsGetUniquePrefixes(t *testing.T) {
 func TestSettingsChangeWholeOrNotAtAll(t *testing.T) {
 	w := newWorld(t, setup{})
 	path := "/api/projects/" + w.board("notes").ID
-	want := api.Settings{
+	want := wire.Settings{
 		Mode: "auto", FollowUp: true, Agent: "claude", Process: "careful", BranchPrefix: "bots/work", BudgetUSD: 2.5, BudgetTokens: 1,
 		DailyUSD: 2, DailyTokens: 3, MaxLiveRuns: 4, ExpirySeconds: 5, IncludeStrangers: true,
 	}
 	typed := want
 	typed.Mode, typed.Agent, typed.Process, typed.BranchPrefix = " AUTO ", " Claude-Code", "Careful ", "bots/work/"
-	equal(t, "settings", read[api.Board](w, 200, "PATCH "+path, asJSON(typed)).Settings, want)
+	equal(t, "settings", read[wire.Board](w, 200, "PATCH "+path, asJSON(typed)).Settings, want)
 
 	for field, detail := range map[string]string{
 		`"resume_mode":"sometimes"`: "manual, command and auto", `"agent":"hal"`: "claude, codex", `"process":"a b"`: "name",
@@ -51,7 +51,7 @@ func TestSettingsChangeWholeOrNotAtAll(t *testing.T) {
 	}
 	w.expect(200, "PATCH "+path, `{"agent":"","branch_prefix":""}`)
 	want.Agent, want.BranchPrefix = "", ""
-	equal(t, "settings", get[api.Board](w, path).Settings, want)
+	equal(t, "settings", get[wire.Board](w, path).Settings, want)
 }
 
 func TestOnlyTheOperatorLiftsACap(t *testing.T) {

@@ -6,17 +6,14 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/gorilla/mux"
 
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/auth"
 )
-
-// MaxTextBytes bounds a comment, an answer, a command's arguments and a task's body.
-const MaxTextBytes = 262_144
 
 // maxBodyBytes has room for the longest text with every byte escaped.
 const maxBodyBytes = 2 << 20
@@ -78,7 +75,7 @@ func (c *call) reply(status int, value any) error {
 	return c.send(value)
 }
 
-func (c *call) fail(problem *Problem) {
+func (c *call) fail(problem *wire.Problem) {
 	if problem.Status == http.StatusUnauthorized {
 		c.w.Header().Set("WWW-Authenticate", "Bearer")
 	}
@@ -88,8 +85,8 @@ func (c *call) fail(problem *Problem) {
 
 // checkSize refuses text past MaxTextBytes.
 func checkSize(what, text string) error {
-	if len(text) > MaxTextBytes {
-		return problemf(http.StatusRequestEntityTooLarge, "The %s has %d bytes. Shorten it to %d.", what, len(text), MaxTextBytes)
+	if len(text) > wire.MaxTextBytes {
+		return problemf(http.StatusRequestEntityTooLarge, "The %s has %d bytes. Shorten it to %d.", what, len(text), wire.MaxTextBytes)
 	}
 	return nil
 }
@@ -105,16 +102,6 @@ func checkText(what, text string) error {
 // tidy removes what editors add to text: a byte order mark, CRLF and outer space.
 func tidy(text string) string {
 	return strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"))
-}
-
-// choice reads one of a few words as people type them. It returns "" for "".
-func choice[T ~string](what, typed string, valid []T) (T, error) {
-	word := T(strings.NewReplacer("-", "_", " ", "_").Replace(strings.ToLower(strings.TrimSpace(typed))))
-	if word == "" || slices.Contains(valid, word) {
-		return word, nil
-	}
-	names := convert(valid, func(name T) string { return string(name) })
-	return "", invalidf("There is no %s %.80q. Use one of %s.", what, typed, strings.Join(names, ", "))
 }
 
 // convert never returns nil, so that an empty list is [] in JSON.

@@ -8,56 +8,12 @@ import (
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/git"
 	"github.com/reprise-bot/reprise/internal/worktree"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
-
-// Revision names one state of a task's saved work. A field is empty while nothing is saved.
-type Revision struct {
-	Commit     string `json:"commit"`     // of the checkpoint
-	Transcript string `json:"transcript"` // differs for each save
-}
-
-// Saved is what the server keeps of a task, less the data itself.
-type Saved struct {
-	Revision Revision `json:"revision"`
-	Session  *Session `json:"agent_session"`
-	Agent    *Agent   `json:"agent"` // null if the server's settings lack the session's agent
-}
-
-// Agent is enough of an agent's settings to continue its session on another machine.
-type Agent struct {
-	Kind   string   `json:"kind"`             // a built-in agent's name, or empty
-	Resume []string `json:"resume,omitempty"` // a custom agent's command
-}
-
-// Transcript is a saved session.
-type Transcript struct {
-	Ref     string `json:"ref"`
-	Version string `json:"version"`
-	Data    []byte `json:"data"`
-}
-
-// Checkpoint is a working tree saved on a person's machine.
-type Checkpoint struct {
-	Head   string `json:"head"`
-	Commit string `json:"commit"`
-	Bundle []byte `json:"bundle,omitempty"`
-}
-
-// Work is what a person's machine sends to be saved.
-type Work struct {
-	Transcript []byte      `json:"transcript,omitempty"`
-	Checkpoint *Checkpoint `json:"checkpoint,omitempty"`
-}
-
-// Receipt is a task once work has been saved on it.
-type Receipt struct {
-	Task     Task     `json:"task"`
-	Revision Revision `json:"revision"`
-}
 
 const (
 	// maxUploadBytes has room for the largest transcript and bundle in base64.
@@ -103,7 +59,7 @@ func (slots uploadSlots) admit(handle handler) handler {
 	}
 }
 
-func (w Work) check() error {
+func checkWork(w wire.Work) error {
 	if len(w.Transcript) > agent.MaxArchiveBytes {
 		return problemf(http.StatusRequestEntityTooLarge, "The transcript is larger than %d MiB.", agent.MaxArchiveBytes>>20)
 	}
@@ -122,8 +78,8 @@ func (w Work) check() error {
 	return nil
 }
 
-// save stores the work as that of one of the task's sessions.
-func (w Work) save(ctx context.Context, tx *store.Tx, task resume.Task, session resume.Session) (saved Revision, err error) {
+// saveWork stores the work as that of one of the task's sessions.
+func saveWork(ctx context.Context, tx *store.Tx, w wire.Work, task resume.Task, session resume.Session) (saved wire.Revision, err error) {
 	if w.Checkpoint != nil {
 		saved.Commit = w.Checkpoint.Commit
 		if err := tx.SaveCheckpoint(ctx, task, store.Checkpoint(*w.Checkpoint)); err != nil {
@@ -143,24 +99,24 @@ type checkpointReader interface {
 	Transcript(context.Context, string, resume.Session) (store.Transcript, error)
 }
 
-func revisionOf(ctx context.Context, from checkpointReader, task resume.Task, session resume.Session) (Revision, error) {
+func revisionOf(ctx context.Context, from checkpointReader, task resume.Task, session resume.Session) (wire.Revision, error) {
 	checkpoint, err := from.Checkpoint(ctx, task)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return Revision{}, err
+		return wire.Revision{}, err
 	}
 	transcript, err := from.Transcript(ctx, task.ID, session)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return Revision{}, err
+		return wire.Revision{}, err
 	}
-	return Revision{Commit: checkpoint.Commit, Transcript: transcript.Version}, nil
+	return wire.Revision{Commit: checkpoint.Commit, Transcript: transcript.Version}, nil
 }
 
-func (s *server) savedJSON(ctx context.Context, task resume.Task, session resume.Session) (saved Saved, err error) {
+func (s *server) savedJSON(ctx context.Context, task resume.Task, session resume.Session) (saved wire.Saved, err error) {
 	if session.Ref != "" {
 		saved.Session = new(sessionJSON(session))
 	}
 	if known, ok := s.Config.Agent(session.Tool); ok {
-		saved.Agent = &Agent{Kind: known.Kind, Resume: known.Resume}
+		saved.Agent = &wire.Agent{Kind: known.Kind, Resume: known.Resume}
 	}
 	saved.Revision, err = revisionOf(ctx, s.Store, task, session)
 	return saved, err
@@ -190,5 +146,5 @@ func (s *server) showTranscript(c *call, in taskScope) error {
 	if err != nil {
 		return orMissing(err, "%s has no such saved session.", in.name())
 	}
-	return c.reply(http.StatusOK, Transcript{Ref: transcript.Ref, Version: transcript.Version, Data: transcript.Data})
+	return c.reply(http.StatusOK, wire.Transcript{Ref: transcript.Ref, Version: transcript.Version, Data: transcript.Data})
 }

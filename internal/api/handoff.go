@@ -5,29 +5,16 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
-// HandoffTask asks for a task to hand a session to: a local one, or an issue.
-type HandoffTask struct {
-	Title string `json:"title"`
-	Tool  string `json:"tool"`
-}
-
-// Handoff gives a session and its working tree to the bot.
-type Handoff struct {
-	Tool     string   `json:"tool"`
-	Ref      string   `json:"ref"`
-	Replaces Revision `json:"replaces"` // must be what is saved now, so that nothing newer is overwritten
-	Work
-}
-
 // addHandoffTask first checks what would make the handoff fail, and leave the task unused.
 func (s *server) addHandoffTask(c *call, in scope) error {
-	var asked HandoffTask
+	var asked wire.HandoffTask
 	if err := c.read(&asked); err != nil {
 		return err
 	}
@@ -69,38 +56,38 @@ func (s *server) openIssue(c *call, in scope, title string) (resume.Task, error)
 }
 
 func (s *server) handoff(c *call, in taskScope) error {
-	var asked Handoff
+	var asked wire.Handoff
 	if err := c.readUpTo(maxUploadBytes, &asked); err != nil {
 		return err
 	}
 	if len(asked.Transcript) == 0 || asked.Checkpoint == nil {
 		return invalidf("A handoff needs a transcript and a checkpoint.")
 	}
-	if err := asked.check(); err != nil {
+	if err := checkWork(asked.Work); err != nil {
 		return err
 	}
 	if _, err := s.interactiveResume(asked.Tool, asked.Ref); err != nil {
 		return invalidf("The session cannot be taken: %.300v.", err)
 	}
 	earlier, _ := in.task.Session()
-	var saved Revision
+	var saved wire.Revision
 	decision, err := s.Engine.SubmitWith(c.ctx, in.task.ID, resume.Handoff{By: in.actor, Tool: asked.Tool, Ref: asked.Ref},
 		func(tx *store.Tx, d resume.Decision) (err error) {
 			if err := checkReplaceable(c, tx, in, earlier, asked.Replaces); err != nil {
 				return err
 			}
 			session, _ := d.Task.Session()
-			saved, err = asked.save(c.ctx, tx, d.Task, session)
+			saved, err = saveWork(c.ctx, tx, asked.Work, d.Task, session)
 			return err
 		})
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, Receipt{Task: s.taskJSON(in.board, decision.Task), Revision: saved})
+	return c.reply(http.StatusOK, wire.Receipt{Task: s.taskJSON(in.board, decision.Task), Revision: saved})
 }
 
 // checkReplaceable refuses if the task has, or is about to have, work that the caller has not seen.
-func checkReplaceable(c *call, tx *store.Tx, in taskScope, session resume.Session, seen Revision) error {
+func checkReplaceable(c *call, tx *store.Tx, in taskScope, session resume.Session, seen wire.Revision) error {
 	runs, err := tx.Runs(c.ctx, in.task.ID)
 	if err != nil {
 		return err

@@ -8,39 +8,15 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
-// TakeOver asks to run a task's session at one's own terminal.
-type TakeOver struct {
-	Host string `json:"host"`
-}
-
-// Lease is a run that its caller is to execute, renew and end.
-type Lease struct {
-	Run     Run       `json:"run"`
-	Seconds float64   `json:"seconds"` // how long it lasts without a renewal
-	Prompt  string    `json:"prompt"`
-	LeftOut int       `json:"left_out"` // strangers' comments that the prompt lacks
-	News    []Comment `json:"news"`     // what the session has not seen, for a person to read
-	Saved
-}
-
-// Ending is how a run at a terminal ended, and what it leaves.
-type Ending struct {
-	Failure string   `json:"failure,omitempty"` // the reason; empty after a success
-	Summary string   `json:"summary,omitempty"`
-	Read    bool     `json:"read,omitempty"` // the session holds the lease's prompt
-	LeftOut int      `json:"left_out,omitempty"`
-	Paths   []string `json:"paths,omitempty"`
-	Work
-}
-
 const maxEndingPaths = 32
 
 func (s *server) takeOver(c *call, in taskScope) error {
-	var asked TakeOver
+	var asked wire.TakeOver
 	if err := c.read(&asked); err != nil {
 		return err
 	}
@@ -69,13 +45,13 @@ func (s *server) takeOver(c *call, in taskScope) error {
 	return c.reply(http.StatusCreated, lease)
 }
 
-func (s *server) leaseJSON(ctx context.Context, task resume.Task, run resume.Run) (Lease, error) {
+func (s *server) leaseJSON(ctx context.Context, task resume.Task, run resume.Run) (wire.Lease, error) {
 	briefing, err := s.Engine.Briefing(ctx, task, run)
 	if err != nil {
-		return Lease{}, err
+		return wire.Lease{}, err
 	}
 	session := task.SessionOf(run)
-	lease := Lease{Run: runJSON(run), Seconds: s.Config.Runner.Lease.Seconds()}
+	lease := wire.Lease{Run: runJSON(run), Seconds: s.Config.Runner.Lease.Seconds()}
 	lease.Prompt, lease.LeftOut = briefing.Prompt()
 	lease.News = convert(slices.DeleteFunc(briefing.Record, func(c resume.Comment) bool {
 		return c.SessionRef == session.Ref || c.Author.Kind == resume.Bot || strings.TrimSpace(c.Body) == ""
@@ -102,22 +78,22 @@ func (s *server) renewLease(c *call, in scope, run resume.Run) error {
 	return c.reply(http.StatusOK, runJSON(renewed))
 }
 
-func (e Ending) check() error {
+func checkEnding(e wire.Ending) error {
 	unfit := func(path string) bool {
 		return len(path) > maxPathBytes || strings.ContainsFunc(path, unicode.IsControl)
 	}
 	if len(e.Paths) > maxEndingPaths || slices.ContainsFunc(e.Paths, unfit) {
 		return invalidf("Send at most %d paths of up to %d bytes, without control characters.", maxEndingPaths, maxPathBytes)
 	}
-	return cmp.Or(checkSize("failure", e.Failure), checkSize("summary", e.Summary), e.Work.check())
+	return cmp.Or(checkSize("failure", e.Failure), checkSize("summary", e.Summary), checkWork(e.Work))
 }
 
 func (s *server) endRun(c *call, in scope, run resume.Run) error {
-	var asked Ending
+	var asked wire.Ending
 	if err := c.readUpTo(maxUploadBytes, &asked); err != nil {
 		return err
 	}
-	if err := asked.check(); err != nil {
+	if err := checkEnding(asked); err != nil {
 		return err
 	}
 	ended := resume.Ended{
@@ -126,13 +102,13 @@ func (s *server) endRun(c *call, in scope, run resume.Run) error {
 	if asked.Failure != "" {
 		ended.Failure = resume.OtherFailure
 	}
-	var saved Revision
+	var saved wire.Revision
 	decision, err := s.Engine.SubmitWith(c.ctx, run.TaskID, ended, func(tx *store.Tx, d resume.Decision) (err error) {
-		saved, err = asked.save(c.ctx, tx, d.Task, d.Task.SessionOf(run))
+		saved, err = saveWork(c.ctx, tx, asked.Work, d.Task, d.Task.SessionOf(run))
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, Receipt{Task: s.taskJSON(in.board, decision.Task), Revision: saved})
+	return c.reply(http.StatusOK, wire.Receipt{Task: s.taskJSON(in.board, decision.Task), Revision: saved})
 }

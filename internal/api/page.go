@@ -3,12 +3,11 @@ package api
 import (
 	"fmt"
 	"strconv"
+
+	"github.com/reprise-bot/reprise/internal/api/wire"
 )
 
 const defaultPageSize = 100
-
-// MaxPageSize is the most items that one page of a list can have.
-const MaxPageSize = 1000
 
 // page is the part of a list that a call asks for: the items after a key. Unlike
 // an offset, a key costs the same on any page and skips nothing when the list changes.
@@ -21,8 +20,8 @@ func (c *call) page() (page, error) {
 	p := page{after: c.query("after"), size: defaultPageSize}
 	if text := c.query("limit"); text != "" {
 		size, err := strconv.Atoi(text)
-		if err != nil || size < 1 || size > MaxPageSize {
-			return p, invalidf("limit must be a whole number from 1 to %d.", MaxPageSize)
+		if err != nil || size < 1 || size > wire.MaxPageSize {
+			return p, invalidf("limit must be a whole number from 1 to %d.", wire.MaxPageSize)
 		}
 		p.size = size
 	}

@@ -5,27 +5,18 @@ import (
 	"fmt"
 	"net/http"
 
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/auth"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
-// Problem is an RFC 9457 problem document.
-type Problem struct {
-	Type   string `json:"type"`
-	Title  string `json:"title"`
-	Status int    `json:"status"`
-	Detail string `json:"detail"`
+func problemf(status int, format string, args ...any) *wire.Problem {
+	return wire.NewProblem(status, fmt.Sprintf(format, args...))
 }
 
-func (p *Problem) Error() string { return p.Detail }
-
-func problemf(status int, format string, args ...any) *Problem {
-	return &Problem{Type: "about:blank", Title: http.StatusText(status), Status: status, Detail: fmt.Sprintf(format, args...)}
-}
-
-func invalidf(format string, args ...any) *Problem {
+func invalidf(format string, args ...any) *wire.Problem {
 	return problemf(http.StatusBadRequest, format, args...)
 }
 
@@ -39,8 +30,8 @@ func orMissing(err error, format string, args ...any) error {
 
 // problemFor says what the caller is told. An error that was not worded for
 // them goes to the log alone.
-func (s *server) problemFor(c *call, err error) *Problem {
-	if problem, ok := errors.AsType[*Problem](err); ok {
+func (s *server) problemFor(c *call, err error) *wire.Problem {
+	if problem, ok := errors.AsType[*wire.Problem](err); ok {
 		return problem
 	}
 	if refusal, ok := errors.AsType[*resume.Refusal](err); ok {

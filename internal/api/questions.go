@@ -3,52 +3,16 @@ package api
 import (
 	"net/http"
 	"strings"
-	"time"
 
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
-// Question is what an agent, or a person on its behalf, asked.
-type Question struct {
-	ID             string                `json:"id"`
-	RunID          *string               `json:"run_id"` // null if it was made with "block"
-	AgentID        string                `json:"agent_id"`
-	BoardID        string                `json:"project_id"`
-	TaskID         string                `json:"task_id"`
-	Task           string                `json:"task"` // its name
-	Question       string                `json:"question"`
-	Options        []Option              `json:"options"`
-	Response       *string               `json:"response"`
-	RespondedBy    *string               `json:"responded_by"`
-	RespondedAt    *time.Time            `json:"responded_at"`
-	Status         resume.QuestionStatus `json:"status"`
-	NotificationID string                `json:"notification_id"`
-	CreatedAt      time.Time             `json:"created_at"`
-	UpdatedAt      time.Time             `json:"updated_at"`
-}
-
-// Option is one of a question's ready answers.
-type Option struct {
-	Label       string `json:"label"`
-	Value       string `json:"value"`
-	Description string `json:"description"`
-}
-
-// Response answers a question: an option's value, label or number, or free text.
-type Response struct {
-	Response string `json:"response"`
-}
-
-// QuestionStatuses lists the states of a question.
-func QuestionStatuses() []resume.QuestionStatus {
-	return []resume.QuestionStatus{resume.Pending, resume.Answered, resume.Expired, resume.QuestionCancelled}
-}
-
-func questionJSON(q resume.Question, taskName string) Question {
-	return Question{
+func questionJSON(q resume.Question, taskName string) wire.Question {
+	return wire.Question{
 		ID: q.ID, RunID: optional(q.RunID), AgentID: q.Agent, BoardID: q.BoardID, TaskID: q.TaskID, Task: taskName,
-		Question: q.Text, Options: convert(q.Options, func(o resume.Option) Option { return Option(o) }),
+		Question: q.Text, Options: convert(q.Options, func(o resume.Option) wire.Option { return wire.Option(o) }),
 		Response: optional(q.Response), RespondedBy: optional(q.RespondedBy.Login), RespondedAt: optionalTime(q.RespondedAt),
 		Status: q.Status, NotificationID: q.NotificationID, CreatedAt: q.CreatedAt.UTC(), UpdatedAt: q.UpdatedAt.UTC(),
 	}
@@ -74,7 +38,7 @@ func (s *server) listQuestions(c *call) error {
 }
 
 // visibleQuestions returns the asked page of the questions on all of the caller's boards.
-func (s *server) visibleQuestions(c *call) ([]Question, error) {
+func (s *server) visibleQuestions(c *call) ([]wire.Question, error) {
 	if c.principal.Operator {
 		return s.filteredQuestions(c, store.QuestionFilter{AllBoards: true})
 	}
@@ -93,13 +57,13 @@ func (s *server) listBoardQuestions(c *call, in scope) error {
 	return c.reply(http.StatusOK, questions)
 }
 
-func (s *server) filteredQuestions(c *call, filter store.QuestionFilter) ([]Question, error) {
+func (s *server) filteredQuestions(c *call, filter store.QuestionFilter) ([]wire.Question, error) {
 	p, err := c.page()
 	if err != nil {
 		return nil, err
 	}
-	filter.Statuses = QuestionStatuses()
-	status, err := choice("status", c.query("status"), filter.Statuses)
+	filter.Statuses = wire.QuestionStatuses()
+	status, err := wire.Choice("status", c.query("status"), filter.Statuses)
 	if err != nil {
 		return nil, err
 	}
@@ -130,10 +94,10 @@ func (s *server) listRunQuestions(c *call, _ scope, run resume.Run) error {
 }
 
 // questionPage cuts questions to the page and names their tasks.
-func (s *server) questionPage(c *call, p page, questions []resume.Question) ([]Question, error) {
+func (s *server) questionPage(c *call, p page, questions []resume.Question) ([]wire.Question, error) {
 	questions = cut(c, p, questions, func(q resume.Question) string { return q.ID })
 	boards := map[string]resume.Board{}
-	named := make([]Question, len(questions))
+	named := make([]wire.Question, len(questions))
 	for i, q := range questions {
 		task, err := s.Store.Task(c.ctx, q.TaskID)
 		if _, loaded := boards[q.BoardID]; err == nil && !loaded {
@@ -167,7 +131,7 @@ func (s *server) respond(c *call, in scope) error {
 	if err != nil {
 		return orMissing(err, "This board has no question with this id.")
 	}
-	var asked Response
+	var asked wire.Response
 	if err := c.read(&asked); err != nil {
 		return err
 	}

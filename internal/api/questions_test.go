@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/client"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -21,14 +21,14 @@ func TestTheFirstAnswerWins(t *testing.T) {
 		run := w.running(task)
 		asked := w.submit(task, resume.Ask{Lease: run.Lease(), Text: "Which?", Options: []resume.Option{{Label: "JWT", Value: "jwt"}, {Label: "Sessions"}}})
 		id := asked.Questions[0].ID
-		respond := func(b api.Board) string { return "POST /api/projects/" + b.ID + "/agent-questions/" + id + "/respond" }
+		respond := func(b wire.Board) string { return "POST /api/projects/" + b.ID + "/agent-questions/" + id + "/respond" }
 
 		w.refused(409, respond(board), `{"response":"1"}`, "still finishing")
 		w.submit(task, resume.Ended{Lease: run.Lease(), Read: true})
 		w.expect(400, respond(board), `{"response":" "}`)
 		w.expect(400, respond(board), `{}`)
 		w.expect(404, respond(other), `{"response":"1"}`)
-		paused := get[api.Run](w, "/api/projects/"+board.ID+"/agent-runs/"+run.ID)
+		paused := get[wire.Run](w, "/api/projects/"+board.ID+"/agent-runs/"+run.ID)
 		equal(t, "run", fmt.Sprint(paused.Status, " ", paused.Reason, " ", *paused.QuestionID), "paused awaiting_user_input "+id)
 
 		var accepted, conflicts atomic.Int32
@@ -45,13 +45,13 @@ func TestTheFirstAnswerWins(t *testing.T) {
 		}
 		racers.Wait()
 		equal(t, "202s and 409s", [2]int32{accepted.Load(), conflicts.Load()}, [2]int32{1, 19})
-		runs := get[api.TaskDetail](w, "/api/tasks/"+task.ID).Runs
+		runs := get[wire.TaskDetail](w, "/api/tasks/"+task.ID).Runs
 		equal(t, "runs", len(runs), 2)
 		equal(t, "resumed from", *runs[1].ResumedFrom, run.ID)
 
-		q := get[[]api.Question](w, "/api/projects/"+board.ID+"/agent-runs/"+run.ID+"/questions")[0]
+		q := get[[]wire.Question](w, "/api/projects/"+board.ID+"/agent-runs/"+run.ID+"/questions")[0]
 		equal(t, "answer", *q.Response+" by "+*q.RespondedBy, "jwt by operator")
-		n := get[[]api.Notification](w, "/api/notifications")[0]
+		n := get[[]wire.Notification](w, "/api/notifications")[0]
 		equal(t, "notification", fmt.Sprint(n.ID, n.SourceID, n.QuestionID, n.Status, len(n.Actions), n.ActionURL == nil),
 			fmt.Sprint(q.NotificationID, run.ID, id, resume.Answered, 2, true))
 	})
@@ -59,8 +59,8 @@ func TestTheFirstAnswerWins(t *testing.T) {
 
 func TestQuestionsPageAcrossStatusesAndBoards(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, w *world) {
-		tasks := []api.Task{w.task(w.board("notes")), w.task(w.board("other"))}
-		var last *api.Question
+		tasks := []wire.Task{w.task(w.board("notes")), w.task(w.board("other"))}
+		var last *wire.Question
 		for i := range 6 { // each cancels the task's earlier one
 			last = w.command(tasks[i%2], "block", fmt.Sprint(i)).Question
 		}
@@ -69,7 +69,7 @@ func TestQuestionsPageAcrossStatusesAndBoards(t *testing.T) {
 			"/api/agent-questions?limit=2": "012345", "/api/agent-questions?limit=3&status=cancelled": "0123", "/api/agent-questions?status=Pending": "5",
 			"/api/projects/" + tasks[0].BoardID + "/agent-questions?limit=1&status=": "024",
 		} {
-			questions, _ := pages[api.Question](w, path)
+			questions, _ := pages[wire.Question](w, path)
 			var got string
 			for _, q := range questions {
 				got += q.Question
@@ -77,8 +77,8 @@ func TestQuestionsPageAcrossStatusesAndBoards(t *testing.T) {
 			equal(t, path, got, want)
 		}
 		w.refused(400, "GET /api/agent-questions?status=open", "", "pending, answered, expired, cancelled")
-		equal(t, "task", get[api.Question](w, "/api/agent-questions/"+last.ID).Task, "OTH-1")
-		equal(t, "open question's URL", *get[[]api.Notification](w, "/api/notifications?status=pending")[0].ActionURL, "/agents/questions/"+last.ID)
+		equal(t, "task", get[wire.Question](w, "/api/agent-questions/"+last.ID).Task, "OTH-1")
+		equal(t, "open question's URL", *get[[]wire.Notification](w, "/api/notifications?status=pending")[0].ActionURL, "/agents/questions/"+last.ID)
 	})
 }
 
@@ -93,7 +93,7 @@ func TestFollowingALogFromQueuedToEnded(t *testing.T) {
 		queued := *w.command(task, "resume", "").Run
 		lines, ended := make(chan string, 10), make(chan error, 1)
 		go func() {
-			run, err := c.FollowLog(t.Context(), queued, func(line api.LogLine) error { lines <- line.Text; return nil })
+			run, err := c.FollowLog(t.Context(), queued, func(line wire.LogLine) error { lines <- line.Text; return nil })
 			lines <- string(run.Status)
 			ended <- err
 		}()
@@ -113,7 +113,7 @@ func TestFollowingALogFromQueuedToEnded(t *testing.T) {
 		equal(t, name, <-lines, "cancelled")
 		equal(t, name, <-ended, nil)
 
-		rest, count := pages[api.LogLine](w, "/api/projects/"+board.ID+"/agent-runs/"+run.ID+"/log?after=1&limit=1")
+		rest, count := pages[wire.LogLine](w, "/api/projects/"+board.ID+"/agent-runs/"+run.ID+"/log?after=1&limit=1")
 		equal(t, "pages", fmt.Sprintf("%s in %d", rest[0].Text, count), "two in 2")
 		c.Close()
 	}

@@ -8,16 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
-
-// Reference names a task as people write it.
-type Reference struct {
-	Ref string `json:"ref"`
-}
 
 var (
 	itemName  = regexp.MustCompile(`^([^/#\s]+/[^/#\s]+)\s*#\s*(\d{1,9})$`)
@@ -64,7 +60,7 @@ func (s *server) resolveTask(c *call) error {
 // adoptTask is resolveTask that also makes the task of an item on GitHub which
 // no delivery has mentioned yet.
 func (s *server) adoptTask(c *call) error {
-	var asked Reference
+	var asked wire.Reference
 	if err := c.read(&asked); err != nil {
 		return err
 	}

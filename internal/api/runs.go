@@ -7,48 +7,13 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
-// Run is one execution of an agent.
-type Run struct {
-	ID          string             `json:"id"`
-	TaskID      string             `json:"task_id"`
-	BoardID     string             `json:"project_id"`
-	Status      resume.RunStatus   `json:"status"`
-	Reason      string             `json:"reason"`
-	ResumedFrom *string            `json:"resumed_from"`
-	Agent       string             `json:"agent"`
-	Stage       string             `json:"stage"`
-	Trigger     resume.TriggerKind `json:"trigger"`
-	Node        string             `json:"node"`
-	Doing       string             `json:"doing"`
-	QuestionID  *string            `json:"question_id"`
-	Summary     string             `json:"summary"`
-	Usage       Usage              `json:"usage"`
-	CreatedAt   time.Time          `json:"created_at"`
-	StartedAt   *time.Time         `json:"started_at"`
-	EndedAt     *time.Time         `json:"ended_at"`
-}
-
-// Usage is what agents have consumed.
-type Usage struct {
-	InputTokens  int64   `json:"input_tokens"`
-	OutputTokens int64   `json:"output_tokens"`
-	CostUSD      float64 `json:"cost_usd"`
-}
-
-// LogLine is one readable step of a run.
-type LogLine struct {
-	N    int64     `json:"n"`
-	At   time.Time `json:"at"`
-	Kind string    `json:"kind"`
-	Text string    `json:"text"`
-}
-
-func runJSON(r resume.Run) Run {
-	run := Run{
+func runJSON(r resume.Run) wire.Run {
+	run := wire.Run{
 		ID: r.ID, TaskID: r.TaskID, BoardID: r.BoardID, Status: r.Status, Reason: r.Reason, ResumedFrom: optional(r.ResumedFrom),
 		Agent: r.Agent, Stage: r.Stage, Trigger: r.Trigger.Kind, Node: r.Node, QuestionID: optional(r.QuestionID), Summary: r.Summary,
 		Usage: usageJSON(r.Usage), CreatedAt: r.CreatedAt.UTC(), StartedAt: optionalTime(r.StartedAt), EndedAt: optionalTime(r.EndedAt),
@@ -59,8 +24,8 @@ func runJSON(r resume.Run) Run {
 	return run
 }
 
-func usageJSON(u resume.Usage) Usage {
-	return Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD}
+func usageJSON(u resume.Usage) wire.Usage {
+	return wire.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD}
 }
 
 func (s *server) runRoutes() []route {
@@ -91,7 +56,7 @@ func (s *server) showLog(c *call, in scope, run resume.Run) error {
 		return err
 	}
 	lines = cut(c, p, lines, func(l store.LogLine) string { return strconv.FormatInt(l.N, 10) })
-	return c.reply(http.StatusOK, convert(lines, func(l store.LogLine) LogLine { return LogLine(l) }))
+	return c.reply(http.StatusOK, convert(lines, func(l store.LogLine) wire.LogLine { return wire.LogLine(l) }))
 }
 
 const (
@@ -151,7 +116,7 @@ func (s *server) sendLog(c *call, runID string, after int64) (int64, error) {
 	stream := http.NewResponseController(c.w)
 	_ = stream.SetWriteDeadline(time.Now().Add(followPatience)) // a call in process has no deadline to set
 	for _, line := range lines {
-		if err := c.send(LogLine(line)); err != nil {
+		if err := c.send(wire.LogLine(line)); err != nil {
 			return after, err
 		}
 		after = line.N

@@ -9,41 +9,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
-// Session is an agent's conversation.
-type Session struct {
-	Tool       string    `json:"tool"`
-	Ref        string    `json:"ref"`
-	RefType    string    `json:"ref_type"`
-	WorkingDir string    `json:"working_dir"`
-	LinkedAt   time.Time `json:"linked_at"`
-	Managed    bool      `json:"managed"`
-	Host       string    `json:"host"` // where a linked session's folder is; login@host if a member linked it
-}
-
-// Link ties a person's own session to a task.
-type Link struct {
-	Tool       string `json:"tool"`
-	Ref        string `json:"ref"`
-	WorkingDir string `json:"working_dir"`
-	Host       string `json:"host,omitempty"` // default: the server's own
-}
-
-// ResumeCommand is the agent's own command for continuing a session at a terminal.
-type ResumeCommand struct {
-	Argv []string `json:"argv"`
-	Session
-}
-
-func sessionJSON(s resume.Session) Session {
-	return Session{
+func sessionJSON(s resume.Session) wire.Session {
+	return wire.Session{
 		Tool: s.Tool, Ref: s.Ref, RefType: s.RefType(), WorkingDir: s.WorkingDir, LinkedAt: s.LinkedAt.UTC(),
 		Managed: !s.Linked(), Host: s.Host,
 	}
@@ -64,7 +39,7 @@ var (
 	hostName  = regexp.MustCompile(`^[[:alnum:]][\w.-]{0,252}$`)
 )
 
-func (l Link) check() error {
+func checkLink(l wire.Link) error {
 	const rule = "up to 128 letters, digits and _ . : -, starting with a letter or digit"
 	switch {
 	case !plainWord.MatchString(l.Tool):
@@ -81,7 +56,7 @@ func (l Link) check() error {
 }
 
 func (s *server) linkSession(c *call, in taskScope) error {
-	var link Link
+	var link wire.Link
 	if err := c.read(&link); err != nil {
 		return err
 	}
@@ -90,7 +65,7 @@ func (s *server) linkSession(c *call, in taskScope) error {
 		return fmt.Errorf("finding this host's name: %w", err)
 	}
 	link.Tool, link.Ref, link.Host = tidy(link.Tool), tidy(link.Ref), cmp.Or(tidy(link.Host), ownHost)
-	if err := link.check(); err != nil {
+	if err := checkLink(link); err != nil {
 		return err
 	}
 	nodes, err := s.Store.Nodes(c.ctx)
@@ -128,7 +103,7 @@ func (s *server) resumeCommand(c *call, in taskScope) error {
 	if err != nil {
 		return problemf(http.StatusConflict, "The session cannot be resumed: %v. Link another with `bot session link %s`.", err, in.name())
 	}
-	return c.reply(http.StatusOK, ResumeCommand{Argv: argv, Session: sessionJSON(session)})
+	return c.reply(http.StatusOK, wire.ResumeCommand{Argv: argv, Session: sessionJSON(session)})
 }
 
 func (s *server) interactiveResume(tool, ref string) ([]string, error) {

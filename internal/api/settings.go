@@ -8,45 +8,14 @@ import (
 	"time"
 
 	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/worktree"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
-// Settings govern one board. A limit of zero is no limit.
-type Settings struct {
-	Mode             resume.Mode `json:"resume_mode"`
-	FollowUp         bool        `json:"follow_up"`
-	Agent            string      `json:"agent"`
-	Process          string      `json:"process"`
-	BranchPrefix     string      `json:"branch_prefix"`
-	BudgetUSD        float64     `json:"budget_usd"`
-	BudgetTokens     int64       `json:"budget_tokens"`
-	DailyUSD         float64     `json:"daily_usd"`
-	DailyTokens      int64       `json:"daily_tokens"`
-	MaxLiveRuns      int         `json:"max_live_runs"`
-	ExpirySeconds    int64       `json:"question_expiry_seconds"`
-	IncludeStrangers bool        `json:"include_strangers"`
-}
-
-// BoardUpdate changes the settings that are not nil.
-type BoardUpdate struct {
-	Mode             *string  `json:"resume_mode,omitempty"`
-	FollowUp         *bool    `json:"follow_up,omitempty"`
-	Agent            *string  `json:"agent,omitempty"`
-	Process          *string  `json:"process,omitempty"`
-	BranchPrefix     *string  `json:"branch_prefix,omitempty"`
-	BudgetUSD        *float64 `json:"budget_usd,omitempty"`
-	BudgetTokens     *int64   `json:"budget_tokens,omitempty"`
-	DailyUSD         *float64 `json:"daily_usd,omitempty"`
-	DailyTokens      *int64   `json:"daily_tokens,omitempty"`
-	MaxLiveRuns      *int     `json:"max_live_runs,omitempty"`
-	ExpirySeconds    *int64   `json:"question_expiry_seconds,omitempty"`
-	IncludeStrangers *bool    `json:"include_strangers,omitempty"`
-}
-
-func settingsJSON(s resume.Settings) Settings {
-	return Settings{
+func settingsJSON(s resume.Settings) wire.Settings {
+	return wire.Settings{
 		Mode: s.Mode, FollowUp: s.FollowUp, Agent: s.Agent, Process: s.Process, BranchPrefix: s.BranchPrefix,
 		BudgetUSD: s.BudgetUSD, BudgetTokens: s.BudgetTokens, DailyUSD: s.DailyUSD, DailyTokens: s.DailyTokens,
 		MaxLiveRuns: s.MaxLiveRuns, ExpirySeconds: int64(s.QuestionExpiry / time.Second), IncludeStrangers: s.IncludeStrangers,
@@ -57,13 +26,13 @@ func (s *server) updateBoard(c *call, in scope) error {
 	if in.actor.Access < resume.AdminAccess {
 		return forbidden("Changing a board's settings needs admin access to its repository.")
 	}
-	var update BoardUpdate
+	var update wire.BoardUpdate
 	if err := c.read(&update); err != nil {
 		return err
 	}
-	changes, err := update.overrides(s.Config)
+	changes, err := overridesOf(update, s.Config)
 	if err == nil && !c.principal.Operator {
-		err = update.checkCaps(in.board.Settings, s.Config.BoardSettings())
+		err = checkCaps(update, in.board.Settings, s.Config.BoardSettings())
 	}
 	if err != nil {
 		return err
@@ -90,8 +59,8 @@ const (
 // processName checks only the form, since a repository's file can add processes at any time.
 var processName = regexp.MustCompile(`^([a-z0-9][a-z0-9._-]{0,63})?$`)
 
-// overrides checks the update and returns it in its canonical spelling.
-func (u BoardUpdate) overrides(cfg config.Config) (resume.Overrides, error) {
+// overridesOf checks the update and returns it in its canonical spelling.
+func overridesOf(u wire.BoardUpdate, cfg config.Config) (resume.Overrides, error) {
 	o := resume.Overrides{
 		FollowUp: u.FollowUp, IncludeStrangers: u.IncludeStrangers, MaxLiveRuns: u.MaxLiveRuns,
 		BudgetUSD: u.BudgetUSD, BudgetTokens: u.BudgetTokens, DailyUSD: u.DailyUSD, DailyTokens: u.DailyTokens,
@@ -124,7 +93,7 @@ func (u BoardUpdate) overrides(cfg config.Config) (resume.Overrides, error) {
 	if u.ExpirySeconds != nil {
 		o.QuestionExpiry = new(time.Duration(*u.ExpirySeconds) * time.Second)
 	}
-	return o, u.checkLimits(cfg.Limits.MaxBudgetUSD)
+	return o, checkLimits(u, cfg.Limits.MaxBudgetUSD)
 }
 
 func checkBranchPrefix(prefix string) error {
@@ -137,7 +106,7 @@ func checkBranchPrefix(prefix string) error {
 	return nil
 }
 
-func (u BoardUpdate) checkLimits(ceiling float64) error {
+func checkLimits(u wire.BoardUpdate, ceiling float64) error {
 	if err := cmp.Or(
 		notNegative("budget_usd", u.BudgetUSD), notNegative("budget_tokens", u.BudgetTokens),
 		notNegative("daily_usd", u.DailyUSD), notNegative("daily_tokens", u.DailyTokens),
@@ -156,7 +125,7 @@ func (u BoardUpdate) checkLimits(ceiling float64) error {
 
 // checkCaps keeps a repository's admin within the caps that guard the
 // operator's bill and runners.
-func (u BoardUpdate) checkCaps(present, defaults resume.Settings) error {
+func checkCaps(u wire.BoardUpdate, present, defaults resume.Settings) error {
 	return cmp.Or(
 		withinCap("budget_tokens", u.BudgetTokens, present.BudgetTokens, defaults.BudgetTokens),
 		withinCap("daily_usd", u.DailyUSD, present.DailyUSD, defaults.DailyUSD),

@@ -8,72 +8,15 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf8"
 
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
-// Task is a task as lists show it.
-type Task struct {
-	ID         string        `json:"id"`
-	Name       string        `json:"name"` // owner/repo#12 or WRK-1
-	BoardID    string        `json:"board_id"`
-	Board      string        `json:"board"`
-	Number     int           `json:"number"`
-	Title      string        `json:"title"`
-	URL        string        `json:"url"` // on GitHub; empty on a local board
-	Column     resume.Column `json:"column"`
-	Phase      string        `json:"phase"`
-	WaitReason string        `json:"wait_reason"`
-	Slug       string        `json:"slug"`
-	Branch     string        `json:"branch"`
-	PullBranch string        `json:"pull_branch"`
-	PullNumber int           `json:"pull_number"`
-	Session    *Session      `json:"agent_session"`
-	Process    *Process      `json:"process"`
-	Usage      Usage         `json:"usage"`
-	CreatedAt  time.Time     `json:"created_at"`
-	UpdatedAt  time.Time     `json:"updated_at"`
-}
-
-// TaskDetail is a task with all that has happened on it.
-type TaskDetail struct {
-	Task
-	Body      string                `json:"body"`
-	Comments  []Comment             `json:"comments"`
-	Questions []Question            `json:"questions"`
-	Runs      []Run                 `json:"runs"`
-	History   []resume.HistoryEntry `json:"history"`
-}
-
-// Process is a task's way through a template of stages.
-type Process struct {
-	Template string               `json:"template"`
-	Stage    string               `json:"stage"`
-	Status   resume.ProcessStatus `json:"status"`
-	Stages   []string             `json:"stages"`
-	Awaiting bool                 `json:"awaiting_approval"`
-}
-
-// Comment is the latest version of a comment.
-type Comment struct {
-	ID         string    `json:"id"`
-	Author     string    `json:"author"`
-	AuthorType string    `json:"author_type"` // human, agent or bot
-	Body       string    `json:"body"`
-	CreatedAt  time.Time `json:"created_at"`
-}
-
-// NewTask asks for a task on a local board.
-type NewTask struct {
-	Title string `json:"title"`
-	Body  string `json:"body,omitempty"`
-}
-
-func (s *server) taskJSON(board resume.Board, t resume.Task) Task {
-	task := Task{
+func (s *server) taskJSON(board resume.Board, t resume.Task) wire.Task {
+	task := wire.Task{
 		ID: t.ID, Name: board.TaskName(t.Number), BoardID: board.ID, Board: board.Name, Number: t.Number, Title: t.Title,
 		Column: t.Column, Phase: t.Phase(), WaitReason: t.WaitReason,
 		Slug: t.Work.Slug, Branch: t.Work.Branch, PullBranch: t.Work.PullBranch, PullNumber: t.Work.PullNumber,
@@ -86,7 +29,7 @@ func (s *server) taskJSON(board resume.Board, t resume.Task) Task {
 		task.Session = new(sessionJSON(session))
 	}
 	if p := t.Process; p != nil {
-		task.Process = &Process{
+		task.Process = &wire.Process{
 			Template: p.Template, Stage: p.Stage, Status: p.Status, Awaiting: p.Awaiting,
 			Stages: convert(p.Stages, func(stage resume.Stage) string { return stage.Name }),
 		}
@@ -94,8 +37,8 @@ func (s *server) taskJSON(board resume.Board, t resume.Task) Task {
 	return task
 }
 
-func commentJSON(c resume.Comment) Comment {
-	comment := Comment{ID: c.ID, Author: cmp.Or(c.Author.Login, "ghost"), AuthorType: "human", Body: c.Body, CreatedAt: c.CreatedAt.UTC()}
+func commentJSON(c resume.Comment) wire.Comment {
+	comment := wire.Comment{ID: c.ID, Author: cmp.Or(c.Author.Login, "ghost"), AuthorType: "human", Body: c.Body, CreatedAt: c.CreatedAt.UTC()}
 	switch c.Author.Kind {
 	case resume.Agent:
 		comment.AuthorType = "agent"
@@ -116,17 +59,12 @@ func (s *server) taskRoutes() []route {
 	}
 }
 
-// ParseColumn reads a column as people type it. It returns "" for "".
-func ParseColumn(typed string) (resume.Column, error) {
-	return choice("column", typed, resume.Columns())
-}
-
 func (s *server) listTasks(c *call, in scope) error {
 	p, after, err := c.numberedPage()
 	if err != nil {
 		return err
 	}
-	column, err := ParseColumn(c.query("column"))
+	column, err := wire.ParseColumn(c.query("column"))
 	if err != nil {
 		return err
 	}
@@ -135,7 +73,7 @@ func (s *server) listTasks(c *call, in scope) error {
 		return err
 	}
 	tasks = cut(c, p, tasks, func(t resume.Task) string { return strconv.Itoa(t.Number) })
-	return c.reply(http.StatusOK, convert(tasks, func(t resume.Task) Task { return s.taskJSON(in.board, t) }))
+	return c.reply(http.StatusOK, convert(tasks, func(t resume.Task) wire.Task { return s.taskJSON(in.board, t) }))
 }
 
 const maxTitleLength = 256 // GitHub's
@@ -149,7 +87,7 @@ func readTitle(typed string) (string, error) {
 }
 
 func (s *server) addTask(c *call, in scope) error {
-	var asked NewTask
+	var asked wire.NewTask
 	if err := c.read(&asked); err != nil {
 		return err
 	}
@@ -194,7 +132,7 @@ func (s *server) showTask(c *call, in taskScope) error {
 	}
 }
 
-func (s *server) taskDetail(c *call, in taskScope) (TaskDetail, error) {
+func (s *server) taskDetail(c *call, in taskScope) (wire.TaskDetail, error) {
 	id := in.task.ID
 	comments, commentsErr := s.Store.Record(c.ctx, id, 0, in.task.Seq, math.MaxInt32)
 	questions, questionsErr := s.Store.Questions(c.ctx, id)
@@ -204,10 +142,10 @@ func (s *server) taskDetail(c *call, in taskScope) (TaskDetail, error) {
 	comments = slices.DeleteFunc(comments, func(c resume.Comment) bool { return c.Kind == resume.Note })
 	// An edit moves a comment to the end of the record.
 	slices.SortStableFunc(comments, func(a, b resume.Comment) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	return TaskDetail{
+	return wire.TaskDetail{
 		Task: s.taskJSON(in.board, in.task), Body: in.task.Body,
 		Comments:  convert(comments, commentJSON),
-		Questions: convert(questions, func(q resume.Question) Question { return questionJSON(q, in.name()) }),
+		Questions: convert(questions, func(q resume.Question) wire.Question { return questionJSON(q, in.name()) }),
 		Runs:      convert(runs, runJSON),
 		History:   history,
 	}, cmp.Or(commentsErr, questionsErr, runsErr, historyErr)

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/githubsim"
 	"github.com/reprise-bot/reprise/internal/testenv"
 	"github.com/reprise-bot/reprise/resume"
@@ -35,12 +35,12 @@ func TestOnlyAPersonsMentionResumes(t *testing.T) {
 	w.link(task)
 	w.command(task, " Block ", "What should I do?")
 
-	result := read[api.Result](w, 201, "POST "+path+"/comments", `{"body":"@agent go on","as":"agent"}`)
+	result := read[wire.Result](w, 201, "POST "+path+"/comments", `{"body":"@agent go on","as":"agent"}`)
 	equal(t, "column after an agent's mention", result.Task.Column, resume.NeedInput)
-	result = read[api.Result](w, 201, "POST "+path+"/comments", `{"body":"@agent Use JWT"}`)
+	result = read[wire.Result](w, 201, "POST "+path+"/comments", `{"body":"@agent Use JWT"}`)
 	equal(t, "run", result.Run.Status, resume.Queued)
 
-	detail := get[api.TaskDetail](w, path)
+	detail := get[wire.TaskDetail](w, path)
 	last := detail.History[len(detail.History)-1]
 	equal(t, "action", last.Action, "auto_resumed")
 	equal(t, "trigger", last.Metadata.TriggerComment, result.Comment.ID)
@@ -54,14 +54,14 @@ func TestReferencesAsPeopleTypeThem(t *testing.T) {
 	resolve := func(ref string) string { return "GET /api/resolve/task?ref=" + url.QueryEscape(ref) }
 	local := w.task(w.board("My Notes"))
 	for _, ref := range []string{"WRK-1", " wrk - 1\r\n", strings.ToUpper(local.ID)} {
-		equal(t, ref, read[api.Task](w, 200, resolve(ref), "").ID, local.ID)
+		equal(t, ref, read[wire.Task](w, 200, resolve(ref), "").ID, local.ID)
 	}
-	equal(t, "board", get[api.Board](w, "/api/resolve/project?ref=+my+notes").ID, local.BoardID)
+	equal(t, "board", get[wire.Board](w, "/api/resolve/project?ref=+my+notes").ID, local.BoardID)
 
 	repo, boardID := w.repo("acme/app")
 	repo.OpenIssue(repo.Owner, "Add login", "")
 	w.refused(404, resolve("acme/app#1"), "", "has reached this server")
-	issue := read[api.Task](w, 200, "POST /api/resolve/task", `{"ref":"acme/app#1"}`)
+	issue := read[wire.Task](w, 200, "POST /api/resolve/task", `{"ref":"acme/app#1"}`)
 	equal(t, "title", issue.Title, "Add login")
 	w.update(func(tx *store.Tx) error {
 		state, err := tx.State(t.Context(), issue.ID, resume.Due{})
@@ -73,16 +73,16 @@ func TestReferencesAsPeopleTypeThem(t *testing.T) {
 		return tx.Apply(t.Context(), state, resume.Decision{Task: opened})
 	})
 	for _, ref := range []string{" ACME/App #1 ", "https://github.com/acme/app/issues/1#issuecomment-5", "acme/app#7", "https://github.com/acme/app/pull/7/files"} {
-		equal(t, ref, read[api.Task](w, 200, resolve(ref), "").ID, issue.ID)
+		equal(t, ref, read[wire.Task](w, 200, resolve(ref), "").ID, issue.ID)
 	}
-	equal(t, "board", get[api.Board](w, "/api/resolve/project?ref=https://github.com/Acme/app.git").ID, boardID)
+	equal(t, "board", get[wire.Board](w, "/api/resolve/project?ref=https://github.com/Acme/app.git").ID, boardID)
 	for _, ref := range []string{"", "WRK-2", "WRK-0", "XYZ-1", "acme/app#0", "acme/app#99", "acme/other#1", "WRK-99999999999999999999", "\x00"} {
-		w.expect(404, "POST /api/resolve/task", asJSON(api.Reference{Ref: ref}))
+		w.expect(404, "POST /api/resolve/task", asJSON(wire.Reference{Ref: ref}))
 	}
 
 	closed := repo.OpenIssue(repo.Owner, "Old", "")
 	closed.Close(repo.Owner)
-	equal(t, "a closed issue's column", read[api.Task](w, 200, "POST /api/resolve/task", asJSON(api.Reference{Ref: closed.Ref()})).Column, resume.Done)
+	equal(t, "a closed issue's column", read[wire.Task](w, 200, "POST /api/resolve/task", asJSON(wire.Reference{Ref: closed.Ref()})).Column, resume.Done)
 	moved := repo.OpenIssue(repo.Owner, "Moved", "")
 	elsewhere, _ := w.repo("acme/secret")
 	moved.Transfer(repo.Owner, elsewhere)
@@ -101,7 +101,7 @@ func TestTasksPageByColumn(t *testing.T) {
 		}
 		path := "/api/projects/" + board.ID + "/tasks"
 		for query, want := range map[string]string{"?limit=3": "1234567 in 3", "?limit=2&column=Need-Input": "1357 in 2", "?column=done": " in 1"} {
-			tasks, count := pages[api.Task](w, path+query)
+			tasks, count := pages[wire.Task](w, path+query)
 			var got string
 			for _, task := range tasks {
 				got += fmt.Sprint(task.Number)
@@ -118,26 +118,26 @@ func TestLinkedRefIsNeverAFlag(t *testing.T) {
 	w := newWorld(t, setup{})
 	task := w.task(w.board("notes"))
 	path := "/api/tasks/" + task.ID
-	for _, link := range []api.Link{
+	for _, link := range []wire.Link{
 		{Tool: "claude", Ref: "--help", WorkingDir: "/src"}, {Tool: "mine", Ref: "../x", WorkingDir: "/src"}, {Tool: "claude", WorkingDir: "/src"},
 		{Ref: "a", WorkingDir: "/src"}, {Tool: "claude", Ref: "a", WorkingDir: "src"}, {Tool: "claude", Ref: "a", WorkingDir: "/a\nb"},
 	} {
 		w.expect(400, "PUT "+path+"/session", asJSON(link))
 	}
 	w.refused(409, "GET "+path+"/resume-command", "", "bot session link WRK-1")
-	result := read[api.Result](w, 200, "PUT "+path+"/session", `{"tool":"claude","ref":"abc","working_dir":"/src"}`)
+	result := read[wire.Result](w, 200, "PUT "+path+"/session", `{"tool":"claude","ref":"abc","working_dir":"/src"}`)
 	equal(t, "warned of the ref's form", strings.Contains(result.Reply, "UUID"), true)
 	w.link(task)
-	command := get[api.ResumeCommand](w, path+"/resume-command")
+	command := get[wire.ResumeCommand](w, path+"/resume-command")
 	equal(t, "command", command.WorkingDir+" "+strings.Join(command.Argv, " "), "/src/app claude --resume "+sessionRef)
 }
 
 func TestWhySaysWhatWouldMoveTheTask(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, w *world) {
 		task := w.task(w.board("notes"))
-		next := func(want string) api.Why {
+		next := func(want string) wire.Why {
 			t.Helper()
-			why := get[api.Why](w, "/api/tasks/"+task.ID+"/why")
+			why := get[wire.Why](w, "/api/tasks/"+task.ID+"/why")
 			if !strings.Contains(why.Next, want) {
 				t.Errorf("got %q, want %q in it", why.Next, want)
 			}

@@ -7,45 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
-
-// Why answers "why did nothing happen?" for one task.
-type Why struct {
-	Task       Task            `json:"task"`
-	Mode       resume.Mode     `json:"resume_mode"`
-	Next       string          `json:"next"` // what would move the task now
-	Deliveries []Delivery      `json:"deliveries"`
-	Waiting    []WaitingEvent  `json:"waiting_events"`
-	Troubles   []TroubledWrite `json:"troubled_writes"`
-}
-
-// Delivery is something that came from GitHub or the API, and what was made of it.
-type Delivery struct {
-	ID         string    `json:"id"`
-	Event      string    `json:"event"`
-	Action     string    `json:"action"`
-	Sender     string    `json:"sender"`
-	Outcome    string    `json:"outcome"`
-	ReceivedAt time.Time `json:"received_at"`
-}
-
-// WaitingEvent is a delivery that is stored and not yet decided.
-type WaitingEvent struct {
-	DeliveryID string              `json:"delivery_id"`
-	Kind       resume.ActivityKind `json:"kind"`
-	Sender     string              `json:"sender"`
-	Attempts   int                 `json:"attempts"`
-}
-
-// TroubledWrite is something that GitHub is owed and has not taken.
-type TroubledWrite struct {
-	Kind     resume.WriteKind `json:"kind"`
-	Problem  string           `json:"problem"`
-	Failures int              `json:"failures"`
-	RetryAt  *time.Time       `json:"retry_at"`
-}
 
 // maxReasons bounds each list in a Why.
 const maxReasons = 20
@@ -66,16 +31,16 @@ func (s *server) explainTask(c *call, in taskScope) error {
 	if len(runs) > 0 {
 		now.lastRun = runs[len(runs)-1]
 	}
-	return c.reply(http.StatusOK, Why{
+	return c.reply(http.StatusOK, wire.Why{
 		Task: s.taskJSON(in.board, in.task), Mode: in.board.Settings.Mode, Next: now.next(s.Store.Now()),
-		Deliveries: convert(deliveries, func(d store.Delivery) Delivery {
-			return Delivery{ID: d.GUID, Event: d.Event, Action: d.Action, Sender: d.Sender, Outcome: d.Outcome, ReceivedAt: d.ReceivedAt}
+		Deliveries: convert(deliveries, func(d store.Delivery) wire.Delivery {
+			return wire.Delivery{ID: d.GUID, Event: d.Event, Action: d.Action, Sender: d.Sender, Outcome: d.Outcome, ReceivedAt: d.ReceivedAt}
 		}),
-		Waiting: convert(events, func(e store.Event) WaitingEvent {
-			return WaitingEvent{DeliveryID: e.GUID, Kind: e.Activity.Kind, Sender: e.Activity.Sender.Login, Attempts: e.Attempts}
+		Waiting: convert(events, func(e store.Event) wire.WaitingEvent {
+			return wire.WaitingEvent{DeliveryID: e.GUID, Kind: e.Activity.Kind, Sender: e.Activity.Sender.Login, Attempts: e.Attempts}
 		}),
-		Troubles: convert(troubles, func(w store.Outgoing) TroubledWrite {
-			return TroubledWrite{Kind: w.Kind, Problem: w.Problem, Failures: w.Failures, RetryAt: optionalTime(w.RetryAt)}
+		Troubles: convert(troubles, func(w store.Outgoing) wire.TroubledWrite {
+			return wire.TroubledWrite{Kind: w.Kind, Problem: w.Problem, Failures: w.Failures, RetryAt: optionalTime(w.RetryAt)}
 		}),
 	})
 }

@@ -21,6 +21,7 @@ import (
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/auth"
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
@@ -128,7 +129,7 @@ func (w *world) expect(status int, call, body string) *httptest.ResponseRecorder
 
 func (w *world) refused(status int, call, body, detail string) {
 	w.Helper()
-	if problem := read[api.Problem](w, status, call, body); problem.Status != status || !strings.Contains(problem.Detail, detail) {
+	if problem := read[wire.Problem](w, status, call, body); problem.Status != status || !strings.Contains(problem.Detail, detail) {
 		w.Errorf("%s %.80s: got %+v, want a detail with %q", call, body, problem, detail)
 	}
 }
@@ -170,29 +171,29 @@ func (w *world) update(fn func(*store.Tx) error) {
 	}
 }
 
-func (w *world) board(name string) api.Board {
-	return read[api.Board](w, 201, "POST /api/projects", asJSON(api.NewBoard{Name: name}))
+func (w *world) board(name string) wire.Board {
+	return read[wire.Board](w, 201, "POST /api/projects", asJSON(wire.NewBoard{Name: name}))
 }
 
-func (w *world) task(board api.Board) api.Task {
-	return read[api.Task](w, 201, "POST /api/projects/"+board.ID+"/tasks", `{"title":"Add login"}`)
+func (w *world) task(board wire.Board) wire.Task {
+	return read[wire.Task](w, 201, "POST /api/projects/"+board.ID+"/tasks", `{"title":"Add login"}`)
 }
 
-func (w *world) command(task api.Task, verb, args string) api.Result {
+func (w *world) command(task wire.Task, verb, args string) wire.Result {
 	w.Helper()
-	return read[api.Result](w, 200, "POST /api/tasks/"+task.ID+"/commands", asJSON(api.Command{Verb: verb, Args: args}))
+	return read[wire.Result](w, 200, "POST /api/tasks/"+task.ID+"/commands", asJSON(wire.Command{Verb: verb, Args: args}))
 }
 
-func (w *world) link(task api.Task) {
-	w.expect(200, "PUT /api/tasks/"+task.ID+"/session", asJSON(api.Link{Tool: "Claude-Code", Ref: sessionRef, WorkingDir: "/src/app"}))
+func (w *world) link(task wire.Task) {
+	w.expect(200, "PUT /api/tasks/"+task.ID+"/session", asJSON(wire.Link{Tool: "Claude-Code", Ref: sessionRef, WorkingDir: "/src/app"}))
 }
 
-func (w *world) submit(task api.Task, event resume.Event) resume.Decision {
+func (w *world) submit(task wire.Task, event resume.Event) resume.Decision {
 	return must(w.engine.Submit(w.Context(), task.ID, event))
 }
 
 // running gives a task a run that a runner holds.
-func (w *world) running(task api.Task) resume.Run {
+func (w *world) running(task wire.Task) resume.Run {
 	w.link(task)
 	return w.submit(task, resume.Claim{RunID: w.command(task, "resume", "").Run.ID, Node: "test"}).Runs[0]
 }

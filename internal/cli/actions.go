@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -19,12 +19,12 @@ An agent that you run yourself can ask this way from its shell. A QUESTION of - 
 		Example:           `  bot block WRK-1 "JWT or sessions?"`,
 		Args:              takes("TASK", "QUESTION"),
 		ValidArgsFunction: firstArgument(e.completeTasks),
-		RunE: e.acting(func(ctx context.Context, taskID string, args []string) (api.Result, error) {
+		RunE: e.acting(func(ctx context.Context, taskID string, args []string) (wire.Result, error) {
 			question, err := e.text(args[0])
 			if err != nil {
-				return api.Result{}, err
+				return wire.Result{}, err
 			}
-			return e.client.Command(ctx, taskID, api.Command{Verb: "block", Args: question})
+			return e.client.Command(ctx, taskID, wire.Command{Verb: "block", Args: question})
 		}),
 	})
 }
@@ -42,12 +42,12 @@ A TEXT of - reads standard input.`,
   bot comment WRK-1 - --as agent < notes.md`,
 		Args:              takes("TASK", "TEXT"),
 		ValidArgsFunction: firstArgument(e.completeTasks),
-		RunE: e.acting(func(ctx context.Context, taskID string, args []string) (api.Result, error) {
+		RunE: e.acting(func(ctx context.Context, taskID string, args []string) (wire.Result, error) {
 			body, err := e.text(args[0])
 			if err != nil {
-				return api.Result{}, err
+				return wire.Result{}, err
 			}
-			return e.client.Comment(ctx, taskID, api.NewComment{Body: body, As: as})
+			return e.client.Comment(ctx, taskID, wire.NewComment{Body: body, As: as})
 		}),
 	}
 	cmd.Flags().StringVar(&as, "as", string(resume.Human), "`author`: human, or agent, whose comments resume nothing")
@@ -63,8 +63,8 @@ func (e *env) startCommand() *cobra.Command {
 		Example:           "  bot start acme/app#12\n  bot start WRK-1 --process plan-build-review",
 		Args:              takes("TASK"),
 		ValidArgsFunction: firstArgument(e.completeTasks),
-		RunE: e.acting(func(ctx context.Context, taskID string, _ []string) (api.Result, error) {
-			return e.client.Command(ctx, taskID, api.Command{Verb: "start", Args: process})
+		RunE: e.acting(func(ctx context.Context, taskID string, _ []string) (wire.Result, error) {
+			return e.client.Command(ctx, taskID, wire.Command{Verb: "start", Args: process})
 		}),
 	}
 	cmd.Flags().StringVar(&process, "process", "", "`name` of the process to take it through (default: the board's)")
@@ -79,8 +79,8 @@ func (e *env) stopCommand() *cobra.Command {
 		Example:           "  bot stop acme/app#12",
 		Args:              takes("TASK"),
 		ValidArgsFunction: firstArgument(e.completeTasks),
-		RunE: e.acting(func(ctx context.Context, taskID string, _ []string) (api.Result, error) {
-			return e.client.Command(ctx, taskID, api.Command{Verb: "stop"})
+		RunE: e.acting(func(ctx context.Context, taskID string, _ []string) (wire.Result, error) {
+			return e.client.Command(ctx, taskID, wire.Command{Verb: "stop"})
 		}),
 	})
 }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 )
 
 // takes accepts exactly the named arguments, and names the one that is missing.
@@ -42,12 +42,12 @@ func (e *env) text(arg string) (string, error) {
 	if arg != "-" {
 		return arg, nil
 	}
-	data, err := io.ReadAll(io.LimitReader(e.stdin, api.MaxTextBytes+1))
+	data, err := io.ReadAll(io.LimitReader(e.stdin, wire.MaxTextBytes+1))
 	if err != nil {
 		return "", fmt.Errorf("reading standard input: %w", err)
 	}
-	if len(data) > api.MaxTextBytes {
-		return "", fmt.Errorf("standard input has more than %d bytes: shorten it", api.MaxTextBytes)
+	if len(data) > wire.MaxTextBytes {
+		return "", fmt.Errorf("standard input has more than %d bytes: shorten it", wire.MaxTextBytes)
 	}
 	return strings.TrimPrefix(string(data), "\uFEFF"), nil
 }

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 )
 
 func (e *env) boardCommand() *cobra.Command {
@@ -26,7 +26,7 @@ func (e *env) boardCommand() *cobra.Command {
 }
 
 func (e *env) boardCreateCommand() *cobra.Command {
-	var asked api.NewBoard
+	var asked wire.NewBoard
 	cmd := &cobra.Command{
 		Use:   "create NAME",
 		Short: "Make a local board, which works without GitHub",
@@ -109,7 +109,7 @@ func (e *env) boardShowCommand() *cobra.Command {
 	})
 }
 
-func (e *env) printBoard(b api.Board) error {
+func (e *env) printBoard(b wire.Board) error {
 	return e.print(b, func(s *sheet) {
 		s.field("Board", b.Name)
 		s.field("ID", b.ID)

@@ -10,12 +10,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 )
 
 func (e *env) boardUpdateCommand() *cobra.Command {
-	var u api.BoardUpdate
+	var u wire.BoardUpdate
 	cmd := &cobra.Command{
 		Use:   "update BOARD",
 		Short: "Change a board's settings",
@@ -30,7 +30,7 @@ The resume mode says what resumes a waiting task:
 		Args:              takes("BOARD"),
 		ValidArgsFunction: firstArgument(e.completeBoards),
 		PreRunE: func(*cobra.Command, []string) error {
-			if u == (api.BoardUpdate{}) {
+			if u == (wire.BoardUpdate{}) {
 				return errors.New("name a setting to change, such as --resume-mode auto")
 			}
 			return nil

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise-bot/reprise/config"
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/client"
 )
 
@@ -49,7 +49,7 @@ func (e *env) connected(run func(ctx context.Context, args []string) error) runF
 }
 
 // reading adapts the code of a command that reads the task in its first argument.
-func (e *env) reading(run func(ctx context.Context, task api.Task) error) runFunc {
+func (e *env) reading(run func(ctx context.Context, task wire.Task) error) runFunc {
 	return e.connected(func(ctx context.Context, args []string) error {
 		task, err := e.client.FindTask(ctx, args[0])
 		if err != nil {
@@ -61,7 +61,7 @@ func (e *env) reading(run func(ctx context.Context, task api.Task) error) runFun
 
 // acting adapts the code of a command that changes the task in its first
 // argument, and reports the result.
-func (e *env) acting(act func(ctx context.Context, taskID string, args []string) (api.Result, error)) runFunc {
+func (e *env) acting(act func(ctx context.Context, taskID string, args []string) (wire.Result, error)) runFunc {
 	return e.connected(func(ctx context.Context, args []string) error {
 		task, err := e.client.AdoptTask(ctx, args[0])
 		if err != nil {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/laptop"
 	"github.com/reprise-bot/reprise/resume"
 )
@@ -179,7 +179,7 @@ With no TASK it makes one, unless the session or this worktree has one. Your bra
 }
 
 // execSession is bot resume --exec.
-func (e *env) execSession(ctx context.Context, task api.Task) error {
+func (e *env) execSession(ctx context.Context, task wire.Task) error {
 	m, err := e.machine(ctx)
 	if err != nil {
 		return err

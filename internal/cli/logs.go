@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 )
 
 func (e *env) logsCommand() *cobra.Command {
@@ -25,12 +25,12 @@ With --follow, wait for a queued run to start, and end when the run does. With -
 		Example:           "  bot logs acme/app#12 -f",
 		Args:              takes("TASK"),
 		ValidArgsFunction: firstArgument(e.completeTasks),
-		RunE: e.reading(func(ctx context.Context, task api.Task) error {
+		RunE: e.reading(func(ctx context.Context, task wire.Task) error {
 			detail, err := e.client.Task(ctx, task.ID)
 			if err != nil {
 				return err
 			}
-			runs := slices.DeleteFunc(detail.Runs, func(run api.Run) bool { return runID != "" && !strings.EqualFold(run.ID, runID) })
+			runs := slices.DeleteFunc(detail.Runs, func(run wire.Run) bool { return runID != "" && !strings.EqualFold(run.ID, runID) })
 			switch {
 			case len(runs) > 0 && follow:
 				return e.followLog(ctx, runs[len(runs)-1])
@@ -40,7 +40,7 @@ With --follow, wait for a queued run to start, and end when the run does. With -
 				return fmt.Errorf("%s has no run %q: `bot show %[1]s` lists its runs", task.Name, runID)
 			default:
 				e.notef("%s has had no run yet. `bot why %[1]s` says what would start one.", task.Name)
-				return e.print([]api.LogLine{}, func(*sheet) {})
+				return e.print([]wire.LogLine{}, func(*sheet) {})
 			}
 		}),
 	}
@@ -49,7 +49,7 @@ With --follow, wait for a queued run to start, and end when the run does. With -
 	return e.withJSON(cmd)
 }
 
-func (e *env) printLog(ctx context.Context, run api.Run) error {
+func (e *env) printLog(ctx context.Context, run wire.Run) error {
 	lines, err := e.client.Log(ctx, run)
 	if err != nil {
 		return err
@@ -66,7 +66,7 @@ func (e *env) printLog(ctx context.Context, run api.Run) error {
 	return nil
 }
 
-func (e *env) followLog(ctx context.Context, run api.Run) error {
+func (e *env) followLog(ctx context.Context, run wire.Run) error {
 	e.noteIfStranded(run)
 	run, err := e.client.FollowLog(ctx, run, e.printLogLine)
 	if err == nil {
@@ -75,12 +75,12 @@ func (e *env) followLog(ctx context.Context, run api.Run) error {
 	return err
 }
 
-func (e *env) noteRun(run api.Run) {
+func (e *env) noteRun(run wire.Run) {
 	e.notef("Run %s: %s", run.ID, oneLine(runStatus(run)))
 	e.noteIfStranded(run)
 }
 
-func (e *env) printLogLine(line api.LogLine) error {
+func (e *env) printLogLine(line wire.LogLine) error {
 	if !e.json {
 		text := strings.ReplaceAll(strings.TrimRight(line.Text, "\r\n"), "\n", "\n    ")
 		return e.printf("%s %-7s %s", line.At.Local().Format(time.TimeOnly), line.Kind, text)

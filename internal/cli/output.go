@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 )
 
 // steersTerminal reports whether r could move the cursor, start an escape
@@ -111,8 +111,8 @@ func oneLine(text string) string { return inert(strings.Join(strings.Fields(text
 
 func clock(t time.Time) string { return t.Local().Format(time.DateTime) }
 
-func usageText(u api.Usage) string {
-	if u == (api.Usage{}) {
+func usageText(u wire.Usage) string {
+	if u == (wire.Usage{}) {
 		return ""
 	}
 	return fmt.Sprintf("%d tokens, $%.2f", u.InputTokens+u.OutputTokens, u.CostUSD)

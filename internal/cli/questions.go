@@ -9,7 +9,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/spf13/cobra"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -21,7 +21,7 @@ func (e *env) questionsCommand() *cobra.Command {
 		Example: "  bot questions --status pending\n  bot questions --board acme/app --json",
 		Args:    takes(),
 		RunE: e.connected(func(ctx context.Context, _ []string) (err error) {
-			var board api.Board
+			var board wire.Board
 			if boardRef != "" {
 				if board, err = e.client.FindBoard(ctx, boardRef); err != nil {
 					return err
@@ -45,11 +45,11 @@ func (e *env) questionsCommand() *cobra.Command {
 	cmd.Flags().StringVar(&boardRef, "board", "", "only this `board`")
 	cmd.Flags().StringVar(&status, "status", "", "only this `status`: pending, answered, expired or cancelled")
 	completeFlag(cmd, "board", e.completeBoards)
-	completeFlag(cmd, "status", words(api.QuestionStatuses()...))
+	completeFlag(cmd, "status", words(wire.QuestionStatuses()...))
 	return e.withJSON(cmd)
 }
 
-func describeQuestion(s *sheet, q api.Question) {
+func describeQuestion(s *sheet, q wire.Question) {
 	s.row(clock(q.CreatedAt), q.ID, q.Task, string(q.Status))
 	s.block(q.Question)
 	for i, option := range q.Options {
@@ -93,21 +93,21 @@ QUESTION is a question's id, or the task that waits on it. TEXT is an option's v
 	})
 }
 
-func (e *env) findQuestion(ctx context.Context, ref string) (api.Question, error) {
+func (e *env) findQuestion(ctx context.Context, ref string) (wire.Question, error) {
 	if uuid.Validate(ref) == nil {
 		return e.client.Question(ctx, ref)
 	}
 	task, err := e.client.FindTask(ctx, ref)
 	if err != nil {
-		return api.Question{}, fmt.Errorf("%q is not a question's id, as `bot questions` shows them. %w", ref, err)
+		return wire.Question{}, fmt.Errorf("%q is not a question's id, as `bot questions` shows them. %w", ref, err)
 	}
 	detail, err := e.client.Task(ctx, task.ID)
 	if err != nil {
-		return api.Question{}, err
+		return wire.Question{}, err
 	}
-	pending := slices.IndexFunc(detail.Questions, func(q api.Question) bool { return q.Status == resume.Pending })
+	pending := slices.IndexFunc(detail.Questions, func(q wire.Question) bool { return q.Status == resume.Pending })
 	if pending < 0 {
-		return api.Question{}, fmt.Errorf("%s has no pending question: `bot why %[1]s` says what would move it", task.Name)
+		return wire.Question{}, fmt.Errorf("%s has no pending question: `bot why %[1]s` says what would move it", task.Name)
 	}
 	return detail.Questions[pending], nil
 }

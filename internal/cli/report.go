@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 )
 
 // report says what a request did to a task.
-func (e *env) report(result api.Result) error {
+func (e *env) report(result wire.Result) error {
 	if result.Run != nil {
 		defer e.noteIfStranded(*result.Run)
 	}
@@ -22,7 +22,7 @@ func (e *env) report(result api.Result) error {
 }
 
 // headline puts a result into a sentence.
-func headline(result api.Result) string {
+func headline(result wire.Result) string {
 	task := result.Task
 	switch action := result.Action; {
 	case action == "" && result.Comment != nil:
@@ -47,7 +47,7 @@ func headline(result api.Result) string {
 }
 
 // noteIfStranded says so when nothing here will start a queued run.
-func (e *env) noteIfStranded(run api.Run) {
+func (e *env) noteIfStranded(run wire.Run) {
 	if e.opened != nil && run.Status == resume.Queued {
 		e.notef("The run is queued. No server is running here, so it waits for `bot serve`.")
 	}

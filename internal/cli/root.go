@@ -11,7 +11,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 )
 
 // Exit codes.
@@ -34,7 +34,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 		err = errors.New("interrupted")
 	}
 	e.notef("bot: %v", err)
-	problem, _ := errors.AsType[*api.Problem](err)
+	problem, _ := errors.AsType[*wire.Problem](err)
 	_, wrong := errors.AsType[wrongCall](err)
 	switch {
 	case wrong || !e.began:

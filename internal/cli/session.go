@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 )
 
 func (e *env) sessionCommand() *cobra.Command {
@@ -24,7 +24,7 @@ func (e *env) sessionCommand() *cobra.Command {
 }
 
 func (e *env) linkCommand() *cobra.Command {
-	var link api.Link
+	var link wire.Link
 	cmd := &cobra.Command{
 		Use:   "link TASK",
 		Short: "Link a session that you started yourself",
@@ -35,7 +35,7 @@ It goes on running in your folder on this machine, with your own login. To have 
   bot session link acme/app#12 --tool opencode --ref ses_4f2a --working-dir ~/src/app`,
 		Args:              takes("TASK"),
 		ValidArgsFunction: firstArgument(e.completeTasks),
-		RunE: e.acting(func(ctx context.Context, taskID string, _ []string) (result api.Result, err error) {
+		RunE: e.acting(func(ctx context.Context, taskID string, _ []string) (result wire.Result, err error) {
 			if link.WorkingDir, err = filepath.Abs(link.WorkingDir); err != nil {
 				return result, fmt.Errorf("finding the working folder: %w", err)
 			}
@@ -64,7 +64,7 @@ func (e *env) resumeCommand() *cobra.Command {
 		Example:           "  bot resume WRK-1\n  eval \"$(bot resume WRK-1)\"\n  bot resume WRK-1 --exec",
 		Args:              takes("TASK"),
 		ValidArgsFunction: firstArgument(e.completeTasks),
-		RunE: e.reading(func(ctx context.Context, task api.Task) error {
+		RunE: e.reading(func(ctx context.Context, task wire.Task) error {
 			if exec {
 				return e.execSession(ctx, task)
 			}
@@ -75,7 +75,7 @@ func (e *env) resumeCommand() *cobra.Command {
 	return e.withJSON(cmd)
 }
 
-func (e *env) printResumeCommand(ctx context.Context, task api.Task) error {
+func (e *env) printResumeCommand(ctx context.Context, task wire.Task) error {
 	agent, err := e.client.ResumeCommand(ctx, task.ID)
 	if err != nil {
 		return err
@@ -93,7 +93,7 @@ func (e *env) printResumeCommand(ctx context.Context, task api.Task) error {
 	}
 	return e.print(struct {
 		Command string `json:"command"`
-		api.ResumeCommand
+		wire.ResumeCommand
 	}{command, agent}, nil)
 }
 

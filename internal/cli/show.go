@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -20,7 +20,7 @@ func (e *env) showCommand() *cobra.Command {
 		Example:           "  bot show acme/app#12\n  bot show WRK-1 --json",
 		Args:              takes("TASK"),
 		ValidArgsFunction: firstArgument(e.completeTasks),
-		RunE: e.reading(func(ctx context.Context, task api.Task) error {
+		RunE: e.reading(func(ctx context.Context, task wire.Task) error {
 			detail, err := e.client.Task(ctx, task.ID)
 			if err != nil {
 				return err
@@ -30,7 +30,7 @@ func (e *env) showCommand() *cobra.Command {
 	})
 }
 
-func describeTask(s *sheet, t api.TaskDetail) {
+func describeTask(s *sheet, t wire.TaskDetail) {
 	describeStanding(s, t.Task)
 	s.heading("Description", len(t.Body))
 	s.block(t.Body)
@@ -54,7 +54,7 @@ func describeTask(s *sheet, t api.TaskDetail) {
 	}
 }
 
-func describeStanding(s *sheet, t api.Task) {
+func describeStanding(s *sheet, t wire.Task) {
 	s.field("Task", t.Name)
 	s.field("Title", t.Title)
 	s.field("Board", t.Board)
@@ -77,7 +77,7 @@ func describeStanding(s *sheet, t api.Task) {
 	s.field("Used", usageText(t.Usage))
 }
 
-func runStatus(run api.Run) string {
+func runStatus(run wire.Run) string {
 	if run.Reason == "" {
 		return string(run.Status)
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -27,7 +27,7 @@ func (e *env) addCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			task, err := e.client.AddTask(ctx, board.ID, api.NewTask{Title: args[0], Body: body})
+			task, err := e.client.AddTask(ctx, board.ID, wire.NewTask{Title: args[0], Body: body})
 			if err != nil {
 				return err
 			}
@@ -49,7 +49,7 @@ func (e *env) listCommand() *cobra.Command {
 		Example: "  bot list\n  bot list --board acme/app --column need_input --json",
 		Args:    takes(),
 		RunE: e.connected(func(ctx context.Context, _ []string) error {
-			column, err := api.ParseColumn(column) // with no boards, the server would never see it
+			column, err := wire.ParseColumn(column) // with no boards, the server would never see it
 			if err != nil {
 				return err
 			}
@@ -77,7 +77,7 @@ func (e *env) listCommand() *cobra.Command {
 }
 
 // tasks returns the tasks in a column of a board, oldest first. Empty stands for any.
-func (e *env) tasks(ctx context.Context, boardRef, column string) ([]api.Task, error) {
+func (e *env) tasks(ctx context.Context, boardRef, column string) ([]wire.Task, error) {
 	if boardRef != "" {
 		board, err := e.client.FindBoard(ctx, boardRef)
 		if err != nil {
@@ -89,7 +89,7 @@ func (e *env) tasks(ctx context.Context, boardRef, column string) ([]api.Task, e
 	if err != nil {
 		return nil, err
 	}
-	all := []api.Task{}
+	all := []wire.Task{}
 	for _, board := range boards {
 		tasks, err := e.client.Tasks(ctx, board.ID, column)
 		if err != nil {
@@ -97,6 +97,6 @@ func (e *env) tasks(ctx context.Context, boardRef, column string) ([]api.Task, e
 		}
 		all = append(all, tasks...)
 	}
-	slices.SortStableFunc(all, func(a, b api.Task) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	slices.SortStableFunc(all, func(a, b wire.Task) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	return all, nil
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 )
 
 func (e *env) whyCommand() *cobra.Command {
@@ -16,7 +16,7 @@ func (e *env) whyCommand() *cobra.Command {
 		Example:           "  bot why acme/app#12",
 		Args:              takes("TASK"),
 		ValidArgsFunction: firstArgument(e.completeTasks),
-		RunE: e.reading(func(ctx context.Context, task api.Task) error {
+		RunE: e.reading(func(ctx context.Context, task wire.Task) error {
 			why, err := e.client.Why(ctx, task.ID)
 			if err != nil {
 				return err
@@ -26,7 +26,7 @@ func (e *env) whyCommand() *cobra.Command {
 	})
 }
 
-func describeWhy(s *sheet, why api.Why) {
+func describeWhy(s *sheet, why wire.Why) {
 	s.field("Task", why.Task.Name)
 	s.field("Column", string(why.Task.Column))
 	s.field("Waiting", why.Task.WaitReason)

@@ -5,98 +5,98 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 )
 
 // Boards returns the boards that the token may use.
-func (c *Client) Boards(ctx context.Context) ([]api.Board, error) {
-	return list[api.Board](ctx, c, route("projects"), url.Values{})
+func (c *Client) Boards(ctx context.Context) ([]wire.Board, error) {
+	return list[wire.Board](ctx, c, route("projects"), url.Values{})
 }
 
 // FindBoard finds a board by its name, URL or id.
-func (c *Client) FindBoard(ctx context.Context, ref string) (api.Board, error) {
-	return call[api.Board](ctx, c, http.MethodGet, route("resolve", "project")+"?ref="+url.QueryEscape(ref), nil)
+func (c *Client) FindBoard(ctx context.Context, ref string) (wire.Board, error) {
+	return call[wire.Board](ctx, c, http.MethodGet, route("resolve", "project")+"?ref="+url.QueryEscape(ref), nil)
 }
 
 // CreateBoard makes a local board.
-func (c *Client) CreateBoard(ctx context.Context, board api.NewBoard) (api.Board, error) {
-	return call[api.Board](ctx, c, http.MethodPost, route("projects"), board)
+func (c *Client) CreateBoard(ctx context.Context, board wire.NewBoard) (wire.Board, error) {
+	return call[wire.Board](ctx, c, http.MethodPost, route("projects"), board)
 }
 
 // UpdateBoard changes some of a board's settings.
-func (c *Client) UpdateBoard(ctx context.Context, boardID string, update api.BoardUpdate) (api.Board, error) {
-	return call[api.Board](ctx, c, http.MethodPatch, route("projects", boardID), update)
+func (c *Client) UpdateBoard(ctx context.Context, boardID string, update wire.BoardUpdate) (wire.Board, error) {
+	return call[wire.Board](ctx, c, http.MethodPatch, route("projects", boardID), update)
 }
 
 // Tasks returns a board's tasks in one column, or in all if column is empty.
-func (c *Client) Tasks(ctx context.Context, boardID, column string) ([]api.Task, error) {
-	return list[api.Task](ctx, c, route("projects", boardID, "tasks"), filter("column", column))
+func (c *Client) Tasks(ctx context.Context, boardID, column string) ([]wire.Task, error) {
+	return list[wire.Task](ctx, c, route("projects", boardID, "tasks"), filter("column", column))
 }
 
 // AddTask adds a task to a local board.
-func (c *Client) AddTask(ctx context.Context, boardID string, task api.NewTask) (api.Task, error) {
-	return call[api.Task](ctx, c, http.MethodPost, route("projects", boardID, "tasks"), task)
+func (c *Client) AddTask(ctx context.Context, boardID string, task wire.NewTask) (wire.Task, error) {
+	return call[wire.Task](ctx, c, http.MethodPost, route("projects", boardID, "tasks"), task)
 }
 
 // FindTask finds a task by its name, URL or id.
-func (c *Client) FindTask(ctx context.Context, ref string) (api.Task, error) {
-	return call[api.Task](ctx, c, http.MethodGet, route("resolve", "task")+"?ref="+url.QueryEscape(ref), nil)
+func (c *Client) FindTask(ctx context.Context, ref string) (wire.Task, error) {
+	return call[wire.Task](ctx, c, http.MethodGet, route("resolve", "task")+"?ref="+url.QueryEscape(ref), nil)
 }
 
 // AdoptTask is FindTask that also makes the task of an item on GitHub which the
 // server has not heard of yet.
-func (c *Client) AdoptTask(ctx context.Context, ref string) (api.Task, error) {
-	return call[api.Task](ctx, c, http.MethodPost, route("resolve", "task"), api.Reference{Ref: ref})
+func (c *Client) AdoptTask(ctx context.Context, ref string) (wire.Task, error) {
+	return call[wire.Task](ctx, c, http.MethodPost, route("resolve", "task"), wire.Reference{Ref: ref})
 }
 
 // Task returns a task with all that has happened on it.
-func (c *Client) Task(ctx context.Context, taskID string) (api.TaskDetail, error) {
-	return call[api.TaskDetail](ctx, c, http.MethodGet, route("tasks", taskID), nil)
+func (c *Client) Task(ctx context.Context, taskID string) (wire.TaskDetail, error) {
+	return call[wire.TaskDetail](ctx, c, http.MethodGet, route("tasks", taskID), nil)
 }
 
 // Why says what was decided on a task, and what would move it.
-func (c *Client) Why(ctx context.Context, taskID string) (api.Why, error) {
-	return call[api.Why](ctx, c, http.MethodGet, route("tasks", taskID, "why"), nil)
+func (c *Client) Why(ctx context.Context, taskID string) (wire.Why, error) {
+	return call[wire.Why](ctx, c, http.MethodGet, route("tasks", taskID, "why"), nil)
 }
 
 // Command carries out a slash command.
-func (c *Client) Command(ctx context.Context, taskID string, command api.Command) (api.Result, error) {
-	return call[api.Result](ctx, c, http.MethodPost, route("tasks", taskID, "commands"), command)
+func (c *Client) Command(ctx context.Context, taskID string, command wire.Command) (wire.Result, error) {
+	return call[wire.Result](ctx, c, http.MethodPost, route("tasks", taskID, "commands"), command)
 }
 
 // Comment adds a comment to a task.
-func (c *Client) Comment(ctx context.Context, taskID string, comment api.NewComment) (api.Result, error) {
-	return call[api.Result](ctx, c, http.MethodPost, route("tasks", taskID, "comments"), comment)
+func (c *Client) Comment(ctx context.Context, taskID string, comment wire.NewComment) (wire.Result, error) {
+	return call[wire.Result](ctx, c, http.MethodPost, route("tasks", taskID, "comments"), comment)
 }
 
 // LinkSession ties a person's own session to a task.
-func (c *Client) LinkSession(ctx context.Context, taskID string, link api.Link) (api.Result, error) {
-	return call[api.Result](ctx, c, http.MethodPut, route("tasks", taskID, "session"), link)
+func (c *Client) LinkSession(ctx context.Context, taskID string, link wire.Link) (wire.Result, error) {
+	return call[wire.Result](ctx, c, http.MethodPut, route("tasks", taskID, "session"), link)
 }
 
 // ResumeCommand returns the agent's own command for continuing a task's session.
-func (c *Client) ResumeCommand(ctx context.Context, taskID string) (api.ResumeCommand, error) {
-	return call[api.ResumeCommand](ctx, c, http.MethodGet, route("tasks", taskID, "resume-command"), nil)
+func (c *Client) ResumeCommand(ctx context.Context, taskID string) (wire.ResumeCommand, error) {
+	return call[wire.ResumeCommand](ctx, c, http.MethodGet, route("tasks", taskID, "resume-command"), nil)
 }
 
 // Questions returns the questions with a status on a board. Empty stands for any.
-func (c *Client) Questions(ctx context.Context, boardID, status string) ([]api.Question, error) {
+func (c *Client) Questions(ctx context.Context, boardID, status string) ([]wire.Question, error) {
 	path := route("agent-questions")
 	if boardID != "" {
 		path = route("projects", boardID, "agent-questions")
 	}
-	return list[api.Question](ctx, c, path, filter("status", status))
+	return list[wire.Question](ctx, c, path, filter("status", status))
 }
 
 // Question returns one question.
-func (c *Client) Question(ctx context.Context, id string) (api.Question, error) {
-	return call[api.Question](ctx, c, http.MethodGet, route("agent-questions", id), nil)
+func (c *Client) Question(ctx context.Context, id string) (wire.Question, error) {
+	return call[wire.Question](ctx, c, http.MethodGet, route("agent-questions", id), nil)
 }
 
 // Respond answers a question.
-func (c *Client) Respond(ctx context.Context, q api.Question, response string) (api.Result, error) {
+func (c *Client) Respond(ctx context.Context, q wire.Question, response string) (wire.Result, error) {
 	path := route("projects", q.BoardID, "agent-questions", q.ID, "respond")
-	return call[api.Result](ctx, c, http.MethodPost, path, api.Response{Response: response})
+	return call[wire.Result](ctx, c, http.MethodPost, path, wire.Response{Response: response})
 }
 
 func filter(name, value string) url.Values {

@@ -1,5 +1,5 @@
 // Package client calls Reprise's HTTP API. An answer that is not a success is
-// returned as an *api.Problem.
+// returned as an *wire.Problem.
 package client
 
 import (
@@ -16,7 +16,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 )
 
 const (
@@ -62,7 +62,7 @@ func (c *Client) send(ctx context.Context, method, path string, body any) (*http
 	}
 	for retries := 0; ; retries++ {
 		response, err := c.sendOnce(ctx, method, path, payload)
-		if problem, ok := errors.AsType[*api.Problem](err); !ok || problem.Status != http.StatusTooManyRequests || retries == maxRetries {
+		if problem, ok := errors.AsType[*wire.Problem](err); !ok || problem.Status != http.StatusTooManyRequests || retries == maxRetries {
 			return response, err
 		}
 		if err := pause(ctx); err != nil {
@@ -97,7 +97,7 @@ func (c *Client) sendOnce(ctx context.Context, method, path string, payload []by
 		return response, nil
 	}
 	defer response.Body.Close()
-	var problem api.Problem
+	var problem wire.Problem
 	if json.NewDecoder(io.LimitReader(response.Body, maxProblemBytes)).Decode(&problem) != nil || problem.Detail == "" {
 		problem.Detail = fmt.Sprintf("%s answered %s. Check that it is the address of a Reprise server.", c.server, response.Status)
 	}
@@ -127,7 +127,7 @@ var nextPage = regexp.MustCompile(`<(/api/[^>]*)>; rel="next"`)
 
 // list returns every page of a list. It is never nil without an error.
 func list[T any](ctx context.Context, c *Client, path string, query url.Values) ([]T, error) {
-	query.Set("limit", strconv.Itoa(api.MaxPageSize))
+	query.Set("limit", strconv.Itoa(wire.MaxPageSize))
 	all := []T{}
 	for path += "?" + query.Encode(); ; {
 		page, header, err := exchange[[]T](ctx, c, http.MethodGet, path, nil)

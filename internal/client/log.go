@@ -7,30 +7,30 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 )
 
 // Log returns a run's log as it stands.
-func (c *Client) Log(ctx context.Context, run api.Run) ([]api.LogLine, error) {
-	return list[api.LogLine](ctx, c, runRoute(run)+"/log", url.Values{})
+func (c *Client) Log(ctx context.Context, run wire.Run) ([]wire.LogLine, error) {
+	return list[wire.LogLine](ctx, c, runRoute(run)+"/log", url.Values{})
 }
 
 // FollowLog gives each line of a run's log to show, once, and returns the run
 // when it has ended. A stream that is cut is taken up where it stopped.
-func (c *Client) FollowLog(ctx context.Context, run api.Run, show func(api.LogLine) error) (api.Run, error) {
+func (c *Client) FollowLog(ctx context.Context, run wire.Run, show func(wire.LogLine) error) (wire.Run, error) {
 	var after int64
 	for {
 		// A stream that ends may have been cut. Only one opened after the run's
 		// end is sure to reach the last line.
 		ended := !run.Status.Live()
-		err := c.streamLog(ctx, run, after, func(line api.LogLine) error {
+		err := c.streamLog(ctx, run, after, func(line wire.LogLine) error {
 			after = line.N
 			return show(line)
 		})
 		if err != nil || ended {
 			return run, err
 		}
-		if run, err = call[api.Run](ctx, c, http.MethodGet, runRoute(run), nil); err != nil {
+		if run, err = call[wire.Run](ctx, c, http.MethodGet, runRoute(run), nil); err != nil {
 			return run, err
 		}
 		if run.Status.Live() {
@@ -41,14 +41,14 @@ func (c *Client) FollowLog(ctx context.Context, run api.Run, show func(api.LogLi
 	}
 }
 
-func (c *Client) streamLog(ctx context.Context, run api.Run, after int64, show func(api.LogLine) error) error {
+func (c *Client) streamLog(ctx context.Context, run wire.Run, after int64, show func(wire.LogLine) error) error {
 	response, err := c.send(ctx, http.MethodGet, fmt.Sprintf("%s/log?follow=true&after=%d", runRoute(run), after), nil)
 	if err != nil {
 		return err
 	}
 	defer response.Body.Close()
 	lines := json.NewDecoder(response.Body)
-	for line := (api.LogLine{}); lines.Decode(&line) == nil; {
+	for line := (wire.LogLine{}); lines.Decode(&line) == nil; {
 		if err := show(line); err != nil {
 			return err
 		}
@@ -56,4 +56,4 @@ func (c *Client) streamLog(ctx context.Context, run api.Run, after int64, show f
 	return ctx.Err()
 }
 
-func runRoute(run api.Run) string { return route("projects", run.BoardID, "agent-runs", run.ID) }
+func runRoute(run wire.Run) string { return route("projects", run.BoardID, "agent-runs", run.ID) }

@@ -12,7 +12,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/git"
 )
 
@@ -57,7 +57,7 @@ func splitAddress(address string) (host, path string) {
 
 // leadsTo reports whether a remote is the board's repository. A GitHub
 // repository's host is not compared, since people give it aliases for ssh.
-func (c *clone) leadsTo(r remote, board api.Board) bool {
+func (c *clone) leadsTo(r remote, board wire.Board) bool {
 	host, path := splitAddress(r.address)
 	if !board.Local {
 		return host != "" && strings.HasSuffix("/"+path, "/"+strings.ToLower(board.Name))
@@ -79,34 +79,34 @@ func (c *clone) absolute(path string) string {
 }
 
 // findBoard returns the board that is named, else that of bot init, else that of the clone's remote.
-func (m *Machine) findBoard(ctx context.Context, c *clone, name string) (api.Board, error) {
+func (m *Machine) findBoard(ctx context.Context, c *clone, name string) (wire.Board, error) {
 	if name = cmp.Or(name, c.settings.Board); name != "" {
 		return m.Server.FindBoard(ctx, name)
 	}
 	boards, err := m.Server.Boards(ctx)
 	if err != nil {
-		return api.Board{}, err
+		return wire.Board{}, err
 	}
 	remotes, err := c.remotes(ctx)
 	if err != nil {
-		return api.Board{}, err
+		return wire.Board{}, err
 	}
 	for _, r := range remotes {
-		switch matches := slices.DeleteFunc(slices.Clone(boards), func(b api.Board) bool { return !c.leadsTo(r, b) }); len(matches) {
+		switch matches := slices.DeleteFunc(slices.Clone(boards), func(b wire.Board) bool { return !c.leadsTo(r, b) }); len(matches) {
 		case 0:
 		case 1:
 			return matches[0], nil
 		default:
-			return api.Board{}, fmt.Errorf("both %q and %q are boards for this repository: choose with --board", matches[0].Name, matches[1].Name)
+			return wire.Board{}, fmt.Errorf("both %q and %q are boards for this repository: choose with --board", matches[0].Name, matches[1].Name)
 		}
 	}
-	return api.Board{}, errors.New("no board is for this clone's repository: name one with --board (`bot board list` shows them), " +
+	return wire.Board{}, errors.New("no board is for this clone's repository: name one with --board (`bot board list` shows them), " +
 		"or make one with `bot board create NAME --repo PATH_OR_URL`")
 }
 
 // chooseRemote points the clone at the board's repository. It reports whether
 // the address showed that, and otherwise leaves the clone at origin.
-func (c *clone) chooseRemote(ctx context.Context, board api.Board) (sure bool, err error) {
+func (c *clone) chooseRemote(ctx context.Context, board wire.Board) (sure bool, err error) {
 	remotes, err := c.remotes(ctx)
 	if err != nil {
 		return false, err
@@ -126,7 +126,7 @@ func (c *clone) chooseRemote(ctx context.Context, board api.Board) (sure bool, e
 }
 
 // needRemote is chooseRemote for a command that pushes, and so must not guess.
-func (c *clone) needRemote(ctx context.Context, board api.Board) error {
+func (c *clone) needRemote(ctx context.Context, board wire.Board) error {
 	sure, err := c.chooseRemote(ctx, board)
 	if err == nil && !sure {
 		err = fmt.Errorf("no remote of this clone is the repository of %[1]s: add one with `git remote add`, "+

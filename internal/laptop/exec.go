@@ -8,32 +8,32 @@ import (
 	"os"
 
 	"github.com/reprise-bot/reprise/internal/agent"
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/worktree"
 	"github.com/reprise-bot/reprise/resume"
 )
 
 // Executed is a run at this machine that the server has recorded.
 type Executed struct {
-	Task    api.Task `json:"task"`
-	Failure string   `json:"failure"` // empty after a success
-	Saved   bool     `json:"saved"`   // the server has the working tree
-	Pushed  bool     `json:"pushed"`
+	Task    wire.Task `json:"task"`
+	Failure string    `json:"failure"` // empty after a success
+	Saved   bool      `json:"saved"`   // the server has the working tree
+	Pushed  bool      `json:"pushed"`
 }
 
 // foreground is one run of a task's session on this machine.
 type foreground struct {
 	*Machine
-	task    api.Task
+	task    wire.Task
 	tree    *clone // nil for a linked session, which runs in its own folder
 	scratch string // lasts as long as the run
-	lease   api.Lease
+	lease   wire.Lease
 	session session
 }
 
 // Exec runs a task's session here, holding its lease, and gives the result back
 // to the server however the agent ends.
-func (m *Machine) Exec(ctx context.Context, task api.Task) (Executed, error) {
+func (m *Machine) Exec(ctx context.Context, task wire.Task) (Executed, error) {
 	scratch, err := os.MkdirTemp("", "reprise-exec-")
 	if err != nil {
 		return Executed{}, err
@@ -66,15 +66,15 @@ func (m *Machine) Exec(ctx context.Context, task api.Task) (Executed, error) {
 	interruptible := ctx
 	ctx = context.WithoutCancel(ctx)
 	defer catchSignals(stopWork)()
-	if f.lease, err = m.Server.TakeOver(ctx, task.ID, api.TakeOver{Host: host}); err != nil {
+	if f.lease, err = m.Server.TakeOver(ctx, task.ID, wire.TakeOver{Host: host}); err != nil {
 		return Executed{}, err
 	}
 	held := f.holdLease(ctx, stopWork)
 	defer held.release()
 
-	var ending api.Ending
+	var ending wire.Ending
 	if err := f.catchUp(working, saved); err != nil {
-		_, endErr := f.end(ctx, api.Ending{Failure: "the session could not be prepared at the person's terminal"})
+		_, endErr := f.end(ctx, wire.Ending{Failure: "the session could not be prepared at the person's terminal"})
 		return Executed{}, errors.Join(err, endErr)
 	}
 	if f.hasTerminal() && !f.session.custom() {
@@ -90,7 +90,7 @@ func (m *Machine) Exec(ctx context.Context, task api.Task) (Executed, error) {
 }
 
 // prepare readies the session and its folder as the server has them.
-func (f *foreground) prepare(ctx context.Context, saved api.Saved) (err error) {
+func (f *foreground) prepare(ctx context.Context, saved wire.Saved) (err error) {
 	if saved.Session.Managed {
 		err = f.prepareManaged(ctx, saved)
 	} else {
@@ -109,7 +109,7 @@ func (f *foreground) prepare(ctx context.Context, saved api.Saved) (err error) {
 
 // catchUp prepares again if the task moved on just before the lease was taken, or
 // if the run is for another session than the last.
-func (f *foreground) catchUp(ctx context.Context, prepared api.Saved) error {
+func (f *foreground) catchUp(ctx context.Context, prepared wire.Saved) error {
 	now := f.lease.Saved
 	if a, b := now.Session, prepared.Session; now.Revision == prepared.Revision && a.Ref == b.Ref && a.LinkedAt.Equal(b.LinkedAt) {
 		return nil
@@ -117,7 +117,7 @@ func (f *foreground) catchUp(ctx context.Context, prepared api.Saved) error {
 	return f.prepare(ctx, now)
 }
 
-func (f *foreground) prepareManaged(ctx context.Context, saved api.Saved) error {
+func (f *foreground) prepareManaged(ctx context.Context, saved wire.Saved) error {
 	c, err := openClone(ctx, f.Dir)
 	if err == nil {
 		f.tree, err = c.worktreeFor(ctx, f.task.Branch)
@@ -146,7 +146,7 @@ func (f *foreground) prepareManaged(ctx context.Context, saved api.Saved) error 
 	return f.freshen(ctx, f.tree, f.task.ID, f.session, saved.Revision.Transcript)
 }
 
-func (f *foreground) prepareLinked(ctx context.Context, saved api.Saved) error {
+func (f *foreground) prepareLinked(ctx context.Context, saved wire.Saved) error {
 	link := saved.Session
 	if info, err := os.Stat(link.WorkingDir); err != nil || !info.IsDir() {
 		return fmt.Errorf("the session's folder %s is not on this machine: run this on %s, or link the session again with `bot session link %s`",
@@ -169,10 +169,10 @@ func (f *foreground) prepareLinked(ctx context.Context, saved api.Saved) error {
 }
 
 // finish stores the session and the working tree together with the run's end, then pushes.
-func (f *foreground) finish(ctx context.Context, ending api.Ending) (Executed, error) {
+func (f *foreground) finish(ctx context.Context, ending wire.Ending) (Executed, error) {
 	checkpoint, packErr := f.pack(ctx, &ending)
 	if packErr != nil {
-		ending = api.Ending{Failure: cmp.Or(ending.Failure, "the work could not be saved, and stays on the person's machine")}
+		ending = wire.Ending{Failure: cmp.Or(ending.Failure, "the work could not be saved, and stays on the person's machine")}
 	}
 	receipt, err := f.end(ctx, ending)
 	if err := errors.Join(packErr, err); err != nil {
@@ -185,7 +185,7 @@ func (f *foreground) finish(ctx context.Context, ending api.Ending) (Executed, e
 	return done, nil
 }
 
-func (f *foreground) pack(ctx context.Context, ending *api.Ending) (checkpoint worktree.Checkpoint, err error) {
+func (f *foreground) pack(ctx context.Context, ending *wire.Ending) (checkpoint worktree.Checkpoint, err error) {
 	if f.tree != nil || f.session.custom() {
 		if ending.Transcript, err = f.session.save(ctx); err != nil {
 			return checkpoint, err
@@ -202,7 +202,7 @@ func (f *foreground) pack(ctx context.Context, ending *api.Ending) (checkpoint w
 		return checkpoint, err
 	}
 	checkpoint, err = f.tree.Checkpoint(ctx)
-	ending.Checkpoint = new(api.Checkpoint(checkpoint))
+	ending.Checkpoint = new(wire.Checkpoint(checkpoint))
 	return checkpoint, err
 }
 

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/agent"
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/git"
 )
 
@@ -20,10 +20,10 @@ import (
 const maxStateBytes = 512 << 20
 
 // packSession finds and saves the session to hand over. The task may be nil.
-func (m *Machine) packSession(ctx context.Context, c *clone, task *api.Task, opts HandoffOptions) (api.Handoff, error) {
+func (m *Machine) packSession(ctx context.Context, c *clone, task *wire.Task, opts HandoffOptions) (wire.Handoff, error) {
 	home, err := os.MkdirTemp("", "reprise-handoff-")
 	if err != nil {
-		return api.Handoff{}, err
+		return wire.Handoff{}, err
 	}
 	defer os.RemoveAll(home)
 
@@ -36,23 +36,23 @@ func (m *Machine) packSession(ctx context.Context, c *clone, task *api.Task, opt
 		s, err = m.latestSession(ctx, opts.Tool, home, git.Distinct(m.Dir, c.Dir))
 	} else if s.agent, err = m.newAgent(opts.Tool, nil); err != nil {
 		// Saving a custom agent's state runs no program, so only the server needs to know this one.
-		s.agent, err = m.newAgent(opts.Tool, &api.Agent{Resume: []string{opts.Tool}})
+		s.agent, err = m.newAgent(opts.Tool, &wire.Agent{Resume: []string{opts.Tool}})
 	}
 	if err != nil {
-		return api.Handoff{}, err
+		return wire.Handoff{}, err
 	}
 	switch {
 	case s.custom() && opts.StateDir == "":
-		return api.Handoff{}, fmt.Errorf("%s is not a built-in agent: name the folder that holds its session with --state-dir", s.agent.Name())
+		return wire.Handoff{}, fmt.Errorf("%s is not a built-in agent: name the folder that holds its session with --state-dir", s.agent.Name())
 	case s.custom():
 		if err := copyState(opts.StateDir, filepath.Join(home, "state")); err != nil {
-			return api.Handoff{}, fmt.Errorf("reading the state folder %s: %w", opts.StateDir, err)
+			return wire.Handoff{}, fmt.Errorf("reading the state folder %s: %w", opts.StateDir, err)
 		}
 	case opts.StateDir != "":
-		return api.Handoff{}, fmt.Errorf("%s keeps its own sessions: leave out --state-dir", s.agent.Name())
+		return wire.Handoff{}, fmt.Errorf("%s keeps its own sessions: leave out --state-dir", s.agent.Name())
 	}
 	transcript, err := s.save(ctx)
-	return api.Handoff{Tool: s.agent.Name(), Ref: s.Ref, Work: api.Work{Transcript: transcript}}, err
+	return wire.Handoff{Tool: s.agent.Name(), Ref: s.Ref, Work: wire.Work{Transcript: transcript}}, err
 }
 
 // latestSession looks in each folder in turn, among the built-in agents or for one tool.

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/worktree"
 	"github.com/reprise-bot/reprise/resume"
 )
@@ -26,9 +26,9 @@ type HandoffOptions struct {
 
 // HandedOff is a session that the server now manages.
 type HandedOff struct {
-	Task    api.Task `json:"task"`
-	Created bool     `json:"created"`
-	Pushed  bool     `json:"pushed"`
+	Task    wire.Task `json:"task"`
+	Created bool      `json:"created"`
+	Pushed  bool      `json:"pushed"`
 }
 
 // Handoff gives the folder's latest session and working tree to the server. It
@@ -63,7 +63,7 @@ func (m *Machine) Handoff(ctx context.Context, opts HandoffOptions) (HandedOff, 
 	if err != nil {
 		return HandedOff{}, err
 	}
-	handoff.Checkpoint = new(api.Checkpoint(checkpoint))
+	handoff.Checkpoint = new(wire.Checkpoint(checkpoint))
 
 	created := task == nil
 	if created {
@@ -82,11 +82,11 @@ func (m *Machine) Handoff(ctx context.Context, opts HandoffOptions) (HandedOff, 
 }
 
 // namedTask returns the board, and the task if the person named one or stands in its worktree.
-func (m *Machine) namedTask(ctx context.Context, c *clone, opts HandoffOptions) (api.Board, *api.Task, error) {
+func (m *Machine) namedTask(ctx context.Context, c *clone, opts HandoffOptions) (wire.Board, *wire.Task, error) {
 	if opts.Task != "" {
 		task, err := m.Server.AdoptTask(ctx, opts.Task)
 		if err != nil {
-			return api.Board{}, nil, err
+			return wire.Board{}, nil, err
 		}
 		board, err := m.Server.FindBoard(ctx, task.BoardID)
 		return board, &task, err
@@ -99,25 +99,25 @@ func (m *Machine) namedTask(ctx context.Context, c *clone, opts HandoffOptions) 
 	if err != nil {
 		return board, nil, err
 	}
-	task, err := m.openTask(ctx, board, func(t api.Task) bool { return t.Branch != "" && worktree.Worktree{Branch: branch}.IsFor(t.Branch) })
+	task, err := m.openTask(ctx, board, func(t wire.Task) bool { return t.Branch != "" && worktree.Worktree{Branch: branch}.IsFor(t.Branch) })
 	return board, task, err
 }
 
 // taskOfSession returns the task that a session was linked or handed to before, if any.
-func (m *Machine) taskOfSession(ctx context.Context, board api.Board, ref string) (*api.Task, error) {
-	return m.openTask(ctx, board, func(t api.Task) bool { return t.Session != nil && strings.EqualFold(t.Session.Ref, ref) })
+func (m *Machine) taskOfSession(ctx context.Context, board wire.Board, ref string) (*wire.Task, error) {
+	return m.openTask(ctx, board, func(t wire.Task) bool { return t.Session != nil && strings.EqualFold(t.Session.Ref, ref) })
 }
 
-func (m *Machine) openTask(ctx context.Context, board api.Board, match func(api.Task) bool) (*api.Task, error) {
+func (m *Machine) openTask(ctx context.Context, board wire.Board, match func(wire.Task) bool) (*wire.Task, error) {
 	tasks, err := m.Server.Tasks(ctx, board.ID, "")
-	if i := slices.IndexFunc(tasks, func(t api.Task) bool { return t.Column != resume.Done && match(t) }); i >= 0 {
+	if i := slices.IndexFunc(tasks, func(t wire.Task) bool { return t.Column != resume.Done && match(t) }); i >= 0 {
 		return &tasks[i], err
 	}
 	return nil, err
 }
 
 // replaceable returns the task's saved work, if this folder continues it or the person insists.
-func (m *Machine) replaceable(ctx context.Context, c *clone, task api.Task, insist bool) (api.Revision, error) {
+func (m *Machine) replaceable(ctx context.Context, c *clone, task wire.Task, insist bool) (wire.Revision, error) {
 	saved, err := m.Server.Saved(ctx, task.ID)
 	if err != nil || insist || saved.Session != nil && !saved.Session.Managed && saved.Revision.Commit == "" {
 		return saved.Revision, err
@@ -130,13 +130,13 @@ func (m *Machine) replaceable(ctx context.Context, c *clone, task api.Task, insi
 	return saved.Revision, err
 }
 
-func (m *Machine) addTask(ctx context.Context, c *clone, board api.Board, title, tool string) (*api.Task, error) {
+func (m *Machine) addTask(ctx context.Context, c *clone, board wire.Board, title, tool string) (*wire.Task, error) {
 	branch, err := c.branch(ctx)
 	if err != nil {
 		return nil, err
 	}
 	title = cmp.Or(title, "Continue the work on "+cmp.Or(branch, "a detached HEAD"))
-	task, err := m.Server.AddHandoffTask(ctx, board.ID, api.HandoffTask{Title: title, Tool: tool})
+	task, err := m.Server.AddHandoffTask(ctx, board.ID, wire.HandoffTask{Title: title, Tool: tool})
 	return &task, err
 }
 
@@ -157,7 +157,7 @@ func (c *clone) checkpointWithStatus(ctx context.Context, tool string) (_ worktr
 
 // settle follows the server's receipt for a checkpoint, and reports whether that was pushed.
 // Nothing here can fail the command, since the server has all that it needs.
-func (m *Machine) settle(ctx context.Context, c *clone, receipt api.Receipt, checkpoint worktree.Checkpoint) (pushed bool) {
+func (m *Machine) settle(ctx context.Context, c *clone, receipt wire.Receipt, checkpoint worktree.Checkpoint) (pushed bool) {
 	if version := receipt.Revision.Transcript; version != "" {
 		if err := c.setSessionVersion(ctx, receipt.Task.ID, version); err != nil {
 			m.warn("the session's version was not noted: %v", err)

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/agent"
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/worktree"
 	"github.com/reprise-bot/reprise/resume"
 )
@@ -37,11 +37,11 @@ type indexEntry struct {
 	Column resume.Column `json:"column"`
 }
 
-func entryOf(t api.Task) indexEntry {
+func entryOf(t wire.Task) indexEntry {
 	return indexEntry{ID: t.ID, Name: t.Name, Title: t.Title, Slug: t.Slug, Branch: t.Branch, Column: t.Column}
 }
 
-func (m *Machine) refreshIndex(ctx context.Context, c *clone, board api.Board) (index, error) {
+func (m *Machine) refreshIndex(ctx context.Context, c *clone, board wire.Board) (index, error) {
 	tasks, err := m.Server.Tasks(ctx, board.ID, "")
 	if err != nil {
 		return index{}, err

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -85,7 +85,7 @@ func (f *foreground) keepRenewing(ctx context.Context, stopWork context.CancelCa
 }
 
 // end reports the run's end. It tries for as long as the lease could outlast a server that is away.
-func (f *foreground) end(ctx context.Context, ending api.Ending) (api.Receipt, error) {
+func (f *foreground) end(ctx context.Context, ending wire.Ending) (wire.Receipt, error) {
 	for deadline := time.Now().Add(f.leaseTerm()); ; time.Sleep(f.renewalGap()) {
 		receipt, err := f.Server.EndRun(ctx, f.lease.Run, ending)
 		if err == nil || refused(err) || time.Now().After(deadline) {
@@ -96,7 +96,7 @@ func (f *foreground) end(ctx context.Context, ending api.Ending) (api.Receipt, e
 
 // refused reports whether the server has given an answer that trying again will not change.
 func refused(err error) bool {
-	problem, ok := errors.AsType[*api.Problem](err)
+	problem, ok := errors.AsType[*wire.Problem](err)
 	return ok && problem.Status < http.StatusInternalServerError && problem.Status != http.StatusTooManyRequests
 }
 

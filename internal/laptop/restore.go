@@ -12,7 +12,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/worktree"
 )
 
@@ -114,7 +114,7 @@ func (e indexEntry) isCalled(name string) bool {
 }
 
 // lookUp finds a task by its slug, or by any name that the server knows.
-func (m *Machine) lookUp(ctx context.Context, board api.Board, tasks index, name string) (indexEntry, error) {
+func (m *Machine) lookUp(ctx context.Context, board wire.Board, tasks index, name string) (indexEntry, error) {
 	if i := slices.IndexFunc(tasks.Tasks, func(t indexEntry) bool { return t.isCalled(name) }); i >= 0 {
 		return tasks.Tasks[i], nil
 	}

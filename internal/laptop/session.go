@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/agent"
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/supervisor"
 )
 
@@ -30,7 +30,7 @@ func (s session) save(ctx context.Context) ([]byte, error) {
 }
 
 // newAgent builds an agent from this machine's settings or, where those lack it, from the server's.
-func (m *Machine) newAgent(name string, onServer *api.Agent) (*agent.Agent, error) {
+func (m *Machine) newAgent(name string, onServer *wire.Agent) (*agent.Agent, error) {
 	spec := agent.Spec{Name: name, Tools: []string{}} // the question tool is served to the server's runs alone
 	switch own, ok := m.Config.Agent(name); {
 	case ok && (onServer == nil || onServer.Kind == own.Kind):
@@ -58,7 +58,7 @@ func execute(ctx context.Context, c agent.Command) (int, error) {
 }
 
 // sessionIn places a managed session in a worktree.
-func (m *Machine) sessionIn(tree *clone, saved api.Saved) (session, error) {
+func (m *Machine) sessionIn(tree *clone, saved wire.Saved) (session, error) {
 	a, err := m.newAgent(saved.Session.Tool, saved.Agent)
 	return session{a, agent.Session{Ref: saved.Session.Ref, Dir: tree.Dir, Home: tree.agentHome(), Linked: true}}, err
 }
@@ -94,6 +94,6 @@ func (m *Machine) freshen(ctx context.Context, tree *clone, taskID string, s ses
 }
 
 func isMissing(err error) bool {
-	problem, ok := errors.AsType[*api.Problem](err)
+	problem, ok := errors.AsType[*wire.Problem](err)
 	return ok && problem.Status == http.StatusNotFound
 }

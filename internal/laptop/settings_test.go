@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/worktree"
 )
 
@@ -33,11 +33,11 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 
 func TestWhichRemoteIsTheBoards(t *testing.T) {
 	c := &clone{Clone: &worktree.Clone{MainDir: t.TempDir()}}
-	onGitHub := api.Board{Name: "Acme/Shop"}
-	byURL, byPath := api.Board{Local: true, Repo: "git@example.com:acme/shop.git"}, api.Board{Local: true, Repo: c.MainDir}
+	onGitHub := wire.Board{Name: "Acme/Shop"}
+	byURL, byPath := wire.Board{Local: true, Repo: "git@example.com:acme/shop.git"}, wire.Board{Local: true, Repo: c.MainDir}
 	for _, test := range []struct {
 		address string
-		board   api.Board
+		board   wire.Board
 		want    bool
 	}{
 		{"https://me:secret@github.com/acme/shop.git/", onGitHub, true},
@@ -50,7 +50,7 @@ func TestWhichRemoteIsTheBoards(t *testing.T) {
 		{"file://" + c.MainDir, byPath, true},
 		{".", byPath, true},
 		{"..", byPath, false},
-		{".", api.Board{Local: true}, false},
+		{".", wire.Board{Local: true}, false},
 	} {
 		if got := c.leadsTo(remote{address: test.address}, test.board); got != test.want {
 			t.Errorf("%s for %+v: got %t", test.address, test.board, got)

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"github.com/reprise-bot/reprise/internal/agent"
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/internal/supervisor"
 )
@@ -22,7 +22,7 @@ import (
 const maxNews = 20
 
 // runHeadless gives the agent the run's prompt, as a runner would.
-func (f *foreground) runHeadless(ctx context.Context) api.Ending {
+func (f *foreground) runHeadless(ctx context.Context) wire.Ending {
 	s := f.session
 	f.Tell("Running %s in %s.", s.agent.Name(), s.Dir)
 	result := s.agent.Run(ctx, execute, agent.Request{
@@ -38,8 +38,8 @@ func (f *foreground) runHeadless(ctx context.Context) api.Ending {
 	}
 	secrets := redact.New(s.agent.Secrets()...)
 	summary := secrets.String(result.Text)
-	ending := api.Ending{
-		Summary: strings.ToValidUTF8(summary[:min(len(summary), api.MaxTextBytes)], ""),
+	ending := wire.Ending{
+		Summary: strings.ToValidUTF8(summary[:min(len(summary), wire.MaxTextBytes)], ""),
 		Read:    result.Failure == nil, LeftOut: f.lease.LeftOut, Paths: result.Paths,
 	}
 	if result.Failure != nil {
@@ -60,7 +60,7 @@ func (f *foreground) hasTerminal() bool {
 // runAtTerminal leaves the conversation to the person. The agent is not given the
 // prompt, so what is new stays unread for the next run. The end of interruptible
 // counts only until the agent has the terminal.
-func (f *foreground) runAtTerminal(ctx, interruptible context.Context) api.Ending {
+func (f *foreground) runAtTerminal(ctx, interruptible context.Context) wire.Ending {
 	err := f.showNews(ctx, interruptible)
 	if err == nil {
 		err = f.attach(ctx)
@@ -68,16 +68,16 @@ func (f *foreground) runAtTerminal(ctx, interruptible context.Context) api.Endin
 	exit, exited := errors.AsType[*exec.ExitError](err)
 	switch {
 	case ctx.Err() != nil:
-		return api.Ending{Failure: context.Cause(ctx).Error()}
+		return wire.Ending{Failure: context.Cause(ctx).Error()}
 	case err == nil:
-		return api.Ending{}
+		return wire.Ending{}
 	case exited:
-		return api.Ending{Failure: fmt.Sprintf("%s ended at the person's terminal with %v", f.session.agent.Name(), exit)}
+		return wire.Ending{Failure: fmt.Sprintf("%s ended at the person's terminal with %v", f.session.agent.Name(), exit)}
 	case errors.Is(err, errInterrupted):
-		return api.Ending{Failure: err.Error()}
+		return wire.Ending{Failure: err.Error()}
 	default:
 		f.Tell("%v", err)
-		return api.Ending{Failure: f.session.agent.Name() + " could not be started at the person's terminal"}
+		return wire.Ending{Failure: f.session.agent.Name() + " could not be started at the person's terminal"}
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/reprise-bot/reprise/internal/api"
+	"github.com/reprise-bot/reprise/internal/api/wire"
 )
 
 // A worktree's own folders in .reprise.local.
@@ -93,7 +93,7 @@ func (c *clone) remove(ctx context.Context) error {
 }
 
 // holds reports whether the working tree has all of the files that the server has saved.
-func (c *clone) holds(ctx context.Context, saved api.Revision) (bool, error) {
+func (c *clone) holds(ctx context.Context, saved wire.Revision) (bool, error) {
 	if saved.Commit == "" {
 		return true, nil
 	}

@@ -1,0 +1,26 @@
+package wire
+
+import (
+	"time"
+
+	"github.com/reprise-bot/reprise/resume"
+)
+
+// Board is a repository or a local board, with the settings in force on it.
+type Board struct {
+	ID     string             `json:"id"`
+	Name   string             `json:"name"`
+	Local  bool               `json:"local"`
+	Status resume.BoardStatus `json:"status"`
+	Prefix string             `json:"prefix"` // of a local board's task names
+	Repo   string             `json:"repo"`   // a local board's git repository
+	Settings
+	CreatedAt time.Time `json:"created_at"`
+}
+
+// NewBoard asks for a local board.
+type NewBoard struct {
+	Name   string `json:"name"`
+	Prefix string `json:"prefix,omitempty"`
+	Repo   string `json:"repo,omitempty"`
+}
