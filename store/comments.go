@@ -96,13 +96,13 @@ func (tx *Tx) DeleteComment(ctx context.Context, taskID string, c resume.Comment
 	return tx.q.InsertComment(ctx, db.InsertCommentParams{TaskID: taskID, Seq: seq, Key: c.Key()})
 }
 
-func (tx *Tx) commentState(ctx context.Context, taskID string, c resume.Comment) (handled, deleted bool, err error) {
-	latest, err := tx.q.LatestVersion(ctx, db.LatestVersionParams{TaskID: taskID, Key: c.Key()})
+func (r reader) commentState(ctx context.Context, taskID string, c resume.Comment) (handled, deleted bool, err error) {
+	latest, err := r.q.LatestVersion(ctx, db.LatestVersionParams{TaskID: taskID, Key: c.Key()})
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return false, false, err
 	}
 	deleted = err == nil && latest.Doc == ""
-	handled, err = tx.q.CommentHandled(ctx, db.CommentHandledParams{TaskID: taskID, Key: c.Key()})
+	handled, err = r.q.CommentHandled(ctx, db.CommentHandledParams{TaskID: taskID, Key: c.Key()})
 	return handled, deleted, err
 }
 

@@ -5,64 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store/internal/db"
 )
-
-const microsPerDollar = 1e6
-
-func day(t time.Time) int64 { return t.Unix() / (24 * 60 * 60) }
-
-// State locks a task and loads what [resume.Decide] needs to know for an event.
-// The caller adds the policy.
-func (tx *Tx) State(ctx context.Context, taskID string, event resume.Event) (state resume.State, err error) {
-	if state.Task, err = tx.LockTask(ctx, taskID); err != nil {
-		return state, err
-	}
-	state.Now, state.NewID = tx.now().UTC(), NewID
-	if state.Board, err = tx.Board(ctx, state.Task.BoardID); err != nil {
-		return state, err
-	}
-	rows, err := tx.q.OpenRuns(ctx, taskID)
-	if state.Runs, err = many(rows, err, runFrom); err != nil {
-		return state, err
-	}
-	if state.Question, err = tx.pendingQuestion(ctx, taskID); err != nil {
-		return state, err
-	}
-	today, err := tx.q.SpendingOfDay(ctx, db.SpendingOfDayParams{Day: day(state.Now), BoardID: state.Board.ID})
-	if err != nil {
-		return state, err
-	}
-	state.BoardToday = resume.Usage{CostUSD: float64(today.BoardMicroUsd) / microsPerDollar, UnpricedTokens: today.BoardTokens}
-	state.ServerToday = resume.Usage{CostUSD: float64(today.ServerMicroUsd) / microsPerDollar, UnpricedTokens: today.ServerTokens}
-
-	switch event := event.(type) {
-	case resume.Activity:
-		if event.Comment != nil {
-			state.CommentHandled, state.CommentDeleted, err = tx.commentState(ctx, taskID, *event.Comment)
-		}
-		if err == nil && event.Kind == resume.CommentEdited && event.Comment.Author.Kind == resume.Bot {
-			state.Posted, err = tx.posted(ctx, taskID)
-		}
-	case resume.Claim:
-		if state.Board.Settings.MaxLiveRuns > 0 {
-			state.BoardRunning, err = tx.lockAndCountRuns(ctx, state.Board.ID)
-		}
-	}
-	return state, err
-}
-
-// lockAndCountRuns holds the board, so that two nodes cannot both take its last slot.
-func (tx *Tx) lockAndCountRuns(ctx context.Context, boardID string) (int, error) {
-	if _, err := tx.q.LockBoard(ctx, boardID); err != nil {
-		return 0, err
-	}
-	count, err := tx.q.CountLeasedRuns(ctx, boardID)
-	return int(count), err
-}
 
 // Apply saves a decision that was made on state, with the jobs that it needs.
 func (tx *Tx) Apply(ctx context.Context, state resume.State, d resume.Decision) error {

@@ -85,6 +85,16 @@ func (e *Engine) SubmitWith(ctx context.Context, taskID string, event resume.Eve
 	return e.commit(ctx, taskID, func(*store.Tx) (resume.Event, error) { return event, nil }, also)
 }
 
+// DryRun returns what Submit would return now. It saves nothing and takes no
+// lock, so the task may have changed by the time the event is submitted.
+func (e *Engine) DryRun(ctx context.Context, taskID string, event resume.Event) (resume.Decision, error) {
+	state, err := e.store.State(ctx, taskID, event)
+	if err != nil {
+		return resume.Decision{}, fmt.Errorf("loading task %s: %w", taskID, err)
+	}
+	return e.decide(&state, event)
+}
+
 // Comment adds a comment that was made through the API, and acts on it as on
 // one from GitHub.
 func (e *Engine) Comment(ctx context.Context, taskID string, by resume.Actor, body string) (resume.Comment, resume.Decision, error) {
@@ -119,10 +129,8 @@ func (e *Engine) commit(ctx context.Context, taskID string,
 		if state, err = tx.State(ctx, taskID, event); err != nil {
 			return fmt.Errorf("loading task %s: %w", taskID, err)
 		}
-		state.Policy = e.policy
-		state.Names = e.Names()
-		if decision = resume.Decide(state, event); decision.Refusal != nil {
-			return decision.Refusal
+		if decision, err = e.decide(&state, event); err != nil {
+			return err
 		}
 		if err := tx.Apply(ctx, state, decision); err != nil || also == nil {
 			return err
@@ -133,6 +141,17 @@ func (e *Engine) commit(ctx context.Context, taskID string,
 		return resume.Decision{}, err
 	}
 	e.report(state, decision)
+	return decision, nil
+}
+
+// decide adds the server's policy to what the store has loaded, and applies the rules.
+func (e *Engine) decide(state *resume.State, event resume.Event) (resume.Decision, error) {
+	state.Policy = e.policy
+	state.Names = e.Names()
+	decision := resume.Decide(*state, event)
+	if decision.Refusal != nil {
+		return resume.Decision{}, decision.Refusal
+	}
 	return decision, nil
 }
 
