@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -16,6 +17,11 @@ type User struct {
 	Login     string `json:"login"`
 	Type      string `json:"type"` // User, Organization or Bot
 	AvatarURL string `json:"avatar_url"`
+}
+
+// is reports whether u is this App's account. No person's login has the brackets of one.
+func (u User) is(bot User) bool {
+	return u.ID != 0 && u.ID == bot.ID || strings.EqualFold(u.Login, bot.Login)
 }
 
 // App describes the App as GitHub has it.
@@ -57,6 +63,7 @@ func (c *Client) HookConfig(ctx context.Context) (HookConfig, error) {
 }
 
 // BotUser returns the account that the App acts as. Any installation will do for the look-up.
+// The ID is zero if GitHub hides the account, which is no reason to fail a run.
 func (c *Client) BotUser(ctx context.Context, installationID int64) (User, error) {
 	a, err := c.currentApp()
 	if err != nil {
@@ -71,8 +78,7 @@ func (c *Client) BotUser(ctx context.Context, installationID int64) (User, error
 	}
 	bot, err := fetch[User](ctx, c.as(installationID), "reading the App's account", request{path: "users/" + url.PathEscape(app.Slug+"[bot]")})
 	if IsNotFound(err) {
-		// The id only gives commits an avatar, which is no reason to fail a run.
-		bot, err = User{Login: app.Slug + "[bot]", Type: "Bot"}, nil
+		return User{Login: app.Slug + "[bot]", Type: "Bot"}, nil // not remembered: the account may yet appear
 	}
 	if err == nil {
 		a.bot.Store(&bot)

@@ -115,7 +115,7 @@ func (c *Client) FindOwnComment(ctx context.Context, repo Repo, thread Thread, m
 	}
 	comments, err := c.Comments(ctx, repo, thread.Number, thread.Kind())
 	for _, comment := range comments {
-		if comment.User.ID == bot.ID && comment.InReplyTo == thread.ReplyTo && strings.Contains(comment.Body, marker) {
+		if comment.User.is(bot) && comment.InReplyTo == thread.ReplyTo && strings.Contains(comment.Body, marker) {
 			return comment, true, nil
 		}
 	}

@@ -143,3 +143,16 @@ func TestWritesFollowARenameAndATransfer(t *testing.T) {
 	check(w.say(t, github.Normal))
 	equal(t, "comments", len(moved.BotComments()), 1)
 }
+
+func TestOwnCommentIsFoundWhileGitHubHidesTheAppsAccount(t *testing.T) {
+	w := plainWorld(t)
+	w.sim.Inject(githubsim.Fault{Path: "/users/", Status: 404, Times: githubsim.Always})
+	w.issue.Comment(w.sim.AddUser("reprise"), "Hello")
+	check(w.say(t, github.Normal))
+	comment, found, err := w.FindOwnComment(t.Context(), w.ref, w.thread, "Hello")
+	check(err)
+	equal(t, "found, and by", []any{found, comment.User.ID}, []any{true, w.sim.Bot.ID})
+
+	w.sim.ClearFaults()
+	equal(t, "id once it shows", must(w.BotUser(t.Context(), w.ref.Installation)).ID, w.sim.Bot.ID)
+}
