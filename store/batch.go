@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -16,17 +17,19 @@ type batcher struct {
 	mu      sync.Mutex
 	waiting []batchCall
 	running bool
+	timeout time.Duration // of each commit; default batchTimeout
 }
 
 type batchCall struct {
 	fn   func(context.Context, *Tx) error
 	done chan error
+	gone <-chan struct{} // closed once the caller has stopped waiting
 }
 
 // Batch is like Update, but calls made at the same time share one commit. If
 // any of them fails, each is tried again alone, so fn may run twice.
 func (s *Store) Batch(ctx context.Context, fn func(context.Context, *Tx) error) error {
-	call := batchCall{fn: fn, done: make(chan error, 1)}
+	call := batchCall{fn: fn, done: make(chan error, 1), gone: ctx.Done()}
 	b := &s.batches
 	b.mu.Lock()
 	b.waiting = append(b.waiting, call)
@@ -45,16 +48,24 @@ func (s *Store) Batch(ctx context.Context, fn func(context.Context, *Tx) error) 
 
 func (s *Store) commitBatches() {
 	for calls := s.batches.take(); len(calls) > 0; calls = s.batches.take() {
-		ctx, cancel := context.WithTimeout(context.Background(), batchTimeout)
-		err := s.commitTogether(ctx, calls)
-		for i, call := range calls {
+		err := s.commitTogether(calls)
+		for _, call := range calls {
 			if err != nil && len(calls) > 1 {
-				call.done <- s.commitTogether(ctx, calls[i:i+1])
+				s.commitAlone(call)
 			} else {
 				call.done <- err
 			}
 		}
-		cancel()
+	}
+}
+
+// commitAlone passes over a call that nobody waits for, so that a stuck
+// database does not cost a whole time-out for each.
+func (s *Store) commitAlone(call batchCall) {
+	select {
+	case <-call.gone:
+	default:
+		call.done <- s.commitTogether([]batchCall{call})
 	}
 }
 
@@ -67,7 +78,9 @@ func (b *batcher) take() []batchCall {
 	return calls
 }
 
-func (s *Store) commitTogether(ctx context.Context, calls []batchCall) error {
+func (s *Store) commitTogether(calls []batchCall) error {
+	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(s.batches.timeout, batchTimeout))
+	defer cancel()
 	return s.Update(ctx, func(tx *Tx) (err error) {
 		defer func() {
 			if p := recover(); p != nil { // this goroutine is not the caller's, who could not catch it
