@@ -111,14 +111,18 @@ func (c *CatchUp) pollInstallation(ctx context.Context, r round, id int64) error
 
 	before := c.github.Quotas()[id]
 	var errs []error
-	for _, repo := range inst.repos {
-		if spare(c.github.Quotas()[id]) <= 0 {
+	mayRead := true
+	for _, repo := range inst.inTurn() {
+		if mayRead = mayRead && spare(c.github.Quotas()[id]) > 0; mayRead {
+			inst.lastRead = repo.Value.ID
+		}
+		err := c.pollRepo(ctx, r, id, repo.Value, start, mayRead)
+		errs = append(errs, err)
+		if ctx.Err() != nil {
 			break
 		}
-		err := c.pollRepo(ctx, r, id, repo.Value, start)
-		errs = append(errs, err)
-		if _, limited := github.WaitUntil(err); limited || ctx.Err() != nil {
-			break
+		if _, limited := github.WaitUntil(err); limited {
+			mayRead = false
 		}
 	}
 	rest := restAfter(before, c.github.Quotas()[id], listing.ServerTime)
@@ -130,7 +134,8 @@ func (c *CatchUp) pollInstallation(ctx context.Context, r round, id int64) error
 }
 
 // pollRepo begins at start if the repository is new to the App, or back with it.
-func (c *CatchUp) pollRepo(ctx context.Context, r round, installationID int64, repo github.Repository, start repoCursor) error {
+// Without mayRead it makes no call, but still notes that beginning, for a later round to read from.
+func (c *CatchUp) pollRepo(ctx context.Context, r round, installationID int64, repo github.Repository, start repoCursor, mayRead bool) error {
 	name := "repo:" + strconv.FormatInt(repo.ID, 10)
 	cursor, found, err := load[repoCursor](ctx, c, name)
 	if err != nil {
@@ -155,7 +160,7 @@ func (c *CatchUp) pollRepo(ctx context.Context, r round, installationID int64, r
 			return err
 		}
 	}
-	if !repo.Archived {
+	if mayRead && !repo.Archived {
 		err = c.advance(ctx, board, name, cursor)
 	}
 	if !hasBoard { // last, so that whatever follows a board's appearance is news

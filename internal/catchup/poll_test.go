@@ -270,6 +270,26 @@ func TestPollingLeavesSomeQuota(t *testing.T) {
 	}
 }
 
+func TestShortQuotaStarvesNoRepository(t *testing.T) {
+	w := newWorld(t, true, githubsim.Options{RateLimit: 20})
+	w.open()
+	issues := []*githubsim.Issue{w.repo.OpenIssue(w.alice, "Busy", "")}
+	for _, name := range []string{"b", "c", "d", "e", "f"} {
+		repo := must(w.sim.AddRepo("acme/"+name, nil))
+		issues = append(issues, repo.OpenIssue(w.alice, "Busy", ""))
+	}
+	for range issues {
+		for _, issue := range issues {
+			issue.Comment(w.alice, "more")
+		}
+		w.sim.ResetQuotas()
+		w.pollOnce()
+	}
+	for _, issue := range issues {
+		equal(t, "news from "+issue.Repo.FullName(), len(w.heard(issue)) > 0, true)
+	}
+}
+
 func TestRestSpreadsTheQuota(t *testing.T) {
 	now := time.Now()
 	quota := func(remaining int) github.Quota {

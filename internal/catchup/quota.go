@@ -1,6 +1,7 @@
 package catchup
 
 import (
+	"slices"
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/github"
@@ -11,6 +12,14 @@ type installation struct {
 	repos     []github.Item[github.Repository]
 	etag      string
 	restUntil time.Time
+	lastRead  int64 // the repository that was polled last
+}
+
+// inTurn returns the repositories from where the last round stopped, so that a
+// short quota starves none.
+func (i *installation) inTurn() []github.Item[github.Repository] {
+	next := 1 + slices.IndexFunc(i.repos, func(repo github.Item[github.Repository]) bool { return repo.Value.ID == i.lastRead })
+	return slices.Concat(i.repos[next:], i.repos[:next])
 }
 
 // reservedShare is the part of the quota, one in so many, that polling leaves

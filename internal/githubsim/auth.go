@@ -56,6 +56,14 @@ func (s *Sim) RevokeTokens() {
 	clear(s.tokens)
 }
 
+// ResetQuotas begins a new hour for every installation's primary rate limit.
+func (s *Sim) ResetQuotas() {
+	defer s.lock()()
+	for _, inst := range s.installations {
+		inst.resetAt = time.Time{}
+	}
+}
+
 // newTokenValue has the form that GitHub has used since 2026: over 500 characters, with dots, dashes and underscores.
 func (s *Sim) newTokenValue() string {
 	return fmt.Sprintf("ghs_%d_eyJ%s.eyJ%s.%s-_%s", s.App.ID, rand.Text(), strings.Repeat(rand.Text(), 16), rand.Text(), rand.Text())
