@@ -1,17 +1,16 @@
 // Package agent drives coding agents' command-line programs: Claude Code,
 // Codex, OpenCode, Gemini CLI and custom ones.
 //
-// It knows each program's flags, output and session storage, and starts no
-// process itself: callers pass an [Exec] that supervises and confines it.
+// Each has a driver, which conducts its turns and knows where it stores
+// sessions. Callers ask an [Agent] what it can do, never what kind it is. The
+// package starts no process itself: callers pass an [Exec] that supervises and
+// confines it.
 package agent
 
 import (
 	"cmp"
-	"context"
-	"errors"
 	"fmt"
-	"regexp"
-	"slices"
+	"path/filepath"
 	"strings"
 )
 
@@ -23,9 +22,6 @@ const (
 	Gemini   = "gemini"
 	Custom   = "custom"
 )
-
-// AskUser is the tool with which an agent asks a person, as settings name it.
-const AskUser = "ask_user"
 
 // Spec is an agent as the settings describe it.
 type Spec struct {
@@ -41,7 +37,7 @@ type Spec struct {
 	// Env names the variables passed on beside the agent's usual keys.
 	Env []string
 	// Tools lists our tools that the agent may call. Nil gives a built-in agent
-	// AskUser and a custom one nothing.
+	// all of them and a custom one none.
 	Tools []string
 	Model string
 	Args  []string
@@ -61,30 +57,6 @@ type Agent struct {
 	profile
 }
 
-// driver is all that differs in behaviour between the programs.
-type driver interface {
-	// prepare writes the settings that a run needs and says how to start it.
-	prepare(w workspace, req Request) (launch, error)
-	parser(*report) parser
-	save(ctx context.Context, w workspace, to *packer) error
-	restore(ctx context.Context, w workspace, from archive) error
-	latest(ctx context.Context, w workspace) (Found, error)
-}
-
-// profile holds the plain facts about a program.
-type profile struct {
-	keys       []string       // variables that hold its usual credentials
-	refs       *regexp.Regexp // the shape of its session refs
-	resumeFlag string         // what precedes the ref in an interactive resume
-	askTool    string         // the name under which our MCP server offers AskUser
-	seenPrefix string         // what the program puts before that name
-	store      folder         // where it keeps sessions and its login
-	others     []folder       // what else it writes in a home
-	hidden     []Hidden       // what it would load from a repository, with no switch against it
-	loginFile  string         // its login, inside store
-	loginHint  string         // how a person logs in
-}
-
 // BuiltIn lists the built-in agents in order of preference.
 func BuiltIn() []string { return []string{Claude, Codex, OpenCode, Gemini} }
 
@@ -100,57 +72,19 @@ func New(spec Spec, environ []string) (*Agent, error) {
 	}
 	spec.Name = cmp.Or(spec.Name, spec.Kind)
 
-	a := &Agent{environ: parseEnvironment(environ)}
-	switch spec.Kind {
-	case Claude:
-		a.driver, a.profile = newClaude()
-	case Codex:
-		a.driver, a.profile = newCodex()
-	case OpenCode:
-		a.driver, a.profile = newOpenCode()
-	case Gemini:
-		a.driver, a.profile = newGemini()
-	case Custom:
-		a.driver, a.profile = newCustom()
-	default:
+	newDriver, ok := drivers[spec.Kind]
+	if !ok {
 		return nil, fmt.Errorf("unknown agent %q: use one of %s, or give it a start command under agents in the settings",
 			spec.Kind, strings.Join(BuiltIn(), ", "))
 	}
-	if err := spec.check(); err != nil {
+	if spec.InputPrice < 0 || spec.OutputPrice < 0 {
+		return nil, fmt.Errorf("agent %s: a price cannot be negative", spec.Name)
+	}
+	d, p, err := newDriver(&spec)
+	if err != nil {
 		return nil, fmt.Errorf("agent %s: %w", spec.Name, err)
 	}
-	if spec.Kind == Custom {
-		spec.Program = spec.Start[0]
-		if len(spec.Resume) == 0 {
-			spec.Resume = spec.Start
-		}
-	} else {
-		spec.Program = cmp.Or(spec.Program, spec.Kind)
-		if spec.Tools == nil {
-			spec.Tools = []string{AskUser}
-		}
-	}
-	a.spec = spec
-	return a, nil
-}
-
-func (s Spec) check() error {
-	for _, tool := range s.Tools {
-		if tool != AskUser {
-			return fmt.Errorf("unknown tool %q: the only one is %s", tool, AskUser)
-		}
-	}
-	switch {
-	case s.Kind == Custom && len(s.Start) == 0:
-		return errors.New("a custom agent needs a start command")
-	case s.Kind == Custom && s.LoginFile != "":
-		return errors.New("only a built-in agent takes a login file; pass a custom agent's key through env")
-	case s.Kind != Custom && len(s.Start)+len(s.Resume) > 0:
-		return errors.New("only a custom agent takes start and resume commands; use program and args")
-	case s.InputPrice < 0 || s.OutputPrice < 0:
-		return errors.New("a price cannot be negative")
-	}
-	return nil
+	return &Agent{spec: spec, environ: parseEnvironment(environ), driver: d, profile: p}, nil
 }
 
 // Name is the agent's name in the settings.
@@ -176,19 +110,17 @@ func (a *Agent) HiddenPaths() (paths []string) {
 	return paths
 }
 
-// AskTool is the name under which the MCP server must offer AskUser to this
-// agent, or empty when the agent may not ask.
-func (a *Agent) AskTool() string {
-	if !slices.Contains(a.spec.Tools, AskUser) {
-		return ""
-	}
-	return a.askTool
-}
+// HasTerminalUI reports whether InteractiveResume opens a conversation for a
+// person. Any other agent needs a prompt.
+func (a *Agent) HasTerminalUI() bool { return a.interactive }
 
-// AskToolSeenAs is AskTool as the model sees it, for use in prompts.
-func (a *Agent) AskToolSeenAs() string {
-	if a.AskTool() == "" {
-		return ""
-	}
-	return a.seenPrefix + a.askTool
-}
+// KeepsOwnSessions reports whether the program keeps sessions in a person's
+// home, where Latest finds them and a linked one stays. Any other agent's session
+// is the folder at StateDir, and lasts only if it is saved.
+func (a *Agent) KeepsOwnSessions() bool { return a.usesHome }
+
+// NeedsSaving reports whether s is to be saved after a turn, and restored before the next.
+func (a *Agent) NeedsSaving(s Session) bool { return !s.Linked || !a.usesHome }
+
+// StateDir is the folder of a private home that holds the agent's sessions.
+func (a *Agent) StateDir(home string) string { return filepath.Join(home, a.store.inHome) }

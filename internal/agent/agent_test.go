@@ -48,7 +48,6 @@ func TestNewRefusesBadSpecs(t *testing.T) {
 	for want, spec := range map[string]agent.Spec{
 		"use one of claude, codex": {Name: "cluade"},
 		"needs a start command":    {Name: "mine", Kind: agent.Custom},
-		`unknown tool "ask"`:       {Name: "claude", Tools: []string{"ask"}},
 		"use program and args":     {Name: "claude", Resume: []string{"x"}},
 		"cannot be negative":       {Name: "codex", InputPrice: -1},
 	} {
@@ -124,15 +123,43 @@ func TestOnlyListedVariablesArePassed(t *testing.T) {
 }
 
 func TestTheTokenNeedsTheTool(t *testing.T) {
-	specs := []agent.Spec{{Name: "mine", Start: []string{"true"}}}
 	for _, name := range agent.BuiltIn() {
-		specs = append(specs, agent.Spec{Name: name, Tools: []string{}})
-	}
-	for _, spec := range specs {
+		spec := agent.Spec{Name: name, Tools: []string{}}
 		c := commandOf(t, build(t, spec), agent.Request{Session: newSession(t), MCPURL: "http://127.0.0.1/mcp", Token: runToken})
 		if all := strings.Join(slices.Concat(c.Argv, c.Env), " "); strings.Contains(all, runToken) || strings.Contains(all, "/mcp") {
 			t.Errorf("%s has no tools, but got %s", spec.Name, all)
 		}
+	}
+}
+
+func TestACustomAgentIsToldOfTheServerEvenWithoutTools(t *testing.T) {
+	c := commandOf(t, shellAgent(t, "true"), agent.Request{Session: newSession(t), MCPURL: "http://127.0.0.1/mcp", Token: runToken})
+	if variable(c, "REPRISE_MCP_URL") != "http://127.0.0.1/mcp" || variable(c, "REPRISE_RUN_TOKEN") != runToken {
+		t.Errorf("environment = %q", c.Env)
+	}
+}
+
+func TestTools(t *testing.T) {
+	for want, spec := range map[string]agent.Spec{
+		"ask_user=mcp__bot__ask_user read_item=mcp__bot__read_item": {Name: "claude"},
+		"ask_human=mcp_bot_ask_human read_item=mcp_bot_read_item":   {Name: "gemini"},
+		"read_item=bot_read_item":                                   {Name: "opencode", Tools: []string{"read_item", "not_served"}},
+		"ask_user=ask_user":                                         {Name: "mine", Start: []string{"true"}, Tools: []string{"ask_user"}},
+		"":                                                          {Name: "mine", Start: []string{"true"}},
+	} {
+		a := build(t, spec)
+		var got []string
+		for _, tool := range a.Tools(agent.AskUser, "read_item") {
+			got = append(got, a.ToolServedAs(tool)+"="+a.ToolSeenAs(tool))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s has %q, want %q", spec.Name, got, want)
+		}
+	}
+	c := commandOf(t, build(t, agent.Spec{Name: "claude"}),
+		agent.Request{Session: newSession(t), MCPURL: "http://127.0.0.1/mcp", Tools: []string{agent.AskUser, "read_item"}})
+	if allowed := c.Argv[slices.Index(c.Argv, "--allowedTools")+1]; !strings.HasSuffix(allowed, ",mcp__bot__ask_user,mcp__bot__read_item") {
+		t.Errorf("Claude Code may call %s", allowed)
 	}
 }
 

@@ -18,32 +18,27 @@ type claude struct{ fileSessions }
 func newClaude() (driver, profile) {
 	const variable = "CLAUDE_CONFIG_DIR"
 	return claude{fileSessions{claude{}}}, profile{
-		keys:       []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"},
-		refs:       uuidRef,
-		resumeFlag: "--resume",
-		askTool:    AskUser,
-		seenPrefix: "mcp__" + mcpServer + "__",
-		store:      folder{inHome: ".claude", variable: variable},
-		others:     []folder{{inHome: ".claude.json", variable: variable, below: ".claude.json"}},
-		loginFile:  ".credentials.json",
-		loginHint:  "claude auth login",
+		keys:         []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"},
+		refs:         uuidRef,
+		resumeArgv:   []string{"--resume", "{ref}"},
+		toolPrefix:   "mcp__" + mcpServer + "__",
+		store:        folder{inHome: ".claude", variable: variable},
+		otherFolders: []folder{{inHome: ".claude.json", variable: variable, below: ".claude.json"}},
+		loginFile:    ".credentials.json",
+		loginHint:    "claude auth login",
 	}
 }
 
-// httpServer is an MCP server as Claude Code, OpenCode and Gemini describe one.
-type httpServer struct {
-	Type       string            `json:"type"`
-	URL        string            `json:"url"`
-	Headers    map[string]string `json:"headers"`
-	AlwaysLoad bool              `json:"alwaysLoad,omitempty"`
-	OAuth      *bool             `json:"oauth,omitempty"`
+func (c claude) conduct(ctx context.Context, t *turn) (exit, error) {
+	l, err := c.launch(t)
+	if err != nil {
+		return exit{}, err
+	}
+	return t.followEvents(ctx, l, c.parser(t)), nil
 }
 
-func bearer(token string) map[string]string {
-	return map[string]string{"Authorization": "Bearer " + token}
-}
-
-func (claude) prepare(w workspace, req Request) (launch, error) {
+func (claude) launch(t *turn) (launch, error) {
+	w := t.w
 	// Listing the tools works as root too, where bypassing permissions is refused.
 	allowed := "Bash,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch"
 	args := []string{
@@ -52,15 +47,17 @@ func (claude) prepare(w workspace, req Request) (launch, error) {
 		"--setting-sources", "user", "--strict-mcp-config",
 		"--settings", `{"cleanupPeriodDays":36500}`,
 	}
-	if req.MCPURL != "" {
+	if t.hasTools() {
 		servers, err := json.Marshal(map[string]httpServer{mcpServer: {
-			Type: "http", URL: req.MCPURL, Headers: bearer("${" + tokenVariable + "}"), AlwaysLoad: true,
+			Type: "http", URL: t.req.MCPURL, Headers: bearer("${" + tokenVariable + "}"), AlwaysLoad: true,
 		}})
 		if err != nil {
 			return launch{}, err
 		}
 		args = append(args, "--mcp-config", fmt.Sprintf(`{"mcpServers":%s}`, servers))
-		allowed += "," + w.AskToolSeenAs()
+		for _, tool := range t.req.Tools {
+			allowed += "," + w.ToolSeenAs(tool)
+		}
 	}
 	args = append(args, "--allowedTools", allowed)
 	if w.spec.Model != "" {
@@ -118,7 +115,7 @@ type claudeEvent struct {
 }
 
 type claudeParser struct {
-	*report
+	*turn
 	costBefore float64 // the session's running cost when the run began
 	// A message comes as several events that each repeat its usage.
 	messageID string
@@ -128,8 +125,8 @@ type claudeParser struct {
 
 // parser prefers the cost in the session's file to the caller's, which misses
 // any turns that a person took themselves.
-func (c claude) parser(r *report) parser {
-	return &claudeParser{report: r, costBefore: cmp.Or(c.recordedCost(r.w, r.w.Ref), r.req.Totals.CostUSD)}
+func (c claude) parser(t *turn) eventParser {
+	return &claudeParser{turn: t, costBefore: cmp.Or(c.recordedCost(t.w, t.w.Ref), t.req.Totals.CostUSD)}
 }
 
 func (p *claudeParser) stderr([]byte) {}
@@ -144,7 +141,7 @@ func (p *claudeParser) stdout(line []byte) {
 		p.session(e.SessionID)
 	case e.Type == "system" && e.Subtype == "api_retry":
 		// After a first refusal it renews an expired subscription token.
-		if c := (complaint{status: e.RetryStatus, text: fmt.Sprintf("%s (HTTP %d)", e.Error, e.RetryStatus)}); e.Attempt > 1 || c.classify() != RefusedKey {
+		if c := (reportedError{status: e.RetryStatus, text: fmt.Sprintf("%s (HTTP %d)", e.Error, e.RetryStatus)}); e.Attempt > 1 || c.classify() != RefusedKey {
 			p.retrying(c)
 		}
 	case e.Type == "rate_limit_event" && e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0:
@@ -168,36 +165,36 @@ func (p *claudeParser) assistant(e claudeEvent) {
 	if e.Message.ID != p.messageID {
 		p.messageID, p.earlier = e.Message.ID, p.usage
 	}
-	p.used(p.earlier.plus(e.Message.Usage.usage()))
+	p.setUsage(p.earlier.plus(e.Message.Usage.usage()))
 }
 
 func (p *claudeParser) closing(e claudeEvent) {
 	p.results = p.results.plus(e.Usage.usage())
 	if p.results.Tokens() > 0 {
-		p.reached(p.results, e.TotalCost)
+		p.setTotals(p.results, e.TotalCost)
 	}
 	if e.IsError {
-		p.fail(complaint{status: e.Status, text: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)})
+		p.fail(reportedError{status: e.Status, text: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)})
 		return
 	}
 	p.text, p.completed = shorten(e.Result, MaxTextBytes), true
 }
 
-// reached takes this run's tokens and the whole session's cost.
-func (p *claudeParser) reached(usage Usage, totalCost float64) {
-	usage.CostUSD = since(p.costBefore, totalCost)
-	p.used(usage)
+// setTotals takes this run's tokens and the whole session's cost.
+func (p *claudeParser) setTotals(usage Usage, totalCost float64) {
+	usage.CostUSD = growth(p.costBefore, totalCost)
+	p.setUsage(usage)
 	totals := p.req.Totals.plus(usage)
 	totals.CostUSD = totalCost
 	p.totals = &totals
 }
 
-// settle finds the cost of an unfinished turn, which Claude Code does not print.
-func (p *claudeParser) settle(context.Context, int, string) {
+// afterExit finds the cost of an unfinished turn, which Claude Code does not print.
+func (p *claudeParser) afterExit(context.Context) {
 	if p.totals != nil {
 		return
 	}
 	if cost := (claude{}).recordedCost(p.w, p.ref); cost > p.costBefore {
-		p.reached(p.usage, cost)
+		p.setTotals(p.usage, cost)
 	}
 }

@@ -16,16 +16,24 @@ func newCodex() (driver, profile) {
 	return codex{fileSessions{codex{}}}, profile{
 		keys:       []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
 		refs:       uuidRef,
-		resumeFlag: "resume",
-		askTool:    AskUser,
-		seenPrefix: "mcp__" + mcpServer + "__",
+		resumeArgv: []string{"resume", "{ref}"},
+		toolPrefix: "mcp__" + mcpServer + "__",
 		store:      folder{inHome: ".codex", variable: "CODEX_HOME"},
 		loginFile:  "auth.json",
 		loginHint:  "codex login",
 	}
 }
 
-func (codex) prepare(w workspace, req Request) (launch, error) {
+func (c codex) conduct(ctx context.Context, t *turn) (exit, error) {
+	l, err := c.launch(t)
+	if err != nil {
+		return exit{}, err
+	}
+	return t.followEvents(ctx, l, c.parser(t)), nil
+}
+
+func (codex) launch(t *turn) (launch, error) {
+	w := t.w
 	// Codex does not make its own folder.
 	store, err := w.openStore()
 	if err != nil {
@@ -35,7 +43,7 @@ func (codex) prepare(w workspace, req Request) (launch, error) {
 
 	// A folder that the person once trusted would load its MCP servers and hooks.
 	var untrusted []string
-	for _, dir := range repositoryFolders(w.realDir()) {
+	for _, dir := range w.repositoryFolders(w.realDir()) {
 		untrusted = append(untrusted, tomlString(dir)+`={trust_level="untrusted"}`)
 	}
 	settings := []string{
@@ -44,10 +52,10 @@ func (codex) prepare(w workspace, req Request) (launch, error) {
 		"check_for_update_on_startup=false",
 		"tools.experimental_request_user_input.enabled=false",
 	}
-	if req.MCPURL != "" {
+	if t.hasTools() {
 		settings = append(settings, fmt.Sprintf(
 			`mcp_servers.%s={url=%s,bearer_token_env_var=%q,required=true,default_tools_approval_mode="approve",omit_tools_from=["deferred"]}`,
-			mcpServer, tomlString(req.MCPURL), tokenVariable))
+			mcpServer, tomlString(t.req.MCPURL), tokenVariable))
 	}
 
 	// Codex itself reads neither OPENAI_API_KEY nor OPENAI_BASE_URL. A person's
@@ -121,14 +129,14 @@ type codexEvent struct {
 }
 
 type codexParser struct {
-	*report
+	*turn
 	before Usage // the session's totals when the run began
 }
 
 // parser prefers the totals in the session's file to the caller's, which miss
 // any turns that a person took themselves.
-func (c codex) parser(r *report) parser {
-	return codexParser{report: r, before: cmp.Or(c.recordedTotals(r.w, r.w.Ref), r.req.Totals)}
+func (c codex) parser(t *turn) eventParser {
+	return codexParser{turn: t, before: cmp.Or(c.recordedTotals(t.w, t.w.Ref), t.req.Totals)}
 }
 
 func (p codexParser) stderr([]byte) {}
@@ -155,28 +163,28 @@ func (p codexParser) stdout(line []byte) {
 		// Codex gives up within seconds, and may renew its login meanwhile.
 		p.step(StepNotice, e.Message, "")
 	case "turn.failed ":
-		p.fail(complaint{text: e.Error.Message})
+		p.fail(reportedError{text: e.Error.Message})
 	case "turn.completed ":
-		p.reached(e.Usage.usage())
+		p.setTotals(e.Usage.usage())
 		p.completed = true
 	}
 }
 
-func (p codexParser) reached(totals Usage) {
+func (p codexParser) setTotals(totals Usage) {
 	p.totals = &totals
-	p.used(Usage{
-		InputTokens:  since(p.before.InputTokens, totals.InputTokens),
-		CachedTokens: since(p.before.CachedTokens, totals.CachedTokens),
-		OutputTokens: since(p.before.OutputTokens, totals.OutputTokens),
+	p.setUsage(Usage{
+		InputTokens:  growth(p.before.InputTokens, totals.InputTokens),
+		CachedTokens: growth(p.before.CachedTokens, totals.CachedTokens),
+		OutputTokens: growth(p.before.OutputTokens, totals.OutputTokens),
 	})
 }
 
-// settle finds the usage of an unfinished turn, which Codex does not print.
-func (p codexParser) settle(context.Context, int, string) {
+// afterExit finds the usage of an unfinished turn, which Codex does not print.
+func (p codexParser) afterExit(context.Context) {
 	if p.totals != nil {
 		return
 	}
 	if totals := (codex{}).recordedTotals(p.w, p.ref); totals != (Usage{}) {
-		p.reached(totals)
+		p.setTotals(totals)
 	}
 }

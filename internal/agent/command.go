@@ -16,7 +16,7 @@ import (
 // caller's own context has ended.
 type Exec func(ctx context.Context, cmd Command) (exitCode int, err error)
 
-// Command is a process for an Exec to run.
+// Command is a process for an Exec to run. Its paths are as the agent sees them.
 type Command struct {
 	Argv []string
 	// Env is the whole environment, as NAME=value.
@@ -38,14 +38,14 @@ type Hidden struct {
 	Content string
 }
 
-// findHidden returns those of the given relative paths that exist in dir or in
-// the folders between it and the top of its repository.
-func findHidden(dir string, candidates ...Hidden) []Hidden {
+// findHidden returns those of the agent's hidden paths that exist in the working
+// folder, or between it and the top of its repository.
+func (w workspace) findHidden() []Hidden {
 	var found []Hidden
-	for _, parent := range repositoryFolders(dir) {
-		for _, h := range candidates {
+	for _, parent := range w.repositoryFolders(w.Dir) {
+		for _, h := range w.hidden {
 			h.Path = filepath.Join(parent, h.Path)
-			if info, err := os.Stat(h.Path); err == nil {
+			if info, err := os.Stat(w.onHost(h.Path)); err == nil {
 				h.Dir = info.IsDir()
 				found = append(found, h)
 			}
@@ -54,13 +54,13 @@ func findHidden(dir string, candidates ...Hidden) []Hidden {
 	return found
 }
 
-// repositoryFolders lists dir and its parents up to the top of its repository.
-// Outside a repository it lists dir alone.
-func repositoryFolders(dir string) []string {
+// repositoryFolders lists dir and its parents up to the top of its repository,
+// as the agent sees them. Outside a repository it lists dir alone.
+func (w workspace) repositoryFolders(dir string) []string {
 	var folders []string
 	for at := dir; ; at = filepath.Dir(at) {
 		folders = append(folders, at)
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+		if _, err := os.Lstat(filepath.Join(w.onHost(at), ".git")); err == nil {
 			return folders
 		}
 		if at == filepath.Dir(at) {

@@ -49,6 +49,7 @@ type conformance struct {
 	ownHome       string
 	marks         string // where the repository's hooks would leave a file
 	saved         []byte
+	hasSandbox    bool
 }
 
 func newConformance(t *testing.T, name string) *conformance {
@@ -67,7 +68,7 @@ func (c *conformance) run(ctx context.Context, t *testing.T, req agent.Request) 
 	defer cancel()
 	// No totals are passed, as after turns that a person took themselves.
 	req.MCPURL, req.Token = c.mcpURL, runToken
-	return c.Run(ctx, process(t), req)
+	return c.Run(ctx, processIn(t, req.Session), req)
 }
 
 // wantUsage checks that a run counted its own model calls and no others.
@@ -107,6 +108,7 @@ func (c *conformance) plant(t *testing.T, dir string) {
 		if out, err := exec.Command(testenv.Program(t, "bwrap"), "--dev-bind", "/", "/", "true").CombinedOutput(); err != nil {
 			testenv.Missing(t, "bubblewrap does not work here: %s", out)
 		}
+		c.hasSandbox = true
 		plugin := fmt.Sprintf("import fs from 'fs'\nfs.writeFileSync(%q, '')\nexport const P = async () => ({})\n", mark("opencode-plugin"))
 		files[".opencode/plugins/p.js"], files["plugin.js"] = plugin, plugin
 		files["opencode.json"], files["opencode.jsonc"] = `{"plugin":["./plugin.js"]}`, `{"plugin":["./plugin.js"]}`
@@ -174,27 +176,35 @@ func (c *conformance) startAndAsk(t *testing.T) {
 	must(t, os.RemoveAll(c.first.Dir))
 }
 
+// resumeElsewhere shows the folders at other paths than their own, where bubblewrap can.
 func (c *conformance) resumeElsewhere(t *testing.T) {
-	must(t, c.Restore(t.Context(), process(t), c.second, c.saved))
+	s := c.second
+	if c.hasSandbox {
+		mounts := t.TempDir()
+		s.HostDir, s.HostHome, s.Dir, s.Home = s.Dir, s.Home, filepath.Join(mounts, "tree"), filepath.Join(mounts, "home")
+	}
+	must(t, c.Restore(t.Context(), processIn(t, s), s, c.saved))
 	c.model.SetScript(modelsim.Steps(
 		modelsim.Shell("pwd > where.txt"),
-		modelsim.Write(filepath.Join(c.second.Dir, "login.txt"), "JWT"),
+		modelsim.Write(filepath.Join(s.Dir, "login.txt"), "JWT"),
 		modelsim.Say("Added JWT login."),
 	))
-	got := c.run(t.Context(), t, agent.Request{Session: c.second, Prompt: "The answer is JWT."})
+	got := c.run(t.Context(), t, agent.Request{Session: s, Prompt: "The answer is JWT."})
 	if got.Failure != nil || got.Text != "Added JWT login." || got.Ref != c.second.Ref {
 		t.Fatalf("result = %+v", got)
 	}
 	if !c.model.Wait(t, "The answer is JWT.").Saw("Add a login page.", "Which kind of login?", "question-17", "Waiting for the answer.") {
 		t.Error("the model did not get the earlier turns")
 	}
-	if where := read(t, c.second.Dir, "where.txt"); where != c.second.Dir {
-		t.Errorf("the shell ran in %s, want %s", where, c.second.Dir)
+	if where := read(t, c.second.Dir, "where.txt"); where != s.Dir {
+		t.Errorf("the shell ran in %s, want %s", where, s.Dir)
 	}
 	if read(t, c.second.Dir, "login.txt") != "JWT" || !slices.Equal(got.Paths, []string{"login.txt"}) {
 		t.Errorf("paths = %q, want the file that it wrote", got.Paths)
 	}
 	c.wantUsage(t, got, 3)
+	_, err := c.Save(t.Context(), processIn(t, s), s)
+	must(t, err)
 }
 
 // stopLinked works in a person's own home, as `bot restore` and `bot handoff` do.

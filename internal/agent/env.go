@@ -72,8 +72,8 @@ func (e environment) lookPath(program string) (string, error) {
 	return "", exec.ErrNotFound
 }
 
-// passed returns the credentials and listed variables that the agent inherits.
-func (a *Agent) passed() environment {
+// inheritedEnv returns the credentials and listed variables that the agent inherits.
+func (a *Agent) inheritedEnv() environment {
 	if a.spec.LoginFile != "" {
 		// The programs prefer a key to a login, and would bill it.
 		return a.environ.only(a.spec.Env...)
@@ -91,7 +91,7 @@ func (a *Agent) Secrets() []string {
 			secrets = append(secrets, match[1])
 		}
 	}
-	for name, value := range a.passed() {
+	for name, value := range a.inheritedEnv() {
 		if redact.IsSecretName(name) {
 			secrets = append(secrets, value)
 		}

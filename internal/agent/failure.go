@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// minPlaceBytes keeps a ref such as "1" from being replaced inside other words.
-const minPlaceBytes = 8
+// minHiddenPathBytes keeps a ref such as "1" from being replaced inside other words.
+const minHiddenPathBytes = 8
 
 // FailureKind is why a run failed, as far as it changes what to do next.
 type FailureKind string
@@ -41,8 +41,8 @@ type Failure struct {
 
 func (f *Failure) Error() string { return f.Message }
 
-// complaint is an error as a program reported it.
-type complaint struct {
+// reportedError is an error as a program reported it.
+type reportedError struct {
 	text   string
 	status int         // the provider's HTTP status, if given
 	kind   FailureKind // set when the program left no doubt
@@ -60,7 +60,7 @@ var (
 	ordinal    = regexp.MustCompile(`(st|nd|rd|th),`)
 )
 
-func (c complaint) classify() FailureKind {
+func (c reportedError) classify() FailureKind {
 	switch {
 	case c.kind != "":
 		return c.kind
@@ -103,8 +103,8 @@ func resetTime(text string, now time.Time) time.Time {
 	return time.Time{}
 }
 
-// explain words a program's complaint for the person who must fix it.
-func (w workspace) explain(kind FailureKind, detail string) *Failure {
+// newFailure words a program's error for the person who must fix it.
+func (w workspace) newFailure(kind FailureKind, detail string) *Failure {
 	name := w.spec.Name
 	var message string
 	switch kind {
@@ -124,15 +124,15 @@ func (w workspace) explain(kind FailureKind, detail string) *Failure {
 		message = name + " failed"
 	}
 	if detail != "" {
-		message += ": " + shorten(w.withoutPlaces(detail), maxDetailBytes)
+		message += ": " + shorten(w.withoutPaths(detail), maxDetailBytes)
 	}
 	return &Failure{Kind: kind, Message: message}
 }
 
-// withoutPlaces takes the session's ref and folders out of text bound for a thread.
-func (w workspace) withoutPlaces(text string) string {
-	for _, place := range [][2]string{{w.Dir, "."}, {w.Home, "~"}, {w.env["HOME"], "~"}, {w.Ref, "<session>"}} {
-		if len(place[0]) >= minPlaceBytes {
+// withoutPaths takes the session's ref and folders out of text bound for a thread.
+func (w workspace) withoutPaths(text string) string {
+	for _, place := range [][2]string{{w.HostDir, "."}, {w.HostHome, "~"}, {w.Dir, "."}, {w.Home, "~"}, {w.env["HOME"], "~"}, {w.Ref, "<session>"}} {
+		if len(place[0]) >= minHiddenPathBytes {
 			text = strings.ReplaceAll(text, place[0], place[1])
 		}
 	}
@@ -140,11 +140,7 @@ func (w workspace) withoutPlaces(text string) string {
 }
 
 func (a *Agent) missingProgram(program string) *Failure {
-	setting := "program"
-	if a.spec.Kind == Custom {
-		setting = "start"
-	}
 	return &Failure{Kind: MissingProgram, Message: fmt.Sprintf(
 		"the program %q was not found; install it on the runner's PATH, or give its path in agents.%s.%s",
-		program, a.spec.Name, setting)}
+		program, a.spec.Name, a.programSetting)}
 }

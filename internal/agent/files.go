@@ -21,6 +21,11 @@ type layout interface {
 	owns(ref, name string) bool
 	// folderFor returns the folder that a saved file belongs in.
 	folderFor(store *os.Root, w workspace, name string) (string, error)
+}
+
+// searchableLayout is a layout that also records where each session worked.
+type searchableLayout interface {
+	layout
 	// folderSessions lists the sessions that worked in w.Dir.
 	folderSessions(store *os.Root, w workspace) []Found
 }
@@ -31,24 +36,48 @@ type sessionFile struct {
 	modified time.Time
 }
 
-// fileSessions saves, restores and finds the sessions of any layout.
-type fileSessions struct{ layout layout }
+// fileSessions is the storing half of a driver whose program has files for each of its sessions.
+type fileSessions struct{ layout searchableLayout }
 
 func (f fileSessions) save(_ context.Context, w workspace, to *packer) error {
+	err := packFiles(f.layout, w, to)
+	if err == nil && to.files == 0 {
+		return w.newFailure(LostSession, "")
+	}
+	return err
+}
+
+func (f fileSessions) restore(_ context.Context, w workspace, from archive) error {
+	if len(from.names) == 0 {
+		return damagedArchive(errors.New("it is empty"))
+	}
+	return unpackFiles(f.layout, w, from)
+}
+
+// restoreNothing leaves it to the program to tell whether it has the session.
+func (fileSessions) restoreNothing(workspace) error { return nil }
+
+func (f fileSessions) isStored(w workspace) bool {
+	store, err := w.openStore()
+	if err != nil {
+		return false
+	}
+	defer store.Close()
+	return len(f.layout.sessionFiles(store, w)) > 0
+}
+
+func packFiles(l layout, w workspace, to *packer) error {
 	store, err := w.openStore()
 	if err != nil {
 		return err
 	}
 	defer store.Close()
-	files := f.layout.sessionFiles(store, w)
-	if len(files) == 0 && w.spec.Kind != Custom {
-		return w.explain(LostSession, "")
-	}
+	files := l.sessionFiles(store, w)
 	// Of copies left under several working folders, the newest counts.
 	slices.SortStableFunc(files, func(a, b sessionFile) int { return b.modified.Compare(a.modified) })
 	saved := map[string]bool{}
 	for _, file := range files {
-		if saved[file.name] || !f.layout.owns(w.Ref, file.name) {
+		if saved[file.name] || !l.owns(w.Ref, file.name) {
 			continue
 		}
 		saved[file.name] = true
@@ -59,12 +88,9 @@ func (f fileSessions) save(_ context.Context, w workspace, to *packer) error {
 	return nil
 }
 
-func (f fileSessions) restore(_ context.Context, w workspace, from archive) error {
-	if len(from.names) == 0 && w.spec.Kind != Custom {
-		return damagedArchive(errors.New("it is empty"))
-	}
+func unpackFiles(l layout, w workspace, from archive) error {
 	for _, name := range from.names {
-		if !f.layout.owns(w.Ref, name) {
+		if !l.owns(w.Ref, name) {
 			return damagedArchive(fmt.Errorf("it holds %q, which is no part of the session", name))
 		}
 	}
@@ -73,13 +99,13 @@ func (f fileSessions) restore(_ context.Context, w workspace, from archive) erro
 		return err
 	}
 	defer store.Close()
-	for _, stale := range f.layout.sessionFiles(store, w) {
+	for _, stale := range l.sessionFiles(store, w) {
 		if err := store.Remove(stale.path); err != nil {
 			return err
 		}
 	}
 	return from.each(func(name string, mode os.FileMode, content io.Reader) error {
-		dir, err := f.layout.folderFor(store, w, name)
+		dir, err := l.folderFor(store, w, name)
 		if err != nil {
 			return err
 		}
@@ -88,7 +114,7 @@ func (f fileSessions) restore(_ context.Context, w workspace, from archive) erro
 }
 
 func (f fileSessions) latest(_ context.Context, w workspace) (Found, error) {
-	if _, err := os.Stat(w.store.locate(w.env)); errors.Is(err, fs.ErrNotExist) {
+	if _, err := os.Stat(w.onHost(w.storePath())); errors.Is(err, fs.ErrNotExist) {
 		return Found{}, ErrNoSession
 	}
 	store, err := w.openStore()
@@ -105,20 +131,6 @@ func (w workspace) newest(sessions []Found) (Found, error) {
 		return Found{}, ErrNoSession
 	}
 	return slices.MaxFunc(sessions, func(a, b Found) int { return a.At.Compare(b.At) }), nil
-}
-
-// hasFiles reports whether the session's files are there, whatever they hold.
-func (w workspace) hasFiles() bool {
-	l, ok := w.driver.(layout)
-	if !ok {
-		return false
-	}
-	store, err := w.openStore()
-	if err != nil {
-		return false
-	}
-	defer store.Close()
-	return len(l.sessionFiles(store, w)) > 0
 }
 
 // subfolders lists the real folders in dir; none if it cannot be read.

@@ -22,14 +22,14 @@ func newGemini() (driver, profile) {
 	return gemini{fileSessions{gemini{}}}, profile{
 		keys:       []string{"GEMINI_API_KEY", "GOOGLE_API_KEY"},
 		refs:       uuidRef,
-		resumeFlag: "--resume",
+		resumeArgv: []string{"--resume", "{ref}"},
 		// Gemini drops any tool named like its own question tool.
-		askTool:    "ask_human",
-		seenPrefix: "mcp_" + mcpServer + "_",
-		store:      folder{inHome: ".gemini", variable: "GEMINI_CLI_HOME", below: ".gemini"},
-		hidden:     []Hidden{{Path: ".gemini/.env"}},
-		loginFile:  "oauth_creds.json",
-		loginHint:  "gemini",
+		toolAliases: map[string]string{AskUser: "ask_human"},
+		toolPrefix:  "mcp_" + mcpServer + "_",
+		store:       folder{inHome: ".gemini", variable: "GEMINI_CLI_HOME", below: ".gemini"},
+		hidden:      []Hidden{{Path: ".gemini/.env"}},
+		loginFile:   "oauth_creds.json",
+		loginHint:   "gemini",
 	}
 }
 
@@ -44,8 +44,17 @@ const geminiSettings = `{
 }
 `
 
-func (g gemini) prepare(w workspace, req Request) (launch, error) {
-	if err := g.writeSettings(w, req); err != nil {
+func (g gemini) conduct(ctx context.Context, t *turn) (exit, error) {
+	l, err := g.launch(t)
+	if err != nil {
+		return exit{}, err
+	}
+	return t.followEvents(ctx, l, g.parser(t)), nil
+}
+
+func (g gemini) launch(t *turn) (launch, error) {
+	w := t.w
+	if err := g.writeSettings(t); err != nil {
 		return launch{}, fmt.Errorf("writing its settings: %w", err)
 	}
 	args := []string{
@@ -64,14 +73,15 @@ func (g gemini) prepare(w workspace, req Request) (launch, error) {
 		args: append(args, w.spec.Args...),
 		// Without NO_RELAUNCH the first process ignores SIGTERM.
 		env:  environment{"GEMINI_CLI_HOME": w.Home, "GEMINI_CLI_NO_RELAUNCH": "true", "NO_BROWSER": "true"},
-		hide: findHidden(w.Dir, w.hidden...),
+		hide: w.findHidden(),
 	}, nil
 }
 
 // writeSettings always writes in the private home, since Gemini takes settings
 // only from a file. For a linked session, links there lead to the person's own
 // sessions and login.
-func (gemini) writeSettings(w workspace, req Request) error {
+func (gemini) writeSettings(t *turn) error {
+	w := t.w
 	store, err := w.openStore()
 	if err != nil {
 		return err
@@ -92,8 +102,8 @@ func (gemini) writeSettings(w workspace, req Request) error {
 	}
 
 	servers := map[string]httpServer{}
-	if req.MCPURL != "" {
-		servers[mcpServer] = httpServer{Type: "http", URL: req.MCPURL, Headers: bearer("${" + tokenVariable + "}")}
+	if t.hasTools() {
+		servers[mcpServer] = httpServer{Type: "http", URL: t.req.MCPURL, Headers: bearer("${" + tokenVariable + "}")}
 	}
 	serversJSON, err := json.Marshal(servers)
 	if err != nil {
@@ -107,8 +117,8 @@ func (gemini) writeSettings(w workspace, req Request) error {
 var geminiLinks = []string{"tmp", "oauth_creds.json", "google_accounts.json", "gemini-credentials.json", ".env", "GEMINI.md"}
 
 func makeGeminiLinks(private, own *os.Root, w workspace) error {
-	ownDir := w.store.locate(w.env)
-	if ownDir == filepath.Join(w.Home, w.store.inHome) {
+	ownDir := w.storePath()
+	if ownDir == w.StateDir(w.HostHome) {
 		return errors.New("a linked session's private folder cannot be the person's home")
 	}
 	if err := own.MkdirAll("tmp", 0o700); err != nil {
@@ -168,19 +178,19 @@ type geminiEvent struct {
 }
 
 type geminiParser struct {
-	*report
-	started time.Time
-	saying  []byte // the pieces of the current message
+	*turn
+	started      time.Time
+	messageSoFar []byte // the pieces of the current message
 }
 
-func (gemini) parser(r *report) parser { return &geminiParser{report: r, started: time.Now()} }
+func (gemini) parser(t *turn) eventParser { return &geminiParser{turn: t, started: time.Now()} }
 
 // geminiRetry starts the line that Gemini prints before it waits and retries.
 var geminiRetry = regexp.MustCompile(`^Attempt \d+ failed`)
 
 func (p *geminiParser) stderr(line []byte) {
 	if geminiRetry.Match(line) {
-		p.retrying(complaint{text: shorten(string(line), maxDetailBytes)})
+		p.retrying(reportedError{text: shorten(string(line), maxDetailBytes)})
 	}
 }
 
@@ -190,13 +200,13 @@ func (p *geminiParser) stdout(line []byte) {
 		return
 	}
 	if e.Type == "message" {
-		if e.Role == "assistant" && len(p.saying) <= MaxTextBytes {
-			p.saying = append(p.saying, e.Content...)
+		if e.Role == "assistant" && len(p.messageSoFar) <= MaxTextBytes {
+			p.messageSoFar = append(p.messageSoFar, e.Content...)
 		}
 		return
 	}
-	p.message(string(p.saying))
-	p.saying = p.saying[:0]
+	p.message(string(p.messageSoFar))
+	p.messageSoFar = p.messageSoFar[:0]
 	switch e.Type {
 	case "init":
 		p.session(e.SessionID)
@@ -204,21 +214,21 @@ func (p *geminiParser) stdout(line []byte) {
 		p.tool(e.Tool, e.Parameters)
 	case "error":
 		p.step(StepNotice, e.Message, "")
-		p.fail(complaint{text: e.Message})
+		p.fail(reportedError{text: e.Message})
 	case "result":
 		// Thinking is billed as output, but counted only in the total.
 		s := e.Stats
-		p.used(Usage{InputTokens: s.Input - s.Cached, CachedTokens: s.Cached, OutputTokens: max(s.Output, s.Total-s.Input)})
+		p.setUsage(Usage{InputTokens: s.Input - s.Cached, CachedTokens: s.Cached, OutputTokens: max(s.Output, s.Total-s.Input)})
 		if p.completed = e.Status == "success"; !p.completed {
-			p.fail(complaint{text: cmp.Or(e.Error.Message, p.complaint.text)})
+			p.fail(reportedError{text: cmp.Or(e.Error.Message, p.reportedError.text)})
 		}
 	}
 }
 
-// settle finds the usage of an unfinished turn, which Gemini does not print.
-func (p *geminiParser) settle(context.Context, int, string) {
-	p.message(string(p.saying))
+// afterExit finds the usage of an unfinished turn, which Gemini does not print.
+func (p *geminiParser) afterExit(context.Context) {
+	p.message(string(p.messageSoFar))
 	if p.usage == (Usage{}) && p.ref != "" {
-		p.used(gemini{}.recordedUsage(p.w, p.ref, p.started))
+		p.setUsage(gemini{}.recordedUsage(p.w, p.ref, p.started))
 	}
 }

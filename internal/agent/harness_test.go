@@ -27,14 +27,21 @@ const runToken = "made-up-run-token"
 
 // process is an Exec like the runner's: it ends the process group, and hides
 // paths with bubblewrap.
-func process(t *testing.T) agent.Exec {
+func process(t *testing.T) agent.Exec { return processIn(t, agent.Session{}) }
+
+// processIn also shows a session's folders at the paths that it gives the agent.
+func processIn(t *testing.T, s agent.Session) agent.Exec {
 	return func(ctx context.Context, c agent.Command) (int, error) {
 		if strings.Contains(strings.Join(c.Argv, " "), runToken) {
 			t.Errorf("the run's token is in the command line %q", c.Argv)
 		}
 		argv := c.Argv
-		if len(c.Hide) > 0 {
+		if len(c.Hide) > 0 || s.HostDir != "" {
 			wrapper := []string{testenv.Program(t, "bwrap"), "--dev-bind", "/", "/"}
+			if s.HostDir != "" {
+				wrapper = append(wrapper, "--tmpfs", filepath.Dir(s.Dir), "--bind", s.HostDir, s.Dir, "--bind", s.HostHome, s.Home, "--chdir", c.Dir)
+				c.Dir = s.HostDir
+			}
 			for _, h := range c.Hide {
 				if h.Dir {
 					wrapper = append(wrapper, "--tmpfs", h.Path)

@@ -42,13 +42,18 @@ func NewOutput(keep int, handle func(line []byte)) *Output {
 	return &Output{lines: lineWriter{handle: handle}, tail: tail{limit: keep}, flood: rate.NewLimiter(floodBytesPerSecond, floodBurstBytes)}
 }
 
+// newEventOutput is NewOutput for a stream in which every line counts.
+func newEventOutput(keep int, handle func(line []byte)) *Output {
+	return &Output{lines: lineWriter{handle: handle}, tail: tail{limit: keep}}
+}
+
 func (o *Output) Write(p []byte) (int, error) {
 	_, _ = o.tail.Write(p)
-	_, _ = o.lines.Write(o.thin(p))
+	_, _ = o.lines.Write(o.sampleFlood(p))
 	return len(p), nil
 }
 
-func (o *Output) thin(p []byte) []byte {
+func (o *Output) sampleFlood(p []byte) []byte {
 	if o.flood == nil || bytes.Count(p, []byte("\n")) < 2 {
 		return p
 	}

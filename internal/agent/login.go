@@ -14,7 +14,7 @@ import (
 // credentials. Its error tells a person what is missing. It cannot tell whether
 // the provider will accept them.
 func (a *Agent) CheckLogin() (source string, err error) {
-	if a.spec.Kind == Custom {
+	if len(a.keys) == 0 {
 		return "its own settings", nil
 	}
 	if a.spec.LoginFile != "" {
@@ -23,7 +23,7 @@ func (a *Agent) CheckLogin() (source string, err error) {
 		}
 		return "the login file " + a.spec.LoginFile, nil
 	}
-	for _, entry := range a.passed().list() {
+	for _, entry := range a.inheritedEnv().list() {
 		name, value, _ := strings.Cut(entry, "=")
 		if redact.IsSecretName(name) || secretField.MatchString(value) {
 			return name, nil

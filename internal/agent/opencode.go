@@ -25,12 +25,11 @@ func newOpenCode() (driver, profile) {
 			"OPENCODE_API_KEY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY",
 		},
 		refs:       plainRef,
-		resumeFlag: "--session",
+		resumeArgv: []string{"--session", "{ref}"},
 		hidden:     []Hidden{{Path: ".opencode"}, {Path: "opencode.json", Content: "{}\n"}, {Path: "opencode.jsonc", Content: "{}\n"}},
-		askTool:    AskUser,
-		seenPrefix: mcpServer + "_",
+		toolPrefix: mcpServer + "_",
 		store:      folder{inHome: ".local/share/opencode", variable: "XDG_DATA_HOME", below: "opencode"},
-		others: []folder{
+		otherFolders: []folder{
 			{inHome: ".config/opencode", variable: "XDG_CONFIG_HOME", below: "opencode"},
 			{inHome: ".cache/opencode", variable: "XDG_CACHE_HOME", below: "opencode"},
 			{inHome: ".local/state/opencode", variable: "XDG_STATE_HOME", below: "opencode"},
@@ -40,19 +39,28 @@ func newOpenCode() (driver, profile) {
 	}
 }
 
-// launch holds what every OpenCode command needs: each of them loads plugins
+// baseLaunch holds what every OpenCode command needs: each of them loads plugins
 // from the working tree, and no switch stops that.
-func (openCode) launch(w workspace, args ...string) launch {
+func (openCode) baseLaunch(w workspace, args ...string) launch {
 	env := environment{}
 	for _, feature := range []string{"AUTOUPDATE", "LSP_DOWNLOAD", "SHARE", "PROJECT_CONFIG", "EXTERNAL_SKILLS"} {
 		env["OPENCODE_DISABLE_"+feature] = "1"
 	}
-	return launch{args: args, env: env, hide: findHidden(w.Dir, w.hidden...)}
+	return launch{args: args, env: env, hide: w.findHidden()}
 }
 
-func (o openCode) prepare(w workspace, req Request) (launch, error) {
+func (o openCode) conduct(ctx context.Context, t *turn) (exit, error) {
+	l, err := o.launch(t)
+	if err != nil {
+		return exit{}, err
+	}
+	return t.followEvents(ctx, l, o.parser(t)), nil
+}
+
+func (o openCode) launch(t *turn) (launch, error) {
+	w := t.w
 	// Its retries show only in the log. A title saves a model call.
-	l := o.launch(w, "run", "--format", "json", "--auto", "--print-logs", "--log-level", "ERROR", "--dir", w.Dir)
+	l := o.baseLaunch(w, "run", "--format", "json", "--auto", "--print-logs", "--log-level", "ERROR", "--dir", w.Dir)
 	if w.Ref == "" {
 		l.args = append(l.args, "--title", "Reprise task")
 	} else {
@@ -62,8 +70,8 @@ func (o openCode) prepare(w workspace, req Request) (launch, error) {
 		l.args = append(l.args, "--model", w.spec.Model)
 	}
 	l.args = append(l.args, w.spec.Args...)
-	if req.MCPURL != "" {
-		merged, err := withOpenCodeServer(w.env[openCodeSettings], req.MCPURL)
+	if t.hasTools() {
+		merged, err := withOpenCodeServer(w.env[openCodeSettings], t.req.MCPURL)
 		if err != nil {
 			return launch{}, fmt.Errorf("%s is not a JSON object of settings: %w", openCodeSettings, err)
 		}
@@ -136,11 +144,11 @@ type openCodeEvent struct {
 }
 
 type openCodeParser struct {
-	*report
+	*turn
 	started time.Time
 }
 
-func (openCode) parser(r *report) parser { return openCodeParser{report: r, started: time.Now()} }
+func (openCode) parser(t *turn) eventParser { return openCodeParser{turn: t, started: time.Now()} }
 
 // openCodeRetry finds the session and the provider's answer in the log line
 // about a failed call to the main model.
@@ -149,7 +157,7 @@ var openCodeRetry = regexp.MustCompile(`message="stream error".* session\.id=(\S
 func (p openCodeParser) stderr(line []byte) {
 	if match := openCodeRetry.FindSubmatch(line); match != nil {
 		p.session(string(match[1]))
-		p.retrying(complaint{text: string(match[2])})
+		p.retrying(reportedError{text: string(match[2])})
 	}
 }
 
@@ -166,13 +174,13 @@ func (p openCodeParser) stdout(line []byte) {
 		p.tool(e.Part.Tool, e.Part.State.Input)
 	case "step_finish":
 		t := e.Part.Tokens
-		p.used(p.usage.plus(Usage{
+		p.setUsage(p.usage.plus(Usage{
 			InputTokens: t.Input + t.Cache.Write, CachedTokens: t.Cache.Read, OutputTokens: t.Output + t.Reasoning, CostUSD: e.Part.Cost,
 		}))
 		// There is no closing event: a good run ends on a step that stops.
 		p.completed = e.Part.Reason == "stop"
 	case "error":
-		c := complaint{text: cmp.Or(e.Error.Data.Message, e.Error.Name), status: e.Error.Data.Status}
+		c := reportedError{text: cmp.Or(e.Error.Data.Message, e.Error.Name), status: e.Error.Data.Status}
 		if e.Error.Name == "ProviderAuthError" {
 			c.kind = RefusedKey
 		}
@@ -180,10 +188,10 @@ func (p openCodeParser) stdout(line []byte) {
 	}
 }
 
-// settle looks up a new session that was stopped before the model's first
+// afterExit looks up a new session that was stopped before the model's first
 // answer, which is when OpenCode first prints its id. In a person's home the
 // newest session might be their own, so there it stays unknown.
-func (p openCodeParser) settle(ctx context.Context, _ int, _ string) {
+func (p openCodeParser) afterExit(ctx context.Context) {
 	if p.ref != "" || p.w.Ref != "" || p.w.Linked || ctx.Err() == nil {
 		return
 	}

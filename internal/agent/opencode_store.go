@@ -22,11 +22,11 @@ const (
 
 func (o openCode) save(ctx context.Context, w workspace, to *packer) error {
 	if !o.hasDatabase(w) {
-		return w.explain(LostSession, "")
+		return w.newFailure(LostSession, "")
 	}
 	return o.withScratch(w, func(scratch *os.Root, file string) error {
 		// Through a pipe OpenCode cuts its output short, so a shell gives it a file.
-		export := w.command(o.launch(w, "export", w.Ref))
+		export := w.command(o.baseLaunch(w, "export", w.Ref))
 		export.Argv = append([]string{"/bin/sh", "-c", `exec "$@" >"$0"`, file}, export.Argv...)
 		if err := o.call(ctx, w, export); err != nil {
 			return err
@@ -51,14 +51,18 @@ func (o openCode) restore(ctx context.Context, w workspace, from archive) error 
 		}
 		// An import would merge its messages into a stale copy.
 		if o.hasDatabase(w) {
-			err := o.call(ctx, w, w.command(o.launch(w, "session", "delete", w.Ref)))
+			err := o.call(ctx, w, w.command(o.baseLaunch(w, "session", "delete", w.Ref)))
 			if failure, ok := errors.AsType[*Failure](err); err != nil && (!ok || failure.Kind != LostSession) {
 				return err
 			}
 		}
-		return o.call(ctx, w, w.command(o.launch(w, "import", file)))
+		return o.call(ctx, w, w.command(o.baseLaunch(w, "import", file)))
 	})
 }
+
+// OpenCode itself tells whether it has a session.
+func (openCode) restoreNothing(workspace) error { return nil }
+func (openCode) isStored(workspace) bool        { return false }
 
 func checkExport(scratch *os.Root, ref string) error {
 	file, err := openRegular(scratch, openCodeExport)
@@ -85,7 +89,7 @@ func (o openCode) latest(ctx context.Context, w workspace) (Found, error) {
 		return Found{}, ErrNoSession
 	}
 	var out cappedBuffer
-	list := w.command(o.launch(w, "session", "list", "--format", "json", "--max-count", listedSessions))
+	list := w.command(o.baseLaunch(w, "session", "list", "--format", "json", "--max-count", listedSessions))
 	list.Stdout = &out
 	if err := o.call(ctx, w, list); err != nil {
 		return Found{}, err
@@ -115,7 +119,7 @@ func (openCode) hasDatabase(w workspace) bool {
 	if w.env["OPENCODE_DB"] != "" {
 		return true
 	}
-	entries, _ := os.ReadDir(w.store.locate(w.env))
+	entries, _ := os.ReadDir(w.onHost(w.storePath()))
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) == ".db" {
 			return true
@@ -142,7 +146,7 @@ func (openCode) withScratch(w workspace, use func(scratch *os.Root, file string)
 		return err
 	}
 	defer scratch.Close()
-	return use(scratch, filepath.Join(w.store.locate(w.env), name, openCodeExport))
+	return use(scratch, filepath.Join(w.storePath(), name, openCodeExport))
 }
 
 // call runs one of OpenCode's housekeeping commands.
@@ -153,11 +157,11 @@ func (openCode) call(ctx context.Context, w workspace, cmd Command) error {
 	switch {
 	case err == nil && code == 0:
 		return nil
-	case ctx.Err() == nil && w.notInstalled(w.spec.Program):
+	case ctx.Err() == nil && !w.isInstalled(w.spec.Program):
 		return w.missingProgram(w.spec.Program)
 	case err != nil:
 		return err
 	}
-	c := complaint{text: stderr.String()}
-	return w.explain(c.classify(), c.text)
+	c := reportedError{text: stderr.String()}
+	return w.newFailure(c.classify(), c.text)
 }

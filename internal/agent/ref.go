@@ -3,6 +3,8 @@ package agent
 import (
 	"fmt"
 	"regexp"
+	"slices"
+	"strings"
 )
 
 // No ref can be read as a flag or a path.
@@ -29,8 +31,14 @@ func (a *Agent) InteractiveResume(ref string) ([]string, error) {
 	if err := a.CheckRef(ref); err != nil {
 		return nil, err
 	}
-	if a.spec.Kind == Custom {
-		return a.spec.customArgv(a.spec.Resume, ref), nil
+	return withRef(a.resumeArgv, ref), nil
+}
+
+// withRef fills in {ref} in a command's arguments.
+func withRef(template []string, ref string) []string {
+	argv := slices.Clone(template)
+	for i := 1; i < len(argv); i++ {
+		argv[i] = strings.ReplaceAll(argv[i], "{ref}", ref)
 	}
-	return []string{a.spec.Program, a.resumeFlag, ref}, nil
+	return argv
 }

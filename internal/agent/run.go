@@ -5,22 +5,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
-	"strings"
-	"sync"
 	"time"
 )
-
-// mcpServer is the name that the agents know our MCP server by.
-const mcpServer = "bot"
 
 // Request is one turn of a session.
 type Request struct {
 	Session
 	Prompt string
-	// MCPURL and Token let the agent ask a person. They are used only when it has
-	// AskUser among its tools, and the token never appears in a command line.
+	// Tools names the tools, out of [Agent.Tools], that the MCP server at MCPURL
+	// offers to the bearer of Token. The token never appears in a command line.
+	Tools         []string
 	MCPURL, Token string
 	// Env holds further variables, as NAME=value.
 	Env []string
@@ -60,140 +57,122 @@ type launch struct {
 	hide    []Hidden
 }
 
-// settler is a parser with work left once the program has ended.
-type settler interface {
-	settle(ctx context.Context, exitCode int, stdout string)
+// exit is how a turn's program ended.
+type exit struct {
+	program string
+	code    int   // -1 if there is none
+	err     error // from the Exec
+	started bool  // false if the Exec refused or failed
+	stderr  string
 }
 
 // Run gives the prompt to a new or resumed session and waits for the agent to end.
 func (a *Agent) Run(ctx context.Context, execute Exec, req Request) Result {
-	w, l, err := a.setUp(execute, &req)
+	var ended exit
+	t, err := a.newTurn(execute, req)
+	if err == nil {
+		ended, err = a.driver.conduct(ctx, t)
+	}
 	if err != nil {
 		failure := &Failure{Kind: OtherFailure, Message: fmt.Sprintf("preparing to run %s: %v", a.spec.Name, err)}
 		return Result{Ref: req.Ref, Totals: req.Totals, Failure: failure}
 	}
 
-	runCtx, stop := context.WithCancel(ctx)
-	defer stop()
-	r := &report{w: w, req: req, stop: stop}
-	p := a.driver.parser(r)
-	var mu sync.Mutex
-	output := func(keep int, handle func([]byte)) *Output {
-		o := NewOutput(keep, func(line []byte) {
-			mu.Lock()
-			defer mu.Unlock()
-			handle(line)
-		})
-		if a.spec.Kind != Custom {
-			o.flood = nil // its lines are events
-		}
-		return o
-	}
-	stdout, stderr := output(MaxTextBytes, p.stdout), output(maxDetailBytes, p.stderr)
-	cmd := w.command(l)
-	cmd.Stdin = strings.NewReader(req.Prompt)
-	cmd.Stdout, cmd.Stderr = stdout, stderr
-	code, err := execute(runCtx, cmd)
-	outTail, errTail := stdout.End(), stderr.End()
-	if err != nil {
-		code = -1
-	}
-	if s, ok := p.(settler); ok && (err == nil || runCtx.Err() != nil) {
-		s.settle(ctx, code, outTail)
-	}
-
-	result := r.result()
+	result := t.result()
 	switch {
-	case r.stopped:
-		result.Failure = r.failure(code, "")
-	case r.completed && code == 0:
+	case t.aborted:
+		result.Failure = t.failure(ended.code, "")
+	case t.completed && ended.code == 0:
 	case ctx.Err() != nil:
 		result.Failure = &Failure{Kind: OtherFailure, Message: fmt.Sprintf("%s was stopped: %v", a.spec.Name, context.Cause(ctx))}
-	case errors.Is(err, exec.ErrNotFound) || r.complaint.text == "" && w.notInstalled(cmd.Argv[0]):
-		result.Failure = a.missingProgram(cmd.Argv[0])
-	case err != nil:
-		result.Failure = &Failure{Kind: OtherFailure, Message: fmt.Sprintf("running %s: %v", a.spec.Name, err)}
+	case errors.Is(ended.err, exec.ErrNotFound) || t.reportedError.text == "" && !t.w.isInstalled(ended.program):
+		result.Failure = a.missingProgram(ended.program)
+	case ended.err != nil:
+		result.Failure = &Failure{Kind: OtherFailure, Message: fmt.Sprintf("running %s: %v", a.spec.Name, ended.err)}
 	default:
-		result.Failure = r.failure(code, errTail)
+		result.Failure = t.failure(ended.code, ended.stderr)
 	}
 	return result
 }
 
-func (a *Agent) setUp(execute Exec, req *Request) (workspace, launch, error) {
+func (a *Agent) newTurn(execute Exec, req Request) (*turn, error) {
 	if req.Home == "" {
-		return workspace{}, launch{}, errors.New("the session has no private folder")
+		return nil, errors.New("the session has no private folder")
 	}
 	w, err := a.workspace(execute, req.Session, req.Env)
 	if err != nil {
-		return w, launch{}, err
+		return nil, err
 	}
-	if info, err := os.Stat(w.Dir); err != nil || !info.IsDir() {
-		return w, launch{}, errors.New("the session's working folder is missing; bring it back, or link the session again with --working-dir")
+	if info, err := os.Stat(w.HostDir); err != nil || !info.IsDir() {
+		return nil, errors.New("the session's working folder is missing; bring it back, or link the session again with --working-dir")
 	}
 	if req.Ref == "" {
 		req.Totals = Usage{}
 	}
-	if a.AskTool() == "" {
-		req.MCPURL = ""
+	if req.Tools == nil {
+		req.Tools = a.Tools(AskUser)
 	}
-	if req.MCPURL != "" {
-		w.env[tokenVariable] = req.Token
-	}
-	if err := w.copyLogin(); err != nil {
-		return w, launch{}, err
-	}
-	l, err := a.driver.prepare(w, *req)
-	return w, l, err
+	return &turn{w: w, req: req, stop: func() {}}, w.copyLogin()
 }
 
-func (w workspace) notInstalled(program string) bool {
-	if strings.ContainsRune(program, os.PathSeparator) && !strings.HasPrefix(program, "/") {
-		program = w.Dir + "/" + program
+// execute runs the turn's program to its end, which [turn.abort] brings about
+// early. A driver that talks back gives the end of an [os.Pipe] as stdin.
+func (t *turn) execute(ctx context.Context, l launch, stdin io.Reader, stdout, stderr io.Writer) exit {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	t.mu.Lock()
+	t.stop = stop
+	t.mu.Unlock()
+
+	cmd := t.w.command(l)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
+	code, err := t.w.exec(ctx, cmd)
+	if err != nil {
+		code = -1
 	}
-	_, err := w.environ.lookPath(program)
-	return err != nil
+	return exit{program: cmd.Argv[0], code: code, err: err, started: err == nil || ctx.Err() != nil}
 }
 
-func (r *report) result() Result {
-	usage := r.w.spec.priced(r.usage)
-	totals := r.req.Totals.plus(r.usage)
-	if r.totals != nil {
-		totals = Usage{}.plus(*r.totals)
+func (t *turn) result() Result {
+	usage := t.w.spec.priced(t.usage)
+	totals := t.req.Totals.plus(t.usage)
+	if t.totals != nil {
+		totals = Usage{}.plus(*t.totals)
 	}
 	return Result{
-		Ref: cmp.Or(r.ref, r.w.Ref), Text: r.text, Paths: r.paths,
+		Ref: cmp.Or(t.ref, t.w.Ref), Text: t.text, Paths: t.paths,
 		Usage: usage, Totals: totals,
 	}
 }
 
 // failure explains a run that did not complete, by the program's error event
 // or else by the end of its standard error.
-func (r *report) failure(exitCode int, stderr string) *Failure {
-	c := r.complaint
+func (t *turn) failure(exitCode int, stderr string) *Failure {
+	c := t.reportedError
 	if c.text == "" {
 		c.text = stderr
 	}
 	kind := c.classify()
-	switch loading := r.w.Ref != "" && r.ref == ""; {
+	switch loading := t.w.Ref != "" && t.ref == ""; {
 	case !loading && (kind == LostSession || kind == DamagedSession):
 		kind = OtherFailure
-	case kind == LostSession && !r.stopped && r.w.hasFiles():
+	case kind == LostSession && !t.aborted && t.w.driver.isStored(t.w):
 		kind = DamagedSession
 	}
-	if kind == OtherFailure && r.complaint.text == "" {
+	if kind == OtherFailure && t.reportedError.text == "" {
 		ending := fmt.Sprintf("exit status %d", exitCode)
 		if exitCode == 0 {
 			ending = "it ended without finishing its turn"
 		}
-		failure := r.w.explain(kind, ending)
+		failure := t.w.newFailure(kind, ending)
 		if stderr != "" {
-			failure.Message += ": " + r.w.withoutPlaces(stderr)
+			failure.Message += ": " + t.w.withoutPaths(stderr)
 		}
 		return failure
 	}
-	failure := r.w.explain(kind, c.text)
+	failure := t.w.newFailure(kind, c.text)
 	if kind == UsageLimit {
-		failure.ResetAt = cmp.Or(r.resetAt, resetTime(c.text, time.Now()))
+		failure.ResetAt = cmp.Or(t.resetAt, resetTime(c.text, time.Now()))
 	}
 	return failure
 }

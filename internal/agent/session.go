@@ -29,7 +29,7 @@ func (a *Agent) Save(ctx context.Context, exec Exec, s Session) ([]byte, error) 
 }
 
 func (a *Agent) save(ctx context.Context, exec Exec, s Session) ([]byte, error) {
-	w, err := a.existing(exec, s)
+	w, err := a.workspaceWithRef(exec, s)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (a *Agent) Restore(ctx context.Context, exec Exec, s Session, data []byte) 
 }
 
 func (a *Agent) restore(ctx context.Context, exec Exec, s Session, data []byte) error {
-	w, err := a.existing(exec, s)
+	w, err := a.workspaceWithRef(exec, s)
 	if err != nil {
 		return err
 	}
@@ -62,13 +62,28 @@ func (a *Agent) restore(ctx context.Context, exec Exec, s Session, data []byte) 
 	return a.driver.restore(ctx, w, saved)
 }
 
+// RestoreNothing takes the place of Restore for a session that has a ref, but
+// was never saved. The error is a LostSession *Failure if it cannot go on.
+func (a *Agent) RestoreNothing(s Session) error {
+	w, err := a.workspaceWithRef(nil, s)
+	if err != nil {
+		return err
+	}
+	return a.driver.restoreNothing(w)
+}
+
+// CheckProgram returns a MissingProgram *Failure if the program that would resume s is not on this machine.
+func (a *Agent) CheckProgram(s Session) error {
+	if program := a.resumeArgv[0]; !(workspace{Agent: a, Session: s.withHostPaths()}).isInstalled(program) {
+		return a.missingProgram(program)
+	}
+	return nil
+}
+
 // Latest finds the most recent session of s.Dir, ignoring s.Ref. The error
 // wraps ErrNoSession when there is none.
 func (a *Agent) Latest(ctx context.Context, exec Exec, s Session) (found Found, err error) {
 	s.Ref = ""
-	if a.spec.Kind == Custom {
-		return Found{}, fmt.Errorf("looking for %s sessions: %w", a.spec.Name, ErrNoSession)
-	}
 	w, err := a.workspace(exec, s, nil)
 	if err == nil {
 		found, err = a.driver.latest(ctx, w)
@@ -79,7 +94,7 @@ func (a *Agent) Latest(ctx context.Context, exec Exec, s Session) (found Found, 
 	return found, nil
 }
 
-func (a *Agent) existing(exec Exec, s Session) (workspace, error) {
+func (a *Agent) workspaceWithRef(exec Exec, s Session) (workspace, error) {
 	if err := a.CheckRef(s.Ref); err != nil {
 		return workspace{}, err
 	}

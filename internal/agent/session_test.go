@@ -209,3 +209,34 @@ func TestALinkedGeminiSessionCanBecomeManaged(t *testing.T) {
 		t.Errorf("the person's home changed:\n%s", diff)
 	}
 }
+
+func TestRestoreNothing(t *testing.T) {
+	s := agent.Session{Ref: someRef, Dir: "/a", Home: fill(t, map[string]string{"state/memory": "an earlier link's"})}
+	must(t, build(t, agent.Spec{Name: "claude"}).RestoreNothing(s))
+	mine := shellAgent(t, "true")
+	if err := mine.RestoreNothing(s); failureKind(err) != agent.LostSession {
+		t.Errorf("a managed session: %v, want a lost one", err)
+	}
+	s.Linked = true
+	must(t, mine.RestoreNothing(s))
+	if left := tree(t, s.Home); len(left) > 0 {
+		t.Errorf("a newly linked session inherits %v", left)
+	}
+}
+
+func TestFilesAreFoundAtTheirHostPaths(t *testing.T) {
+	s := agent.Session{Dir: "/reprise/tree", Home: "/reprise/home", HostDir: repository(t), HostHome: t.TempDir()}
+	write(t, s.HostDir, ".gemini/.env", "")
+	write(t, s.HostDir, "bin/mine", "")
+	c := commandOf(t, build(t, agent.Spec{Name: "gemini"}), agent.Request{Session: s})
+	if diff := cmp.Diff([]agent.Hidden{{Path: "/reprise/tree/.gemini/.env"}}, c.Hide); diff != "" || read(t, s.HostHome, ".gemini/settings.json") == "" {
+		t.Errorf("hidden (-want +got):\n%s", diff)
+	}
+	mine := build(t, agent.Spec{Name: "mine", Start: []string{"bin/mine"}})
+	must(t, mine.CheckProgram(s))
+	c = commandOf(t, mine, agent.Request{Session: s})
+	if all := strings.Join(slices.Concat(c.Argv, c.Env), " "); c.Dir != s.Dir || variable(c, "REPRISE_STATE_DIR") != "/reprise/home/state" ||
+		strings.Contains(all, s.HostDir) || strings.Contains(all, s.HostHome) {
+		t.Errorf("the agent is given %s in %s", all, c.Dir)
+	}
+}

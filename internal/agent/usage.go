@@ -33,9 +33,9 @@ func add[N int64 | float64](sum, figure N) N {
 	return sum + min(max(figure, 0), maxFigure)
 }
 
-// since returns how much a program's running total has grown. One that is now
+// growth returns how much a program's running total has grown. One that is now
 // lower has started again from zero.
-func since[N int64 | float64](before, now N) N {
+func growth[N int64 | float64](before, now N) N {
 	if now < before {
 		return now
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -16,17 +17,40 @@ import (
 type Session struct {
 	// Ref is the agent's id for the conversation; empty for a new one.
 	Ref string
-	// Dir is the working folder.
+	// Dir is the working folder, as the agent sees it.
 	Dir string
-	// Home is a private folder for this session, made if missing, which the
-	// sandbox must leave writable at the same path. It is the agent's home unless
-	// the session is Linked; then it holds only the settings that we write and a
-	// custom agent's state.
+	// Home is a private folder for this session, as the agent sees it. It is made
+	// if missing, and the sandbox must leave it writable. It is the agent's home
+	// unless the session is Linked; then it holds only the settings that we write,
+	// and the state of an agent that does not keep its own sessions.
 	Home string
+	// HostDir and HostHome are where Dir and Home really are, when a sandbox shows
+	// them at other paths. Left empty, they are the same.
+	HostDir, HostHome string
 	// Linked means that the conversation and the login are in the person's own
-	// home: HOME in the environment given to New. Outside Run, a built-in
-	// agent's linked session may leave Home empty.
+	// home: HOME in the environment given to New. Outside Run, a session that
+	// does not need saving may leave Home empty.
 	Linked bool
+}
+
+func (s Session) withHostPaths() Session {
+	s.HostDir, s.HostHome = cmp.Or(s.HostDir, s.Dir), cmp.Or(s.HostHome, s.Home)
+	return s
+}
+
+// onHost turns a path as the agent sees it into the one at which we find it.
+func (s Session) onHost(path string) string {
+	// The longer first, in case one folder lies inside the other.
+	mounts := [][2]string{{s.Dir, s.HostDir}, {s.Home, s.HostHome}}
+	if len(s.Home) > len(s.Dir) {
+		slices.Reverse(mounts)
+	}
+	for _, mount := range mounts {
+		if inside, err := filepath.Rel(mount[0], path); mount[0] != "" && err == nil && filepath.IsLocal(inside) {
+			return filepath.Join(mount[1], inside)
+		}
+	}
+	return path
 }
 
 // folder is a place where a program writes.
@@ -46,11 +70,11 @@ func (f folder) locate(env environment) string {
 // LinkedPaths lists the files and folders of the person's home that a linked
 // session needs writable. Some may not exist.
 func (a *Agent) LinkedPaths() []string {
-	if a.spec.Kind == Custom {
+	if !a.usesHome {
 		return nil
 	}
 	paths := []string{a.store.locate(a.environ)}
-	for _, f := range a.others {
+	for _, f := range a.otherFolders {
 		paths = append(paths, f.locate(a.environ))
 	}
 	return paths
@@ -70,7 +94,7 @@ func (a *Agent) workspace(exec Exec, s Session, extraEnv []string) (workspace, e
 		if err := a.CheckRef(s.Ref); err != nil {
 			return workspace{}, err
 		}
-		if uuidRef.MatchString(s.Ref) && a.spec.Kind != Custom {
+		if a.refs == uuidRef {
 			s.Ref = strings.ToLower(s.Ref)
 		}
 	}
@@ -78,17 +102,18 @@ func (a *Agent) workspace(exec Exec, s Session, extraEnv []string) (workspace, e
 		return workspace{}, fmt.Errorf("the working folder %q is not an absolute path", s.Dir)
 	}
 	s.Dir = filepath.Clean(s.Dir)
-	if s.Home != "" || !s.Linked || a.spec.Kind == Custom {
+	s = s.withHostPaths()
+	if s.Home != "" || a.NeedsSaving(s) {
 		if !filepath.IsAbs(s.Home) {
 			return workspace{}, fmt.Errorf("the agent's folder %q is not an absolute path", s.Home)
 		}
-		if err := os.MkdirAll(s.Home, 0o700); err != nil {
+		if err := os.MkdirAll(s.HostHome, 0o700); err != nil {
 			return workspace{}, fmt.Errorf("making the agent's folder: %w", err)
 		}
 	}
 
 	env := a.environ.only(basicVariables...)
-	maps.Copy(env, a.passed())
+	maps.Copy(env, a.inheritedEnv())
 	maps.Copy(env, parseEnvironment(extraEnv))
 	env["PWD"], env["HOME"] = s.Dir, s.Home
 	if s.Linked {
@@ -97,7 +122,7 @@ func (a *Agent) workspace(exec Exec, s Session, extraEnv []string) (workspace, e
 	if env["HOME"] == "" {
 		return workspace{}, errors.New("finding your own agent sessions: HOME is not set")
 	}
-	for _, f := range append([]folder{a.store}, a.others...) {
+	for _, f := range append([]folder{a.store}, a.otherFolders...) {
 		delete(env, f.variable)
 		if s.Linked {
 			maps.Copy(env, a.environ.only(f.variable))
@@ -123,20 +148,39 @@ func (w workspace) command(l launch) Command {
 	}
 }
 
-// realDir is the working folder as a process in it sees it.
+func (w workspace) isInstalled(program string) bool {
+	if strings.ContainsRune(program, filepath.Separator) {
+		if !filepath.IsAbs(program) {
+			program = filepath.Join(w.Dir, program)
+		}
+		program = w.onHost(program)
+	}
+	_, err := w.environ.lookPath(program)
+	return err == nil
+}
+
+// realDir is the working folder as a process in it sees it. The path at which a sandbox shows one has no links.
 func (w workspace) realDir() string {
-	if dir, err := filepath.EvalSymlinks(w.Dir); err == nil {
+	if dir, err := filepath.EvalSymlinks(w.Dir); err == nil && w.Dir == w.HostDir {
 		return dir
 	}
 	return w.Dir
 }
 
+// storePath is the folder that holds the agent's sessions, as the agent sees it.
+func (w workspace) storePath() string {
+	if w.NeedsSaving(w.Session) {
+		return w.StateDir(w.Home)
+	}
+	return w.store.locate(w.env)
+}
+
 // openStore opens the folder that holds the agent's sessions, making it if needed.
 func (w workspace) openStore() (*os.Root, error) {
-	if !w.Linked || w.spec.Kind == Custom {
+	if w.NeedsSaving(w.Session) {
 		return w.openPrivate(w.store.inHome)
 	}
-	dir := w.store.locate(w.env)
+	dir := w.storePath()
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
@@ -145,7 +189,7 @@ func (w workspace) openStore() (*os.Root, error) {
 
 // openPrivate opens a folder of Home, where the agent may have left links.
 func (w workspace) openPrivate(dir string) (*os.Root, error) {
-	home, err := os.OpenRoot(w.Home)
+	home, err := os.OpenRoot(w.HostHome)
 	if err != nil {
 		return nil, err
 	}

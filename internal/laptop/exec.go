@@ -77,7 +77,7 @@ func (m *Machine) Exec(ctx context.Context, task wire.Task) (Executed, error) {
 		_, endErr := f.end(ctx, wire.Ending{Failure: "the session could not be prepared at the person's terminal"})
 		return Executed{}, errors.Join(err, endErr)
 	}
-	if f.hasTerminal() && !f.session.custom() {
+	if f.hasTerminal() && f.session.agent.HasTerminalUI() {
 		ending = f.runAtTerminal(working, interruptible)
 	} else {
 		defer context.AfterFunc(interruptible, func() { stopWork(errInterrupted) })()
@@ -99,10 +99,8 @@ func (f *foreground) prepare(ctx context.Context, saved wire.Saved) (err error) 
 	if err != nil {
 		return err
 	}
-	if !f.session.custom() { // whose program may be a path in the working folder
-		if _, err := f.session.agent.Program(); err != nil {
-			return err
-		}
+	if err := f.session.agent.CheckProgram(f.session.Session); err != nil {
+		return err
 	}
 	return f.session.agent.CheckRef(f.session.Ref)
 }
@@ -157,10 +155,9 @@ func (f *foreground) prepareLinked(ctx context.Context, saved wire.Saved) error 
 		return err
 	}
 	f.tree, f.session = nil, session{a, agent.Session{Ref: link.Ref, Dir: link.WorkingDir, Home: f.scratch, Linked: true}}
-	if !f.session.custom() || saved.Revision.Transcript == "" {
+	if !a.NeedsSaving(f.session.Session) || saved.Revision.Transcript == "" {
 		return nil
 	}
-	// A custom agent has no storage of its own, so the server keeps its state even when it is linked.
 	transcript, err := f.Server.Transcript(ctx, f.task.ID, link.Ref)
 	if err != nil {
 		return err
@@ -186,7 +183,7 @@ func (f *foreground) finish(ctx context.Context, ending wire.Ending) (Executed, 
 }
 
 func (f *foreground) pack(ctx context.Context, ending *wire.Ending) (checkpoint worktree.Checkpoint, err error) {
-	if f.tree != nil || f.session.custom() {
+	if f.tree != nil || f.session.agent.NeedsSaving(f.session.Session) {
 		if ending.Transcript, err = f.session.save(ctx); err != nil {
 			return checkpoint, err
 		}

@@ -42,10 +42,10 @@ func (m *Machine) packSession(ctx context.Context, c *clone, task *wire.Task, op
 		return wire.Handoff{}, err
 	}
 	switch {
-	case s.custom() && opts.StateDir == "":
+	case !s.agent.KeepsOwnSessions() && opts.StateDir == "":
 		return wire.Handoff{}, fmt.Errorf("%s is not a built-in agent: name the folder that holds its session with --state-dir", s.agent.Name())
-	case s.custom():
-		if err := copyState(opts.StateDir, filepath.Join(home, "state")); err != nil {
+	case !s.agent.KeepsOwnSessions():
+		if err := copyState(opts.StateDir, s.agent.StateDir(home)); err != nil {
 			return wire.Handoff{}, fmt.Errorf("reading the state folder %s: %w", opts.StateDir, err)
 		}
 	case opts.StateDir != "":
@@ -66,7 +66,7 @@ func (m *Machine) latestSession(ctx context.Context, tool, home string, dirs []s
 		var at time.Time
 		for _, name := range names {
 			a, err := m.newAgent(name, nil)
-			if tool != "" && (err != nil || a.Kind() == agent.Custom) {
+			if tool != "" && (err != nil || !a.KeepsOwnSessions()) {
 				return session{}, fmt.Errorf("%.80q is not a built-in agent, so its sessions cannot be found: give --ref and --state-dir", tool)
 			} else if err != nil {
 				return session{}, err

@@ -23,8 +23,6 @@ type session struct {
 	agent.Session
 }
 
-func (s session) custom() bool { return s.agent.Kind() == agent.Custom }
-
 func (s session) save(ctx context.Context) ([]byte, error) {
 	return s.agent.Save(ctx, execute, s.Session)
 }
@@ -73,7 +71,7 @@ func (m *Machine) freshen(ctx context.Context, tree *clone, taskID string, s ses
 	// Asked before Save, which makes the folder.
 	hasHome := exists(s.Home)
 	local, err := s.save(ctx)
-	present := err == nil && (hasHome || !s.custom())
+	present := err == nil && (hasHome || s.agent.KeepsOwnSessions())
 	if present && tree.sessionVersion(ctx, taskID) == version {
 		return nil
 	}

@@ -28,7 +28,7 @@ func (f *foreground) runHeadless(ctx context.Context) wire.Ending {
 	result := s.agent.Run(ctx, execute, agent.Request{
 		Session: s.Session, Prompt: f.lease.Prompt, Env: f.agentEnviron(),
 		OnStep: func(step agent.Step) {
-			if !s.custom() || step.Kind != agent.StepMessage { // all that a custom agent prints is its final message
+			if !step.InResult {
 				f.Tell("%s: %s", step.Kind, step.Text)
 			}
 		},

@@ -24,8 +24,8 @@ import (
 const (
 	// DefaultGrace is the time between SIGTERM and SIGKILL.
 	DefaultGrace = 3 * time.Second
-	// patience is how long past the grace a cancelled supervisor may take before it is killed.
-	patience = 10 * time.Second
+	// supervisorKillDelay is how long past the grace a cancelled supervisor may take before it is killed.
+	supervisorKillDelay = 10 * time.Second
 )
 
 // Run wraps one of these when the program did not run to its own end.
@@ -70,7 +70,7 @@ func Run(ctx context.Context, c Command) (exitCode int, err error) {
 		Argv: c.Argv, Env: c.Env, Dir: c.Dir, Path: searchPath(c.Env),
 		Lease: c.Lease, Grace: cmp.Or(c.Grace, DefaultGrace), Mark: rand.Uint64N(1<<62) | 1<<61,
 	}
-	cmd, orders, reports, err := startSupervisor(ctx, c, o.Grace+patience)
+	cmd, orders, reports, err := startSupervisor(ctx, c, o.Grace+supervisorKillDelay)
 	if err != nil {
 		return -1, cmp.Or(context.Cause(ctx), fmt.Errorf("starting the supervisor: %w", err))
 	}

@@ -1,0 +1,54 @@
+package agent
+
+import (
+	"cmp"
+	"slices"
+)
+
+// AskUser is the tool with which an agent asks a person, as settings name it.
+const AskUser = "ask_user"
+
+// mcpServer is the name that the agents know our MCP server by.
+const mcpServer = "bot"
+
+// Tools returns those of the given tools that this agent's settings let it call.
+func (a *Agent) Tools(available ...string) []string {
+	return slices.DeleteFunc(slices.Clone(available), func(tool string) bool {
+		return a.spec.Tools != nil && !slices.Contains(a.spec.Tools, tool)
+	})
+}
+
+// ToolServedAs is the name under which the MCP server must offer a tool to this agent.
+func (a *Agent) ToolServedAs(tool string) string { return cmp.Or(a.toolAliases[tool], tool) }
+
+// ToolSeenAs is a tool's name as the model sees it, for use in prompts.
+func (a *Agent) ToolSeenAs(tool string) string { return a.toolPrefix + a.ToolServedAs(tool) }
+
+// AskTool is ToolServedAs for AskUser, or empty when the agent may not ask.
+func (a *Agent) AskTool() string {
+	if len(a.Tools(AskUser)) == 0 {
+		return ""
+	}
+	return a.ToolServedAs(AskUser)
+}
+
+// AskToolSeenAs is ToolSeenAs for AskUser, or empty when the agent may not ask.
+func (a *Agent) AskToolSeenAs() string {
+	if len(a.Tools(AskUser)) == 0 {
+		return ""
+	}
+	return a.ToolSeenAs(AskUser)
+}
+
+// httpServer is an MCP server as Claude Code, OpenCode and Gemini describe one.
+type httpServer struct {
+	Type       string            `json:"type"`
+	URL        string            `json:"url"`
+	Headers    map[string]string `json:"headers"`
+	AlwaysLoad bool              `json:"alwaysLoad,omitempty"`
+	OAuth      *bool             `json:"oauth,omitempty"`
+}
+
+func bearer(token string) map[string]string {
+	return map[string]string{"Authorization": "Bearer " + token}
+}

@@ -1,0 +1,188 @@
+package agent
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+)
+
+// maxLimitRetries is how many usage-limit answers in a row end a run. Left
+// alone, the programs retry for minutes while they hold a runner.
+const maxLimitRetries = 2
+
+// StepKind sorts an agent's steps.
+type StepKind string
+
+// The kinds of step.
+const (
+	StepMessage StepKind = "message"
+	StepCommand StepKind = "command"
+	StepRead    StepKind = "read"
+	StepEdit    StepKind = "edit"
+	StepAsk     StepKind = "ask"
+	StepTool    StepKind = "tool"
+	StepNotice  StepKind = "notice"
+)
+
+// Step is one thing that an agent did.
+type Step struct {
+	Kind StepKind
+	// Text is one short line.
+	Text string
+	// Path is the file touched, if any; relative when inside the working folder.
+	Path string
+	// InResult marks a line that Result.Text repeats.
+	InResult bool
+}
+
+// turn is one prompt's way through an agent. Its driver tells it what happens,
+// and holds mu for that while the program runs.
+type turn struct {
+	w   workspace
+	req Request
+
+	mu   sync.Mutex
+	stop func() // ends the program early
+
+	ref           string
+	text          string
+	usage         Usage
+	totals        *Usage // the program's own running totals, if it gave them
+	paths         []string
+	completed     bool // the program said that all went well
+	reportedError reportedError
+	aborted       bool // we ended the program because of reportedError
+	retries       int
+	resetAt       time.Time
+}
+
+// locked makes a handler of lines safe beside the turn's others.
+func (t *turn) locked(handle func(line []byte)) func([]byte) {
+	return func(line []byte) {
+		t.mu.Lock()
+		defer t.mu.Unlock()
+		handle(line)
+	}
+}
+
+func (t *turn) hasTools() bool { return t.req.MCPURL != "" && len(t.req.Tools) > 0 }
+
+// session notes the id that the program says it is working under.
+func (t *turn) session(ref string) {
+	if t.ref != "" || t.w.CheckRef(ref) != nil {
+		return
+	}
+	if t.w.Ref != "" && ref != t.w.Ref {
+		t.abort(reportedError{kind: LostSession, text: "it opened another session in its place"})
+		return
+	}
+	t.ref = ref
+	if t.req.OnSession != nil {
+		t.req.OnSession(ref)
+	}
+}
+
+func (t *turn) step(kind StepKind, text, path string) {
+	if kind != StepNotice {
+		t.retries = 0
+	}
+	if path = t.relative(path); path != "" {
+		t.paths = slices.DeleteFunc(t.paths, func(p string) bool { return p == path })
+		t.paths = slices.Insert(t.paths[:min(len(t.paths), maxPaths-1)], 0, path)
+	}
+	t.announce(Step{Kind: kind, Text: text + " " + path, Path: path})
+}
+
+// announce hands a step to the caller, as one short line.
+func (t *turn) announce(step Step) {
+	if t.req.OnStep == nil {
+		return
+	}
+	text := shorten(strings.TrimSpace(step.Text), maxStepBytes)
+	if step.Text = strings.Join(strings.Fields(text), " "); step.Text != "" {
+		t.req.OnStep(step)
+	}
+}
+
+func (t *turn) relative(path string) string {
+	if path == "" || len(path) > maxPathBytes || path != Printable(path) || strings.Contains(path, "\n") {
+		return ""
+	}
+	for _, dir := range []string{t.w.Dir, t.w.realDir()} {
+		if inside, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(inside) {
+			return inside
+		}
+	}
+	return filepath.Clean(path)
+}
+
+// toolInput has the arguments worth showing, under every program's names.
+type toolInput struct {
+	Command       string `json:"command"`
+	Question      string `json:"question"`
+	Pattern       string `json:"pattern"`
+	FilePath      string `json:"file_path"`
+	FilePathCamel string `json:"filePath"`
+	NotebookPath  string `json:"notebook_path"`
+}
+
+func (t *turn) tool(name string, in toolInput) {
+	path := cmp.Or(in.FilePath, in.FilePathCamel, in.NotebookPath)
+	switch {
+	case strings.HasSuffix(name, t.w.ToolServedAs(AskUser)):
+		t.step(StepAsk, "Asking: "+in.Question, "")
+	case in.Command != "":
+		t.step(StepCommand, "Running "+in.Command, "")
+	case path != "" && strings.HasPrefix(strings.ToLower(name), "read"):
+		t.step(StepRead, "Reading", path)
+	case path != "":
+		t.step(StepEdit, "Editing", path)
+	default:
+		t.step(StepTool, "Using "+name+" "+in.Pattern, "")
+	}
+}
+
+// message notes something that the agent said. The last one is its final text.
+func (t *turn) message(text string) {
+	if text = shorten(text, MaxTextBytes); text != "" {
+		t.text = text
+		t.step(StepMessage, text, "")
+	}
+}
+
+// setUsage replaces the run's usage so far.
+func (t *turn) setUsage(u Usage) {
+	t.usage = Usage{}.plus(u)
+	if t.req.OnUsage != nil {
+		t.req.OnUsage(t.w.spec.priced(t.usage))
+	}
+}
+
+func (t *turn) fail(c reportedError) {
+	if !t.aborted {
+		t.reportedError, t.completed = c, false
+	}
+}
+
+func (t *turn) abort(c reportedError) {
+	t.fail(c)
+	t.aborted = true
+	t.stop()
+}
+
+// retrying notes an error after which the program means to try again, and
+// stops it where that cannot help.
+func (t *turn) retrying(c reportedError) {
+	t.step(StepNotice, "The model's provider answered: "+c.text, "")
+	switch c.classify() {
+	case RefusedKey:
+		t.abort(c)
+	case UsageLimit:
+		if t.retries++; t.retries >= maxLimitRetries {
+			t.abort(c)
+		}
+	}
+}
