@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store/internal/db"
@@ -23,8 +22,7 @@ func (tx *Tx) Apply(ctx context.Context, state resume.State, d resume.Decision) 
 		}
 	}
 	for _, run := range d.Runs {
-		wasQueued := slices.ContainsFunc(state.Runs, func(r resume.Run) bool { return r.ID == run.ID && r.Status == resume.Queued })
-		if err := tx.saveRun(ctx, run, wasQueued); err != nil {
+		if err := tx.saveRun(ctx, run, state.Runs); err != nil {
 			return fmt.Errorf("saving run %s: %w", run.ID, err)
 		}
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"log/slog"
 	"time"
@@ -18,6 +19,8 @@ const (
 	writesQueue = "writes"
 	runsQueue   = "runs"
 
+	anyNodeKind = "run"
+
 	fetchCooldown   = time.Millisecond
 	shortJobWorkers = 64
 	shortJobTimeout = 5 * time.Minute
@@ -33,11 +36,20 @@ type writesJob struct {
 
 type runJob struct {
 	RunID string `json:"run_id"`
+	node  string // the only one to take it; "" for any
 }
 
 func (eventsJob) Kind() string { return "apply_events" }
 func (writesJob) Kind() string { return "send_writes" }
-func (runJob) Kind() string    { return "run" }
+
+// Kind is how a job is addressed: a node fetches only the kinds that it knows.
+// With a queue for each node instead, River could not keep one count of its slots.
+func (j runJob) Kind() string {
+	if j.node == "" {
+		return anyNodeKind
+	}
+	return fmt.Sprintf("%s:%.8x", anyNodeKind, sha256.Sum256([]byte(j.node)))
+}
 
 func (eventsJob) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: eventsQueue, MaxAttempts: 1}
@@ -79,6 +91,10 @@ type Workers struct {
 	Run      func(ctx context.Context, runID string) (wait time.Duration, err error)
 	RunSlots int
 	Grace    time.Duration
+
+	// Node is this node's name, as given to [Tx.SeeNode]. With it, the node is
+	// the first to be offered the runs whose files it has.
+	Node string
 }
 
 // Work runs jobs until ctx ends. It then takes no more, gives those under way
@@ -91,13 +107,17 @@ func (s *Store) Work(ctx context.Context, w Workers) error {
 	river.AddWorker(workers, &worker[writesJob]{timeout: shortJobTimeout, work: func(ctx context.Context, job writesJob) error {
 		return w.Writes(ctx, job.TaskID)
 	}})
-	river.AddWorker(workers, &worker[runJob]{timeout: -1, work: func(ctx context.Context, job runJob) error {
+	runs := &worker[runJob]{timeout: -1, work: func(ctx context.Context, job runJob) error {
 		wait, err := w.Run(ctx, job.RunID)
 		if err == nil && wait > 0 {
-			return river.JobSnooze(wait)
+			return s.snooze(ctx, job.RunID, wait)
 		}
 		return err
-	}})
+	}}
+	river.AddWorker(workers, runs)
+	if w.Node != "" {
+		river.AddWorkerArgs(workers, runJob{node: w.Node}, runs)
+	}
 	queues, short := map[string]river.QueueConfig{}, river.QueueConfig{MaxWorkers: shortJobWorkers}
 	if !s.postgres() {
 		short.FetchPollInterval = jobPatience // every commit wakes its queue, so polling is only idle load
@@ -112,7 +132,7 @@ func (s *Store) Work(ctx context.Context, w Workers) error {
 		queues[runsQueue] = river.QueueConfig{MaxWorkers: w.RunSlots}
 	}
 	client, err := river.NewClient(s.driver, &river.Config{
-		Queues: queues, Workers: workers, FetchCooldown: fetchCooldown,
+		Queues: queues, Workers: workers, FetchOnlyKnownKinds: true, FetchCooldown: fetchCooldown,
 		CompletedJobRetentionPeriod: time.Minute, CancelledJobRetentionPeriod: time.Hour, DiscardedJobRetentionPeriod: time.Hour,
 		Logger: slog.New(quiet{s.log.Handler()}),
 	})

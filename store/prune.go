@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/riverqueue/river/rivertype"
+
 	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
@@ -18,10 +20,17 @@ const (
 	// minDeliveryAge outlasts GitHub's delivery log. A delivery that is still in
 	// that log but no longer here would be taken in again.
 	minDeliveryAge = 8 * 24 * time.Hour
+
+	// minMaintainerAge keeps an occasional maintainer out of the strangers' line for access checks.
+	minMaintainerAge = 180 * 24 * time.Hour
+
+	// spentJobAge gives the worker of a run that has ended time to return.
+	spentJobAge = time.Minute
 )
 
 // Prune deletes what is older than olderThan and no longer needed: deliveries,
-// the logs of ended runs, expired sign-ins, and nodes that have gone. It leaves
+// the logs of ended runs, expired sign-ins, nodes that have gone, jobs that a
+// crash left, and notes on former maintainers and repositories. It leaves
 // alone all that belongs to a task in need_input or in_progress. Any number of
 // nodes may call it at once.
 func (s *Store) Prune(ctx context.Context, olderThan time.Duration) error {
@@ -30,11 +39,13 @@ func (s *Store) Prune(ctx context.Context, olderThan time.Duration) error {
 	deliveries, deliveriesErr := s.pruneDeliveries(ctx, min(cutoff, millis(now.Add(-minDeliveryAge))))
 	lines, linesErr := s.pruneLogs(ctx, cutoff)
 	nodes, nodesErr := s.pruneNodes(ctx, cutoff)
-	if deliveries+lines+nodes > 0 {
-		s.log.Info("pruned", "deliveries", deliveries, "log_lines", lines, "nodes", nodes)
+	jobs, jobsErr := s.pruneRunJobs(ctx)
+	values, valuesErr := s.pruneValues(ctx, now.Add(-max(olderThan, minMaintainerAge)))
+	if deliveries+lines+nodes+jobs+values > 0 {
+		s.log.Info("pruned", "deliveries", deliveries, "log_lines", lines, "nodes", nodes, "jobs", jobs, "values", values)
 	}
 	credentialsErr := s.queries(s.writeDB).DeleteExpiredCredentials(ctx, millis(now))
-	if err := errors.Join(deliveriesErr, linesErr, nodesErr, credentialsErr); err != nil {
+	if err := errors.Join(deliveriesErr, linesErr, nodesErr, jobsErr, valuesErr, credentialsErr); err != nil {
 		return fmt.Errorf("pruning: %w", err)
 	}
 	return nil
@@ -105,4 +116,26 @@ func (s *Store) pruneNodes(ctx context.Context, cutoff int64) (total int64, err 
 		total += deleted
 	}
 	return total, nil
+}
+
+func (s *Store) pruneRunJobs(ctx context.Context) (deleted int64, err error) {
+	err = s.Update(ctx, func(tx *Tx) (err error) {
+		deleted, err = tx.deleteRunJobs(ctx, func(runID string) (bool, error) {
+			run, err := tx.Run(ctx, runID)
+			if errors.Is(err, ErrNotFound) {
+				return true, nil
+			}
+			return !run.Status.Live() && run.LeaseUntil.IsZero() && tx.now().Sub(run.EndedAt) > spentJobAge, err
+		}, rivertype.JobStateRunning, rivertype.JobStateAvailable)
+		return err
+	})
+	return deleted, err
+}
+
+func (s *Store) pruneValues(ctx context.Context, confirmedBefore time.Time) (int64, error) {
+	q := s.queries(s.writeDB)
+	datingErr := q.DateMaintainers(ctx, s.now().UTC().Format(time.DateOnly))
+	people, peopleErr := q.PruneMaintainers(ctx, confirmedBefore.UTC().Format(time.DateOnly))
+	boards, boardsErr := q.PruneValuesOfRetiredBoards(ctx)
+	return people + boards, errors.Join(datingErr, peopleErr, boardsErr)
 }

@@ -79,3 +79,17 @@ func TestPruneDropsExpiredCredentials(t *testing.T) {
 		in.expectRows(`SELECT id FROM credentials`, `"valid"`)
 	})
 }
+
+func TestPruneForgetsFormerMaintainersAndRepositories(t *testing.T) {
+	onBothInstalls(t, func(t *testing.T, in *install) {
+		in.exec(`INSERT INTO boards VALUES ('1', 'a', 'a', 0, 1, 0, 'deleted', '', '', '{}', 0, 1), ('11', 'b', 'b', 0, 11, 0, 'active', '', '', '{}', 0, 1)`)
+		in.exec(`INSERT INTO server_values VALUES ('maintainer:11:old', '2020-01-01'), ('maintainer:11:demoted', ''), ('maintainer:11:released', 'yes'),
+			('maintainer:11:recent', $1), ('labels:1', 'x'), ('labels:11', 'x'), ('catchup:7:repo:1', 'x'), ('catchup:7:repo:11', 'x'), ('app_slug', '1')`,
+			in.Now().AddDate(0, -1, 0).Format(time.DateOnly))
+		in.prune(time.Hour)
+		in.expectRows(`SELECT name FROM server_values`, `"app_slug"`, `"catchup:7:repo:11"`, `"labels:11"`, `"maintainer:11:recent"`, `"maintainer:11:released"`)
+		in.advance(minMaintainerAge + 48*time.Hour)
+		in.prune(time.Hour)
+		in.expectRows(`SELECT name FROM server_values`, `"app_slug"`, `"catchup:7:repo:11"`, `"labels:11"`)
+	})
+}

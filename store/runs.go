@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/reprise-bot/reprise/resume"
@@ -35,7 +36,8 @@ func (r reader) LeasedRuns(ctx context.Context) ([]resume.Run, error) {
 	return many(rows, err, runFrom)
 }
 
-func (tx *Tx) saveRun(ctx context.Context, run resume.Run, wasQueued bool) error {
+// saveRun is given the runs that were open before the decision.
+func (tx *Tx) saveRun(ctx context.Context, run resume.Run, open []resume.Run) error {
 	doc, docErr := encode(run)
 	progress, progressErr := encode(run.Progress)
 	if err := errors.Join(docErr, progressErr); err != nil {
@@ -45,10 +47,20 @@ func (tx *Tx) saveRun(ctx context.Context, run resume.Run, wasQueued bool) error
 		ID: run.ID, TaskID: run.TaskID, BoardID: run.BoardID, Status: string(run.Status), Epoch: run.Epoch,
 		LeaseUntil: millis(run.LeaseUntil), Progress: progress, Doc: doc, CreatedAt: millis(run.CreatedAt),
 	})
-	if err != nil || run.Status != resume.Queued || wasQueued {
+	if err != nil {
 		return err
 	}
-	return tx.dispatch(ctx, run.ID, run.NotBefore)
+	var before resume.Run
+	if i := slices.IndexFunc(open, func(r resume.Run) bool { return r.ID == run.ID }); i >= 0 {
+		before = open[i]
+	}
+	if run.Status == resume.Queued && before.Status != resume.Queued {
+		tx.queued = append(tx.queued, run.ID)
+	}
+	if lapsed := !before.LeaseUntil.IsZero() && !before.LeaseUntil.After(tx.now()); lapsed && run.LeaseUntil.IsZero() {
+		return tx.deleteDeadJob(ctx, run.ID)
+	}
+	return nil
 }
 
 // Renew extends a lease on a locked task's run, and returns the run as it now

@@ -33,7 +33,7 @@ func TestSchemaRefusesASecondLiveRun(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, f *fixture) {
 		second := f.queueRun(f.taskID)
 		second.ID = NewID()
-		if f.Update(f.ctx, func(tx *Tx) error { return tx.saveRun(f.ctx, second, false) }) == nil {
+		if f.Update(f.ctx, func(tx *Tx) error { return tx.saveRun(f.ctx, second, nil) }) == nil {
 			t.Error("a second live run was saved")
 		}
 	})

@@ -120,6 +120,7 @@ type Tx struct {
 
 	jobs    map[river.JobArgs]bool // to insert at the end, once each
 	queues  map[string]bool        // that have new jobs
+	queued  []string               // runs to offer at the end
 	changes map[Change]bool
 
 	lastSeen db.Board // spares a burst of deliveries from one repository its look-ups
@@ -149,6 +150,9 @@ func (s *Store) updateOnce(ctx context.Context, fn func(*Tx) error) error {
 		jobs: map[river.JobArgs]bool{}, queues: map[string]bool{}, changes: map[Change]bool{},
 	}
 	if err := fn(tx); err != nil {
+		return err
+	}
+	if err := tx.offerQueuedRuns(ctx); err != nil {
 		return err
 	}
 	if err := tx.insertJobs(ctx); err != nil {

@@ -119,9 +119,13 @@ func (e *Engine) lookUp(ctx context.Context, board resume.Board, who resume.Acto
 		entry.access = resume.WriteAccess
 	}
 	e.access.put(key, entry)
-	if entry.access != resume.NoAccess && known == "" {
-		// Not every payload says who belongs, so remember it.
-		err = e.store.Update(ctx, func(tx *store.Tx) error { return tx.SetValue(ctx, memo, "yes") })
+	// Not every payload says who belongs, so remember it: as a day, by which it is pruned.
+	var confirmed string
+	if entry.access != resume.NoAccess {
+		confirmed = now.UTC().Format(time.DateOnly)
+	}
+	if confirmed != known {
+		err = e.store.Update(ctx, func(tx *store.Tx) error { return tx.SetValue(ctx, memo, confirmed) })
 	}
 	return entry, err
 }

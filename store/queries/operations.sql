@@ -45,3 +45,18 @@ SELECT EXISTS (SELECT 1 FROM tasks WHERE REPLACE(doc, CAST(@fragment AS TEXT), '
 
 -- name: PruneNode :execrows
 DELETE FROM nodes WHERE name = $1 AND seen_at <= $2;
+
+-- The value is the day on which the person's access was last confirmed.
+-- name: PruneMaintainers :execrows
+DELETE FROM server_values WHERE name LIKE 'maintainer:%' AND value < CAST(@day AS TEXT);
+
+-- The first release kept no day.
+-- name: DateMaintainers :exec
+UPDATE server_values SET value = $1 WHERE name LIKE 'maintainer:%' AND value = 'yes';
+
+-- name: PruneValuesOfRetiredBoards :execrows
+DELETE FROM server_values
+WHERE (server_values.name LIKE 'labels:%' OR server_values.name LIKE 'catchup:%')
+  AND EXISTS (
+    SELECT 1 FROM boards b WHERE b.status IN ('uninstalled', 'deleted')
+      AND (server_values.name = 'labels:' || b.id AND b.status = 'deleted' OR server_values.name LIKE 'catchup:%:repo:' || b.id));

@@ -26,7 +26,25 @@ UPDATE runs SET lease_until = $3, progress = $4 WHERE id = $1 AND epoch = $2 AND
 UPDATE runs SET job_id = $2, due_at = $3 WHERE id = $1;
 
 -- name: DueRuns :many
-SELECT id, job_id FROM runs WHERE status = 'queued' AND due_at <= $1 ORDER BY due_at LIMIT 200;
+SELECT id, job_id FROM runs WHERE status = 'queued' AND job_id <> 0 AND due_at <= $1 ORDER BY due_at LIMIT 200;
+
+-- name: PostponeDueRun :execrows
+UPDATE runs SET due_at = @next WHERE id = @id AND status = 'queued' AND job_id = @job_id AND due_at <= @now;
+
+-- name: BoardsWithWaitingRuns :many
+SELECT DISTINCT board_id FROM runs WHERE status = 'queued' AND job_id = 0 AND due_at <= $1;
+
+-- name: WaitingRuns :many
+SELECT id FROM runs WHERE status = 'queued' AND job_id = 0 AND due_at <= $1 AND board_id = $2 ORDER BY created_at, id LIMIT 200;
+
+-- Those that hold a lease, and older queued ones that are not parked.
+-- name: CountRunsAhead :one
+SELECT CAST(
+    (SELECT COUNT(*) FROM runs l WHERE l.lease_until > 0 AND l.board_id = @board_id)
+  + (SELECT COUNT(*) FROM runs q
+     WHERE q.status = 'queued' AND q.board_id = @board_id AND (q.job_id <> 0 OR q.due_at <= @now)
+       AND (q.created_at < @created_at OR (q.created_at = @created_at AND q.id < @id)))
+AS BIGINT);
 
 -- name: LastLogLine :one
 SELECT CAST(COALESCE(MAX(n), 0) AS BIGINT) FROM run_logs WHERE run_id = $1;

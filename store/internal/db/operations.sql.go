@@ -20,6 +20,16 @@ func (q *Queries) AnyTaskDocHas(ctx context.Context, fragment string) (bool, err
 	return exists, err
 }
 
+const dateMaintainers = `-- name: DateMaintainers :exec
+UPDATE server_values SET value = $1 WHERE name LIKE 'maintainer:%' AND value = 'yes'
+`
+
+// The first release kept no day.
+func (q *Queries) DateMaintainers(ctx context.Context, value string) error {
+	_, err := q.db.ExecContext(ctx, dateMaintainers, value)
+	return err
+}
+
 const deleteServerValue = `-- name: DeleteServerValue :exec
 DELETE FROM server_values WHERE name = $1
 `
@@ -132,6 +142,19 @@ func (q *Queries) PruneLogs(ctx context.Context, arg PruneLogsParams) (int64, er
 	return result.RowsAffected()
 }
 
+const pruneMaintainers = `-- name: PruneMaintainers :execrows
+DELETE FROM server_values WHERE name LIKE 'maintainer:%' AND value < CAST($1 AS TEXT)
+`
+
+// The value is the day on which the person's access was last confirmed.
+func (q *Queries) PruneMaintainers(ctx context.Context, day string) (int64, error) {
+	result, err := q.db.ExecContext(ctx, pruneMaintainers, day)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
 const pruneNode = `-- name: PruneNode :execrows
 DELETE FROM nodes WHERE name = $1 AND seen_at <= $2
 `
@@ -143,6 +166,22 @@ type PruneNodeParams struct {
 
 func (q *Queries) PruneNode(ctx context.Context, arg PruneNodeParams) (int64, error) {
 	result, err := q.db.ExecContext(ctx, pruneNode, arg.Name, arg.SeenAt)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
+const pruneValuesOfRetiredBoards = `-- name: PruneValuesOfRetiredBoards :execrows
+DELETE FROM server_values
+WHERE (server_values.name LIKE 'labels:%' OR server_values.name LIKE 'catchup:%')
+  AND EXISTS (
+    SELECT 1 FROM boards b WHERE b.status IN ('uninstalled', 'deleted')
+      AND (server_values.name = 'labels:' || b.id AND b.status = 'deleted' OR server_values.name LIKE 'catchup:%:repo:' || b.id))
+`
+
+func (q *Queries) PruneValuesOfRetiredBoards(ctx context.Context) (int64, error) {
+	result, err := q.db.ExecContext(ctx, pruneValuesOfRetiredBoards)
 	if err != nil {
 		return 0, err
 	}

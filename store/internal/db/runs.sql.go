@@ -32,6 +32,33 @@ func (q *Queries) AddLogLine(ctx context.Context, arg AddLogLineParams) error {
 	return err
 }
 
+const boardsWithWaitingRuns = `-- name: BoardsWithWaitingRuns :many
+SELECT DISTINCT board_id FROM runs WHERE status = 'queued' AND job_id = 0 AND due_at <= $1
+`
+
+func (q *Queries) BoardsWithWaitingRuns(ctx context.Context, dueAt int64) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, boardsWithWaitingRuns, dueAt)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var board_id string
+		if err := rows.Scan(&board_id); err != nil {
+			return nil, err
+		}
+		items = append(items, board_id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const countLeasedRuns = `-- name: CountLeasedRuns :one
 SELECT COUNT(*) FROM runs WHERE lease_until > 0 AND board_id = $1
 `
@@ -43,8 +70,37 @@ func (q *Queries) CountLeasedRuns(ctx context.Context, boardID string) (int64, e
 	return count, err
 }
 
+const countRunsAhead = `-- name: CountRunsAhead :one
+SELECT CAST(
+    (SELECT COUNT(*) FROM runs l WHERE l.lease_until > 0 AND l.board_id = $1)
+  + (SELECT COUNT(*) FROM runs q
+     WHERE q.status = 'queued' AND q.board_id = $1 AND (q.job_id <> 0 OR q.due_at <= $2)
+       AND (q.created_at < $3 OR (q.created_at = $3 AND q.id < $4)))
+AS BIGINT)
+`
+
+type CountRunsAheadParams struct {
+	BoardID   string
+	Now       int64
+	CreatedAt int64
+	ID        string
+}
+
+// Those that hold a lease, and older queued ones that are not parked.
+func (q *Queries) CountRunsAhead(ctx context.Context, arg CountRunsAheadParams) (int64, error) {
+	row := q.db.QueryRowContext(ctx, countRunsAhead,
+		arg.BoardID,
+		arg.Now,
+		arg.CreatedAt,
+		arg.ID,
+	)
+	var column_1 int64
+	err := row.Scan(&column_1)
+	return column_1, err
+}
+
 const dueRuns = `-- name: DueRuns :many
-SELECT id, job_id FROM runs WHERE status = 'queued' AND due_at <= $1 ORDER BY due_at LIMIT 200
+SELECT id, job_id FROM runs WHERE status = 'queued' AND job_id <> 0 AND due_at <= $1 ORDER BY due_at LIMIT 200
 `
 
 type DueRunsRow struct {
@@ -244,6 +300,30 @@ func (q *Queries) OpenRuns(ctx context.Context, taskID string) ([]Run, error) {
 	return items, nil
 }
 
+const postponeDueRun = `-- name: PostponeDueRun :execrows
+UPDATE runs SET due_at = $1 WHERE id = $2 AND status = 'queued' AND job_id = $3 AND due_at <= $4
+`
+
+type PostponeDueRunParams struct {
+	Next  int64
+	ID    string
+	JobID int64
+	Now   int64
+}
+
+func (q *Queries) PostponeDueRun(ctx context.Context, arg PostponeDueRunParams) (int64, error) {
+	result, err := q.db.ExecContext(ctx, postponeDueRun,
+		arg.Next,
+		arg.ID,
+		arg.JobID,
+		arg.Now,
+	)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
 const renewLease = `-- name: RenewLease :one
 UPDATE runs SET lease_until = $3, progress = $4 WHERE id = $1 AND epoch = $2 AND lease_until > 0 RETURNING id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at
 `
@@ -429,4 +509,36 @@ type TrimLogParams struct {
 func (q *Queries) TrimLog(ctx context.Context, arg TrimLogParams) error {
 	_, err := q.db.ExecContext(ctx, trimLog, arg.RunID, arg.N)
 	return err
+}
+
+const waitingRuns = `-- name: WaitingRuns :many
+SELECT id FROM runs WHERE status = 'queued' AND job_id = 0 AND due_at <= $1 AND board_id = $2 ORDER BY created_at, id LIMIT 200
+`
+
+type WaitingRunsParams struct {
+	DueAt   int64
+	BoardID string
+}
+
+func (q *Queries) WaitingRuns(ctx context.Context, arg WaitingRunsParams) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, waitingRuns, arg.DueAt, arg.BoardID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
