@@ -10,12 +10,12 @@ import (
 	"io"
 	"io/fs"
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/oauth2"
 
 	"github.com/reprise-bot/reprise/e2e/puppet/wire"
 )
@@ -82,8 +82,9 @@ func obey(order wire.Order) wire.Report {
 
 func ask(question *wire.Question) (wire.Report, error) {
 	ctx := context.Background()
+	token := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: os.Getenv("REPRISE_RUN_TOKEN")})
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "puppet"}, nil).Connect(ctx, &mcp.StreamableClientTransport{
-		Endpoint: os.Getenv("REPRISE_MCP_URL"), HTTPClient: &http.Client{Transport: bearer(os.Getenv("REPRISE_RUN_TOKEN"))},
+		Endpoint: os.Getenv("REPRISE_MCP_URL"), HTTPClient: oauth2.NewClient(ctx, token),
 	}, nil)
 	if err != nil {
 		return wire.Report{}, err
@@ -100,12 +101,4 @@ func ask(question *wire.Question) (wire.Report, error) {
 		}
 	}
 	return report, nil
-}
-
-type bearer string
-
-func (token bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+string(token))
-	return http.DefaultTransport.RoundTrip(r)
 }

@@ -70,10 +70,14 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, started func(Sta
 	if a.config.Role != config.RoleRunner {
 		workers.Events = a.engine.ApplyEvents
 		workers.Writes = outbox.New(outbox.Options{
-			Config: a.config, Store: a.store, Engine: a.engine, GitHub: a.github, Redactor: a.redactor, Log: a.log, Polling: a.polling,
+			Settings: outbox.Settings{
+				PublicURL: a.config.PublicURL, WebURL: a.config.GitHub.WebURL, NotifyURL: a.config.NotifyURL, DataDir: a.config.DataDir,
+			},
+			Store: a.store, Engine: a.engine, GitHub: a.github, Redactor: a.redactor, Log: a.log, Polling: a.polling,
 		}).Send
 		loops = append(loops, catchup.New(catchup.Options{
-			Config: a.config, Store: a.store, Engine: a.engine, GitHub: a.github, Log: a.log, Polling: a.polling,
+			LogInterval: a.config.GitHub.CatchUpInterval, PollInterval: a.config.GitHub.PollInterval,
+			Store: a.store, Engine: a.engine, GitHub: a.github, Log: a.log, Polling: a.polling,
 		}).Run)
 	}
 	a.learnAppName(ctx)

@@ -14,7 +14,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/store"
@@ -30,26 +29,28 @@ const (
 
 // Options are the parts that catching up needs. All are required.
 type Options struct {
-	Config  config.Config
 	Store   *store.Store
 	Engine  *engine.Engine
 	GitHub  *github.Client
 	Log     *slog.Logger
 	Polling func() bool // whether events are to come by polling
+
+	LogInterval, PollInterval time.Duration // between rounds; zero for none
 }
 
 // CatchUp reads the delivery log and polls.
 type CatchUp struct {
-	config  config.GitHub
 	store   *store.Store
 	engine  *engine.Engine
 	github  *github.Client
 	log     *slog.Logger
 	polling func() bool
 
+	logInterval, pollInterval time.Duration
+
 	// Used by rounds of the delivery log alone.
 	logWasRead bool
-	stubborn   map[int64]bool // deliveries that have held up a round
+	failedOnce map[int64]bool // deliveries that have held up a round
 
 	// Used by rounds of polling alone.
 	installations map[int64]*installation
@@ -58,16 +59,17 @@ type CatchUp struct {
 // New returns a CatchUp. It starts nothing: see [CatchUp.Run].
 func New(opts Options) *CatchUp {
 	return &CatchUp{
-		config: opts.Config.GitHub, store: opts.Store, engine: opts.Engine, github: opts.GitHub, log: opts.Log, polling: opts.Polling,
-		stubborn: map[int64]bool{}, installations: map[int64]*installation{},
+		store: opts.Store, engine: opts.Engine, github: opts.GitHub, log: opts.Log, polling: opts.Polling,
+		logInterval: opts.LogInterval, pollInterval: opts.PollInterval,
+		failedOnce: map[int64]bool{}, installations: map[int64]*installation{},
 	}
 }
 
 // Run catches up until ctx ends. It idles while there is no App.
 func (c *CatchUp) Run(ctx context.Context) {
 	var loops sync.WaitGroup
-	loops.Go(func() { c.repeat(ctx, "log", c.config.CatchUpInterval, func() bool { return true }, c.readLog) })
-	loops.Go(func() { c.repeat(ctx, "poll", c.config.PollInterval, c.polling, c.poll) })
+	loops.Go(func() { c.repeat(ctx, "log", c.logInterval, func() bool { return true }, c.readLog) })
+	loops.Go(func() { c.repeat(ctx, "poll", c.pollInterval, c.polling, c.poll) })
 	loops.Wait()
 }
 

@@ -80,19 +80,19 @@ func (s *sweep) gatherRemark(ctx context.Context, r remark) error {
 	if ours || r.number <= 0 || !s.covers(r.number) {
 		return nil
 	}
-	h := happening{guid: s.guid(string(r.kind), r.ID) + version(r.UpdatedAt, r.Body), at: r.CreatedAt, rank: commentRank, number: r.number}
+	e := polledEvent{guid: s.guid(string(r.kind), r.ID) + version(r.UpdatedAt, r.Body), at: r.CreatedAt, rank: commentRank, number: r.number}
 	switch r.kind {
 	case resume.IssueComment:
-		h.event, h.payload = "issue_comment", payload{Action: "created", Sender: r.User, Comment: r.raw}
+		e.event, e.payload = "issue_comment", payload{Action: "created", Sender: r.User, Comment: r.raw}
 	case resume.DiffComment:
-		h.event, h.payload = "pull_request_review_comment", payload{Action: "created", Sender: r.User, Comment: r.raw}
+		e.event, e.payload = "pull_request_review_comment", payload{Action: "created", Sender: r.User, Comment: r.raw}
 	default:
-		h.event, h.payload = "pull_request_review", payload{Action: "submitted", Sender: r.User, Review: r.raw}
+		e.event, e.payload = "pull_request_review", payload{Action: "submitted", Sender: r.User, Review: r.raw}
 	}
-	if seen, err := s.store.HasDelivery(ctx, h.guid); err != nil || seen {
+	if seen, err := s.store.HasDelivery(ctx, e.guid); err != nil || seen {
 		return err
 	}
-	if news, err := s.attribute(ctx, r, &h); err != nil || !news {
+	if news, err := s.attribute(ctx, r, &e); err != nil || !news {
 		return err
 	}
 	if _, listed := s.items[r.number]; !listed {
@@ -104,13 +104,13 @@ func (s *sweep) gatherRemark(ctx context.Context, r remark) error {
 		}
 		s.items[r.number] = issue
 	}
-	s.found = append(s.found, h)
+	s.found = append(s.found, e)
 	return nil
 }
 
-// attribute turns the happening into an edit, by its true sender, unless the
+// attribute turns the event into an edit, by its true sender, unless the
 // text is its author's and new to us. An edit by nobody known triggers nothing.
-func (s *sweep) attribute(ctx context.Context, r remark, h *happening) (news bool, err error) {
+func (s *sweep) attribute(ctx context.Context, r remark, e *polledEvent) (news bool, err error) {
 	known, err := s.knownVersion(ctx, r)
 	if err != nil {
 		return false, err
@@ -145,9 +145,9 @@ func (s *sweep) attribute(ctx context.Context, r remark, h *happening) (news boo
 	if known == nil && s.newlyWritten(r, edited, editor) {
 		return true, nil
 	}
-	h.at, h.payload.Action, h.payload.Sender = r.UpdatedAt, "edited", editor
+	e.at, e.payload.Action, e.payload.Sender = r.UpdatedAt, "edited", editor
 	if known != nil {
-		h.payload.Changes.Body.From = &known.Body
+		e.payload.Changes.Body.From = &known.Body
 	}
 	return true, nil
 }

@@ -57,7 +57,7 @@ func (c *CatchUp) readLog(ctx context.Context) error {
 	}
 	// A log that was empty cannot show that it has lost nothing while we were away.
 	away := !c.logWasRead || now.Sub(since) > logRetention
-	if polled := c.polling() && c.config.PollInterval > 0; !reached && !polled && (cursor.Newest != 0 || away) {
+	if polled := c.polling() && c.pollInterval > 0; !reached && !polled && (cursor.Newest != 0 || away) {
 		if cursor.Gap.From.IsZero() {
 			cursor.Gap.From = latest(since, cursor.Began)
 		}
@@ -158,15 +158,15 @@ func (c *CatchUp) takeInMissed(ctx context.Context, deliveries []github.Delivery
 	for _, d := range deliveries {
 		err := c.takeInLogged(ctx, d)
 		if err == nil {
-			delete(c.stubborn, d.ID)
+			delete(c.failedOnce, d.ID)
 			continue
 		}
 		errs = append(errs, err)
 		if _, limited := github.WaitUntil(err); limited || ctx.Err() != nil {
 			break
 		}
-		if !c.stubborn[d.ID] {
-			c.stubborn[d.ID] = true
+		if !c.failedOnce[d.ID] {
+			c.failedOnce[d.ID] = true
 			break
 		}
 	}

@@ -134,7 +134,7 @@ func TestNodesIdleWithoutAnAppAndThenActOnce(t *testing.T) {
 	w.sim.SetWebhookFaults(githubsim.WebhookFaults{Drop: 1})
 	opts := w.opts
 	opts.GitHub = must(github.New(github.Options{APIURL: w.sim.APIURL, WebURL: w.sim.WebURL}))
-	opts.Config.GitHub.CatchUpInterval, opts.Config.GitHub.PollInterval = 20*time.Millisecond, 20*time.Millisecond
+	opts.LogInterval, opts.PollInterval = 20*time.Millisecond, 20*time.Millisecond
 	ctx, stop := context.WithCancel(w.ctx)
 	var nodes sync.WaitGroup
 	defer nodes.Wait()
@@ -161,7 +161,7 @@ func TestNodesIdleWithoutAnAppAndThenActOnce(t *testing.T) {
 
 func TestZeroIntervalsMeanNever(t *testing.T) {
 	w := newWorld(t, true, githubsim.Options{})
-	w.opts.Config.GitHub.CatchUpInterval, w.opts.Config.GitHub.PollInterval = 0, 0
+	w.opts.LogInterval, w.opts.PollInterval = 0, 0
 	New(w.opts).Run(w.ctx)
 	equal(t, "calls", len(w.sim.Requests()), 0)
 }

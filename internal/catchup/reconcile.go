@@ -19,7 +19,7 @@ func (c *CatchUp) reconcile(ctx context.Context, gap span) error {
 			continue
 		}
 		err := c.reconcileBoard(ctx, board, gap)
-		if _, hopeless := github.Permanent(err); hopeless {
+		if _, permanent := github.Permanent(err); permanent {
 			c.log.Error("a board cannot be reconciled with GitHub", "board", board.Name, "error", err)
 		} else {
 			errs = append(errs, err)
@@ -41,7 +41,7 @@ func (c *CatchUp) reconcileBoard(ctx context.Context, board resume.Board, gap sp
 		return err
 	}
 	// The log has the rest, and knows more about it.
-	return s.takeIn(ctx, slices.DeleteFunc(s.timeline(), func(h happening) bool { return h.at.After(gap.To) }))
+	return s.takeIn(ctx, slices.DeleteFunc(s.timeline(), func(e polledEvent) bool { return e.at.After(gap.To) }))
 }
 
 func (c *CatchUp) activeTasks(ctx context.Context, board resume.Board) ([]resume.Task, error) {

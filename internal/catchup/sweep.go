@@ -28,7 +28,7 @@ type sweep struct {
 	listedAny bool
 	items     map[int]github.Issue // as they are now
 	pulls     map[int]github.PullRequest
-	found     []happening
+	found     []polledEvent
 }
 
 func (c *CatchUp) newSweep(board resume.Board, cursor repoCursor) *sweep {
@@ -103,7 +103,7 @@ func (s *sweep) gatherEvents(ctx context.Context) error {
 			continue
 		}
 		s.items[event.Issue.Number] = event.Issue
-		s.found = append(s.found, happening{
+		s.found = append(s.found, polledEvent{
 			guid: s.guid("event", event.ID), at: event.CreatedAt, rank: stateRank, number: event.Issue.Number, event: "issues",
 			payload: payload{Action: event.Event, Sender: event.Actor, Label: event.Label},
 		})
@@ -118,7 +118,7 @@ func (s *sweep) gatherText(ctx context.Context, issue github.Issue) error {
 	if err != nil || ourPull || !s.covers(issue.Number) || task.Title == issue.Title && task.Body == issue.Body {
 		return err
 	}
-	s.found = append(s.found, happening{
+	s.found = append(s.found, polledEvent{
 		guid: s.guid("item", issue.ID) + version(issue.UpdatedAt, issue.Title+"\n"+issue.Body),
 		at:   issue.UpdatedAt, rank: textRank, number: issue.Number, event: "issues", payload: payload{Action: "edited"},
 	})
@@ -144,7 +144,7 @@ func (s *sweep) gatherChecks(ctx context.Context) error {
 		}
 		for _, item := range runs {
 			if run := item.Value; (run.Conclusion == "failure" || run.Conclusion == "timed_out") && !run.CompletedAt.Before(s.cursor.Floor) {
-				s.found = append(s.found, happening{
+				s.found = append(s.found, polledEvent{
 					guid: s.guid("check", run.ID), at: run.CompletedAt, rank: commentRank, event: "check_run",
 					payload: payload{Action: "completed", CheckRun: item.Raw},
 				})

@@ -13,8 +13,8 @@ import (
 	"github.com/reprise-bot/reprise/webhook"
 )
 
-// happening is something that polling has found, as the webhook that would have told of it.
-type happening struct {
+// polledEvent is something that polling has found, as the webhook that would have told of it.
+type polledEvent struct {
 	guid    string // the same in every poll
 	at      time.Time
 	rank    int
@@ -56,15 +56,15 @@ type payload struct {
 }
 
 // timeline returns what was found, oldest first. Lists show an item as it is
-// now, so its labels and state are wound back to what each happening saw.
-func (s *sweep) timeline() []happening {
-	slices.SortStableFunc(s.found, func(a, b happening) int { return cmp.Or(a.at.Compare(b.at), a.rank-b.rank) })
+// now, so its labels and state are wound back to what eace polledEvent saw.
+func (s *sweep) timeline() []polledEvent {
+	slices.SortStableFunc(s.found, func(a, b polledEvent) int { return cmp.Or(a.at.Compare(b.at), a.rank-b.rank) })
 	for i := range slices.Backward(s.found) {
-		h := &s.found[i]
-		item := s.items[h.number]
-		item.UpdatedAt = h.at
-		h.payload.Issue, h.payload.PullRequest = item, item
-		s.items[h.number] = before(item, h.payload)
+		e := &s.found[i]
+		item := s.items[e.number]
+		item.UpdatedAt = e.at
+		e.payload.Issue, e.payload.PullRequest = item, item
+		s.items[e.number] = before(item, e.payload)
 	}
 	return s.found
 }
@@ -84,14 +84,14 @@ func before(item github.Issue, p payload) github.Issue {
 	return item
 }
 
-func (s *sweep) takeIn(ctx context.Context, happenings []happening) error {
-	for _, h := range happenings {
-		if seen, err := s.store.HasDelivery(ctx, h.guid); err != nil {
+func (s *sweep) takeIn(ctx context.Context, events []polledEvent) error {
+	for _, e := range events {
+		if seen, err := s.store.HasDelivery(ctx, e.guid); err != nil {
 			return err
 		} else if seen {
 			continue
 		}
-		delivery, err := s.delivery(ctx, h)
+		delivery, err := s.delivery(ctx, e)
 		if err == nil {
 			_, err = s.engine.Intake(ctx, delivery)
 		}
@@ -102,17 +102,17 @@ func (s *sweep) takeIn(ctx context.Context, happenings []happening) error {
 	return nil
 }
 
-func (s *sweep) delivery(ctx context.Context, h happening) (resume.Delivery, error) {
-	p := h.payload
-	if s.cursor.Opening && !h.at.After(s.cursor.Floor) {
-		return resume.Delivery{GUID: h.guid, Event: h.event, Action: p.Action, Ignored: "it came before the first poll"}, nil
+func (s *sweep) delivery(ctx context.Context, e polledEvent) (resume.Delivery, error) {
+	p := e.payload
+	if s.cursor.Opening && !e.at.After(s.cursor.Floor) {
+		return resume.Delivery{GUID: e.guid, Event: e.event, Action: p.Action, Ignored: "it came before the first poll"}, nil
 	}
 	p.Installation.ID, p.Repository.ID, p.Repository.FullName = s.board.InstallationID, s.board.RepoID, s.board.Name
 	data, err := json.Marshal(p)
 	if err != nil {
 		return resume.Delivery{}, err
 	}
-	delivery, err := webhook.Parse(h.guid, h.event, data)
+	delivery, err := webhook.Parse(e.guid, e.event, data)
 	if a := delivery.Activity; err == nil && a != nil && a.Item.Pull != nil && a.Check == nil {
 		err = s.describePull(ctx, a)
 	}

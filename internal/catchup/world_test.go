@@ -49,7 +49,8 @@ func newWorld(t *testing.T, polling bool, simOpts githubsim.Options) *world {
 	t.Cleanup(func() { check(db.Close()) })
 	client := must(github.New(github.Options{Credentials: w.credentials(), APIURL: w.sim.APIURL, WebURL: w.sim.WebURL}))
 	w.opts = Options{
-		Config: cfg, Store: db, GitHub: client, Log: log, Polling: func() bool { return polling },
+		LogInterval: cfg.GitHub.CatchUpInterval, PollInterval: cfg.GitHub.PollInterval,
+		Store: db, GitHub: client, Log: log, Polling: func() bool { return polling },
 		Engine: engine.New(engine.Options{Store: db, GitHub: client, Config: cfg, DefaultAgent: "claude", Log: log}),
 	}
 	w.restart()

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/oauth2"
 )
 
 const (
@@ -60,8 +60,9 @@ func Agent(ctx context.Context, prompt io.Reader, out io.Writer) error {
 }
 
 func ask(ctx context.Context) error {
+	token := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: os.Getenv("REPRISE_RUN_TOKEN")})
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "demo"}, nil).Connect(ctx, &mcp.StreamableClientTransport{
-		Endpoint: os.Getenv("REPRISE_MCP_URL"), HTTPClient: &http.Client{Transport: bearer(os.Getenv("REPRISE_RUN_TOKEN"))},
+		Endpoint: os.Getenv("REPRISE_MCP_URL"), HTTPClient: oauth2.NewClient(ctx, token),
 	}, nil)
 	if err != nil {
 		return fmt.Errorf("reaching the question tool: %w", err)
@@ -72,12 +73,4 @@ func ask(ctx context.Context) error {
 		{Label: "Server sessions", Description: "easy to revoke, but needs a table"},
 	}}})
 	return err
-}
-
-type bearer string
-
-func (token bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+string(token))
-	return http.DefaultTransport.RoundTrip(r)
 }

@@ -154,7 +154,7 @@ func threadOf(task resume.Task, t resume.Thread) github.Thread {
 func (o *Outbox) react(ctx context.Context, view thread.View, w resume.Write) error {
 	id, err := strconv.ParseInt(w.Subject, 10, 64)
 	if err != nil {
-		return hopeless("%q is not the id of a comment on GitHub", w.Subject)
+		return giveUp("%q is not the id of a comment on GitHub", w.Subject)
 	}
 	kind := github.IssueComment
 	if w.On == resume.DiffComment {

@@ -26,10 +26,10 @@ const (
 // notify posts to the operator's webhook. A receiver cannot be asked what it
 // has, so a notice may arrive twice.
 func (o *Outbox) notify(ctx context.Context, view thread.View, out *store.Outgoing) error {
-	if o.config.NotifyURL == "" {
+	if o.settings.NotifyURL == "" {
 		return nil
 	}
-	err := postNotice(ctx, o.config.NotifyURL, view.Notice(out.Write), view.Now)
+	err := postNotice(ctx, o.settings.NotifyURL, view.Notice(out.Write), view.Now)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		err = failed.Err // without the address, which is a secret
 	}
@@ -37,7 +37,7 @@ func (o *Outbox) notify(ctx context.Context, view thread.View, out *store.Outgoi
 	case err == nil:
 		return nil
 	case out.Failures >= maxNoticeFailures:
-		return hopeless("posting to notify_url has failed %d times: %v", out.Failures, err)
+		return giveUp("posting to notify_url has failed %d times: %v", out.Failures, err)
 	default:
 		return fmt.Errorf("posting to notify_url: %w", err)
 	}
@@ -76,6 +76,6 @@ func postNotice(ctx context.Context, address, text string, now time.Time) error 
 	case status == http.StatusTooManyRequests, status == http.StatusRequestTimeout, status >= http.StatusInternalServerError:
 		return errors.New(answer)
 	default:
-		return hopeless("%s", answer)
+		return giveUp("%s", answer)
 	}
 }

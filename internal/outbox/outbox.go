@@ -14,7 +14,6 @@ import (
 
 	"golang.org/x/sync/singleflight"
 
-	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/redact"
@@ -33,9 +32,16 @@ const (
 	maxBackoff   = time.Minute
 )
 
+// Settings are those of the server's that bear on writes.
+type Settings struct {
+	PublicURL, WebURL string // for links to the dashboard and to GitHub
+	NotifyURL         string
+	DataDir           string // kept out of what is posted
+}
+
 // Options are an outbox's parts. All are required.
 type Options struct {
-	Config   config.Config
+	Settings Settings
 	Store    *store.Store
 	Engine   *engine.Engine
 	GitHub   *github.Client
@@ -46,7 +52,7 @@ type Options struct {
 
 // Outbox is safe for concurrent use.
 type Outbox struct {
-	config   config.Config
+	settings Settings
 	store    *store.Store
 	engine   *engine.Engine
 	github   *github.Client
@@ -60,7 +66,7 @@ type Outbox struct {
 // New returns an outbox.
 func New(opts Options) *Outbox {
 	return &Outbox{
-		config: opts.Config, store: opts.Store, engine: opts.Engine, github: opts.GitHub,
+		settings: opts.Settings, store: opts.Store, engine: opts.Engine, github: opts.GitHub,
 		redactor: opts.Redactor, log: opts.Log, polling: opts.Polling,
 	}
 }
@@ -105,7 +111,7 @@ func (o *Outbox) carryOut(ctx context.Context, out *store.Outgoing) error {
 	case resume.WriteNotice:
 		return o.notify(ctx, view, out)
 	default:
-		return hopeless("there is no write of kind %q", out.Kind)
+		return giveUp("there is no write of kind %q", out.Kind)
 	}
 }
 
@@ -120,12 +126,12 @@ func (o *Outbox) view(ctx context.Context, taskID string) (thread.View, error) {
 	}
 	return thread.View{
 		Board: board, Task: task, Names: o.engine.Names(), Now: o.store.Now(), Polling: o.polling(),
-		PublicURL: o.config.PublicURL, WebURL: o.config.GitHub.WebURL, DataDir: o.config.DataDir, Redactor: o.redactor,
+		PublicURL: o.settings.PublicURL, WebURL: o.settings.WebURL, DataDir: o.settings.DataDir, Redactor: o.redactor,
 	}, nil
 }
 
-// hopeless returns an error on which the write is given up.
-func hopeless(format string, args ...any) error {
+// giveUp returns an error on which the write is given up.
+func giveUp(format string, args ...any) error {
 	return &github.PermanentError{Cause: github.Refused, Reason: fmt.Sprintf(format, args...)}
 }
 

@@ -104,7 +104,7 @@ func TestNotices(t *testing.T) {
 	w.command("block", "Unheard")
 	w.send()
 
-	w.Config.NotifyURL = receiver.URL + "/hush"
+	w.Settings.NotifyURL = receiver.URL + "/hush"
 	w.command("block", "<!here> "+secret+"?")
 	for range 3 {
 		w.sendAfter(time.Minute)

@@ -53,13 +53,14 @@ func newWorld(t *testing.T, tune ...func(*github.Options)) *world {
 	for _, change := range tune {
 		change(&opts)
 	}
-	w.Config = config.Default()
-	w.Config.BoardDefaults.Mode = resume.Auto
+	cfg := config.Default()
+	w.Settings = outbox.Settings{WebURL: cfg.GitHub.WebURL}
+	cfg.BoardDefaults.Mode = resume.Auto
 	w.GitHub, w.Redactor, w.Polling = must(github.New(opts)), redact.New(secret), func() bool { return false }
 	w.Log = slog.New(slog.NewTextHandler(&w.log, nil))
-	w.Store = must(store.Open(w.ctx, store.Options{DataDir: t.TempDir(), Defaults: w.Config.BoardSettings(), Now: now}))
+	w.Store = must(store.Open(w.ctx, store.Options{DataDir: t.TempDir(), Defaults: cfg.BoardSettings(), Now: now}))
 	t.Cleanup(func() { check(w.Store.Close()) })
-	w.Engine = engine.New(engine.Options{Store: w.Store, GitHub: w.GitHub, Config: w.Config, DefaultAgent: "claude", Log: w.Log})
+	w.Engine = engine.New(engine.Options{Store: w.Store, GitHub: w.GitHub, Config: cfg, DefaultAgent: "claude", Log: w.Log})
 
 	w.repo = must(w.sim.AddRepo("acme/app", githubsim.Files{"README.md": "# App\n"}))
 	w.alice = w.repo.AddMember("alice", githubsim.Write)
