@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	boardsetting "github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -60,21 +61,9 @@ type Labels struct {
 	Start     string `koanf:"start" as:"label"`
 }
 
-// BoardDefaults is [resume.Settings] as the file spells it.
-type BoardDefaults struct {
-	Mode             resume.Mode   `koanf:"resume_mode" oneof:"manual command auto"`
-	FollowUp         bool          `koanf:"follow_up"`
-	Agent            string        `koanf:"agent" as:"agent"`
-	Process          string        `koanf:"process" as:"name"`
-	BranchPrefix     string        `koanf:"branch_prefix" as:"prefix"`
-	BudgetUSD        float64       `koanf:"budget_usd"`
-	BudgetTokens     int64         `koanf:"budget_tokens"`
-	DailyUSD         float64       `koanf:"daily_usd"`
-	DailyTokens      int64         `koanf:"daily_tokens"`
-	MaxLiveRuns      int           `koanf:"max_live_runs"`
-	QuestionExpiry   time.Duration `koanf:"question_expiry"`
-	IncludeStrangers bool          `koanf:"include_strangers"`
-}
+// BoardDefaults is what a board has until it is given its own. Its keys come
+// from the table of board settings, not from tags.
+type BoardDefaults resume.Settings
 
 // Limits is [resume.Limits] as the file spells it.
 type Limits struct {
@@ -147,7 +136,7 @@ func Default() Config {
 			Review:    names.ReviewLabel,
 			Start:     names.StartLabel,
 		},
-		BoardDefaults: BoardDefaults{Mode: resume.OnCommand, BranchPrefix: "agent", BudgetUSD: 10, BudgetTokens: 20_000_000},
+		BoardDefaults: BoardDefaults(boardsetting.Defaults()),
 		Limits:        Limits{MaxBudgetUSD: 100, AutoResumesPerHour: 20},
 		GitHub: GitHub{
 			APIURL:          "https://api.github.com/",

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	boardsetting "github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -190,4 +191,11 @@ func TestErrorsDoNotRepeatSecrets(t *testing.T) {
 			t.Errorf("%s gave %v", entry, err)
 		}
 	}
+}
+
+func TestBoardSettingWithoutAField(t *testing.T) {
+	equal(t, boardsetting.PushCheckpoints.Of(mustLoad(t, "board_defaults: {follow_up: true}").BoardSettings()), true)
+	off := mustLoad(t, "board_defaults: {Push-Checkpoints: No}").BoardSettings()
+	equal(t, off, Default().BoardSettings().With(boardsetting.PushCheckpoints.Layer(false)))
+	equal(t, mustLoad(t, "board_defaults: {push_checkpoints: false}", "REPRISE_BOARD_DEFAULTS_PUSH_CHECKPOINTS=true").BoardDefaults, Default().BoardDefaults)
 }

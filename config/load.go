@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-viper/mapstructure/v2"
 	"github.com/knadh/koanf/providers/confmap"
 	"github.com/knadh/koanf/v2"
 )
@@ -83,7 +84,11 @@ func merge(target any, layers ...tree) error {
 			return fmt.Errorf("merging settings: %w", err)
 		}
 	}
-	if err := k.Unmarshal("", target); err != nil {
+	decoding := koanf.UnmarshalConf{DecoderConfig: &mapstructure.DecoderConfig{
+		DecodeHook:       mapstructure.ComposeDecodeHookFunc(decodeBoardDefaults, mapstructure.TextUnmarshallerHookFunc()),
+		WeaklyTypedInput: true,
+	}}
+	if err := k.UnmarshalWithConf("", target, decoding); err != nil {
 		return fmt.Errorf("decoding settings: %w", err)
 	}
 	return nil

@@ -30,6 +30,9 @@ type setting struct {
 func (s setting) key() string { return strings.Join(s.path, ".") }
 
 func (s schema) fields() []setting {
+	if s.typ == reflect.TypeFor[BoardDefaults]() {
+		return boardFields()
+	}
 	var fields []setting
 	for field := range s.typ.Fields() {
 		if name := field.Tag.Get("koanf"); name != "-" {

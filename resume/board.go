@@ -1,6 +1,8 @@
 package resume
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 	"time"
@@ -77,6 +79,11 @@ type Settings struct {
 	MaxLiveRuns      int
 	QuestionExpiry   time.Duration
 	IncludeStrangers bool // whether prompts carry comments by people without write access
+
+	// Extra holds the settings that have no field, as a JSON object by their keys
+	// in the settings file. One that it lacks has its default. Being text, it keeps
+	// Settings comparable when a setting is a list.
+	Extra string
 }
 
 // Overrides are the settings that a board was given; nil leaves the default.
@@ -93,13 +100,16 @@ type Overrides struct {
 	MaxLiveRuns      *int           `json:"max_live_runs,omitempty"`
 	QuestionExpiry   *time.Duration `json:"question_expiry_ns,omitempty"`
 	IncludeStrangers *bool          `json:"include_strangers,omitempty"`
+	Extra            string         `json:"extra,omitempty"` // as in [Settings]
 }
 
 // With returns s with the given overrides applied.
 func (s Settings) With(o Overrides) Settings {
 	override(&s.Mode, o.Mode)
 	override(&s.FollowUp, o.FollowUp)
-	override(&s.Agent, o.Agent)
+	if o.Agent != nil && *o.Agent != "" { // naming no agent asks for the default one
+		s.Agent = *o.Agent
+	}
 	override(&s.Process, o.Process)
 	override(&s.BranchPrefix, o.BranchPrefix)
 	override(&s.BudgetUSD, o.BudgetUSD)
@@ -109,7 +119,20 @@ func (s Settings) With(o Overrides) Settings {
 	override(&s.MaxLiveRuns, o.MaxLiveRuns)
 	override(&s.QuestionExpiry, o.QuestionExpiry)
 	override(&s.IncludeStrangers, o.IncludeStrangers)
+	s.Extra = overrideExtra(s.Extra, o.Extra)
 	return s
+}
+
+func overrideExtra(below, top string) string {
+	if below == "" || top == "" {
+		return cmp.Or(top, below)
+	}
+	var all map[string]json.RawMessage
+	if json.Unmarshal([]byte(below), &all) != nil || json.Unmarshal([]byte(top), &all) != nil {
+		return top
+	}
+	merged, _ := json.Marshal(all) // it was JSON just now
+	return string(merged)
 }
 
 func override[T any](setting, own *T) {

@@ -17,6 +17,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/api"
 	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/githubsim"
+	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -49,7 +50,11 @@ func TestDocumentHasExactlyTheFields(t *testing.T) {
 	check := func(name string, typ reflect.Type) {
 		var fields, documented []string
 		for _, field := range reflect.VisibleFields(typ) {
-			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" {
+			if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name == "-" {
+				for _, e := range setting.All() {
+					fields = append(fields, e.JSONName())
+				}
+			} else if name != "" {
 				fields = append(fields, name)
 			}
 		}
@@ -63,9 +68,8 @@ func TestDocumentHasExactlyTheFields(t *testing.T) {
 			t.Errorf("%s (-documented +sent):\n%s", typ, diff)
 		}
 	}
-	check("Settings", reflect.TypeFor[wire.BoardUpdate]())
 	for _, value := range []any{
-		wire.Problem{}, wire.Board{}, wire.NewBoard{}, wire.Task{}, wire.TaskDetail{}, wire.NewTask{}, wire.Reference{}, wire.Session{}, wire.Link{},
+		wire.Problem{}, wire.Board{}, wire.BoardUpdate{}, wire.NewBoard{}, wire.Task{}, wire.TaskDetail{}, wire.NewTask{}, wire.Reference{}, wire.Session{}, wire.Link{},
 		wire.ResumeCommand{}, wire.Process{}, wire.Usage{}, wire.Comment{}, wire.NewComment{}, wire.Command{}, wire.Result{}, wire.Run{}, wire.LogLine{},
 		wire.Question{}, wire.Option{}, wire.Response{}, wire.Notification{}, wire.Why{}, wire.Delivery{}, wire.WaitingEvent{}, wire.TroubledWrite{},
 		resume.HistoryEntry{}, resume.Change{}, resume.Metadata{},

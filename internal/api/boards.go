@@ -13,14 +13,16 @@ import (
 	"unicode/utf8"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
+	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
 func boardJSON(b resume.Board) wire.Board {
+	own := slices.DeleteFunc(setting.All(), func(e *setting.Entry) bool { return e.Given(b.Own) == nil })
 	return wire.Board{
 		ID: b.ID, Name: b.Name, Local: b.Local(), Status: b.Status, Prefix: b.Prefix, Repo: withoutCredentials(b.Remote),
-		Settings: settingsJSON(b.Settings), CreatedAt: b.CreatedAt,
+		Settings: b.Settings, Own: convert(own, (*setting.Entry).JSONName), CreatedAt: b.CreatedAt,
 	}
 }
 

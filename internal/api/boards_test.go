@@ -3,9 +3,13 @@ package api_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/githubsim"
+	"github.com/reprise-bot/reprise/internal/setting"
+	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store"
 )
 
 func TestLocalBoardsGetUniquePrefixes(t *testing.T) {
@@ -33,23 +37,26 @@ func TestLocalBoardsGetUniquePrefixes(t *testing.T) {
 func TestSettingsChangeWholeOrNotAtAll(t *testing.T) {
 	w := newWorld(t, setup{})
 	path := "/api/projects/" + w.board("notes").ID
-	want := wire.Settings{
+	want := resume.Settings{
 		Mode: "auto", FollowUp: true, Agent: "claude", Process: "careful", BranchPrefix: "bots/work", BudgetUSD: 2.5, BudgetTokens: 1,
-		DailyUSD: 2, DailyTokens: 3, MaxLiveRuns: 4, ExpirySeconds: 5, IncludeStrangers: true,
-	}
-	typed := want
-	typed.Mode, typed.Agent, typed.Process, typed.BranchPrefix = " AUTO ", " Claude-Code", "Careful ", "bots/work/"
-	equal(t, "settings", read[wire.Board](w, 200, "PATCH "+path, asJSON(typed)).Settings, want)
+		DailyUSD: 2, DailyTokens: 3, MaxLiveRuns: 4, QuestionExpiry: 5 * time.Second, IncludeStrangers: true,
+	}.With(setting.PushCheckpoints.Layer(false))
+	equal(t, "settings", read[wire.Board](w, 200, "PATCH "+path, `{
+		"resume_mode": " AUTO ", "follow_up": true, "agent": " Claude-Code", "process": "Careful ", "branch_prefix": "bots/work/",
+		"budget_usd": 2.5, "budget_tokens": 1, "daily_usd": 2, "daily_tokens": 3, "max_live_runs": 4, "question_expiry_seconds": 5,
+		"Include_Strangers": true, "push_checkpoints": false}`).Settings, want)
 
 	for field, detail := range map[string]string{
 		`"resume_mode":"sometimes"`: "manual, command and auto", `"agent":"hal"`: "claude, codex", `"process":"a b"`: "name",
 		`"branch_prefix":"a..b"`: "branch prefix", `"branch_prefix":"-x"`: "branch prefix", `"budget_usd":101`: "$100.00", `"budget_usd":0`: "$100.00",
 		`"daily_tokens":-1`: "negative", `"question_expiry_seconds":9223372036854775807`: "ten years",
 		`"branch_prefix":"` + strings.Repeat("a", 101) + `"`: "100 bytes",
+		`"max_live_runs":1.5`:                                "Runs at once: it cannot be a JSON number", `"question_expiry":5`: "unknown field",
+		`"reset":["colour"]`: "no setting", `"reset":["follow_up"]`: "both",
 	} {
 		w.refused(400, "PATCH "+path, `{"follow_up":false,`+field+`}`, detail)
 	}
-	w.expect(200, "PATCH "+path, `{"agent":"","branch_prefix":""}`)
+	w.expect(200, "PATCH "+path, `{"agent":"","branch_prefix":"","process":null}`)
 	want.Agent, want.BranchPrefix = "", ""
 	equal(t, "settings", get[wire.Board](w, path).Settings, want)
 }
@@ -64,4 +71,41 @@ func TestOnlyTheOperatorLiftsACap(t *testing.T) {
 	admin.expect(200, patch, `{"budget_tokens":20000000}`)
 	w.expect(200, patch, `{"budget_tokens":30000000}`)
 	admin.expect(200, patch, `{"budget_tokens":30000000,"follow_up":true}`)
+}
+
+func TestACapOnOneBoardIsTheOperatorsToo(t *testing.T) {
+	w := newWorld(t, setup{github: true})
+	repo, boardID := w.repo("acme/app")
+	admin, patch := w.member(repo, "alice", githubsim.Admin), "PATCH /api/projects/"+boardID
+	// Nobody noted who gave the board this cap, as in the first release.
+	w.update(func(tx *store.Tx) error {
+		return tx.ChangeBoard(w.Context(), boardID, func(own *resume.Overrides) { own.DailyTokens = new(int64(4)) })
+	})
+	admin.expect(200, patch, `{"max_live_runs":9}`)
+	admin.expect(200, patch, `{"max_live_runs":0}`) // their own
+	w.expect(200, patch, `{"daily_usd":4,"max_live_runs":4,"budget_tokens":4}`)
+	for _, name := range []string{"daily_usd", "daily_tokens", "max_live_runs", "budget_tokens"} {
+		admin.expect(200, patch, `{"`+name+`":2}`)
+		for _, body := range []string{`{"` + name + `":0}`, `{"` + name + `":5}`, `{"reset":["` + name + `"]}`} {
+			equal(t, body, read[wire.Problem](admin, 403, patch, body).Field, name)
+		}
+		admin.expect(200, patch, `{"`+name+`":4}`)
+	}
+	admin.refused(403, patch, `{"daily_usd":0}`, "“Dollars a day” above $4.00")
+	w.expect(200, patch, `{"reset":["daily_usd"]}`)
+	admin.expect(200, patch, `{"daily_usd":50}`)
+}
+
+func TestASettingGoesBackToFollowingItsDefault(t *testing.T) {
+	w := newWorld(t, setup{})
+	patch := "PATCH /api/projects/" + w.board("notes").ID
+	w.update(func(tx *store.Tx) error { return tx.SetBoardDefaults(w.Context(), setting.Agent.Layer("codex")) })
+	defaults := read[wire.Board](w, 200, patch, `{}`).Settings
+
+	board := read[wire.Board](w, 200, patch, `{"agent":"gemini","budget_usd":10,"push_checkpoints":false}`)
+	equal(t, "its own", strings.Join(board.Own, " "), "agent push_checkpoints budget_usd")
+	board = read[wire.Board](w, 200, patch, `{"agent":"","reset":["budget_usd","push_checkpoints"]}`)
+	equal(t, "its own", len(board.Own), 0)
+	equal(t, "settings", board.Settings, defaults)
+	equal(t, "agent", board.Settings.Agent, "codex")
 }

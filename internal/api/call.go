@@ -45,6 +45,9 @@ func (c *call) readUpTo(limit int64, into any) error {
 			return nil
 		}
 	}
+	if problem, ok := errors.AsType[*wire.Problem](err); ok {
+		return problem
+	}
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return problemf(http.StatusRequestEntityTooLarge, "The body is larger than %d bytes.", limit)
 	}

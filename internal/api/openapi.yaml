@@ -42,11 +42,11 @@ paths:
     patch:
       operationId: updateProject
       summary: Change some of a board's settings
-      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/Settings"}}}}
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/BoardUpdate"}}}}
       responses:
         "200": {$ref: "#/components/responses/Board"}
         "400": {description: A value is not valid. Nothing was changed., content: *problem}
-        "403": {description: The caller is no admin., content: *problem}
+        "403": {description: "The caller is no admin, or would lift a cap that the operator set.", content: *problem}
         "404": {description: No such board., content: *problem}
         default: {$ref: "#/components/responses/Problem"}
   /api/projects/{board}/tasks:
@@ -406,21 +406,31 @@ components:
         title: {type: string}
         status: {type: integer}
         detail: {type: string, description: What went wrong and what to do.}
+        field: {type: string, description: The setting at fault.}
     Settings:
       type: object
       properties:
-        resume_mode: {$ref: "#/components/schemas/Mode"}
-        follow_up: {type: boolean}
-        agent: {type: string, description: Empty for the server's default.}
-        process: {type: string, description: Empty for one agent without stages.}
-        branch_prefix: {type: string}
-        budget_usd: {type: number, description: For each task. In all limits 0 is none.}
-        budget_tokens: {type: integer}
-        daily_usd: {type: number}
-        daily_tokens: {type: integer}
-        max_live_runs: {type: integer}
-        question_expiry_seconds: {type: integer}
-        include_strangers: {type: boolean}
+        # Made from internal/setting by go test ./internal/setting -update
+        resume_mode: {type: string, enum: [manual, command, auto], description: "What resumes a waiting task: nothing (manual), an explicit request (command), or also a mention (auto)."}
+        follow_up: {type: boolean, description: "In auto mode, a mention also starts a new task or continues one in review, and the agent takes up requested changes and failed checks."}
+        include_strangers: {type: boolean, description: "Prompts also carry comments by people without write access. They can never start a run, but their words could mislead one."}
+        agent: {type: string, description: "The agent for new tasks. If empty: the server's default."}
+        process: {type: string, description: "The stages that new tasks go through. If empty: no stages."}
+        branch_prefix: {type: string, description: "Starts the names of new tasks' branches. If empty: none."}
+        question_expiry_seconds: {type: integer, description: "How long a question waits for its answer. If 0: never."}
+        push_checkpoints: {type: boolean, description: "Unfinished work is pushed to the task's branch. Without this, that branch is never pushed, and bot restore asks the server."}
+        budget_usd: {type: number, description: "What one task may spend. If 0: no limit."}
+        daily_usd: {type: number, description: "What the board may spend in a day. If 0: no limit."}
+        budget_tokens: {type: integer, description: "Tokens without a price that one task may use. If 0: no limit."}
+        daily_tokens: {type: integer, description: "Tokens without a price that the board may use in a day. If 0: no limit."}
+        max_live_runs: {type: integer, description: "How many runs the board may have at once. If 0: no limit."}
+        # End of what is made from internal/setting
+    BoardUpdate:
+      allOf:
+        - $ref: "#/components/schemas/Settings"
+        - type: object
+          properties:
+            reset: {type: array, items: {type: string}, description: The settings that are to follow their defaults again.}
     Board:
       allOf:
         - $ref: "#/components/schemas/Settings"
@@ -433,6 +443,7 @@ components:
             status: {type: string, enum: [active, archived, suspended, uninstalled, deleted]}
             prefix: {type: string, description: Of a local board's task names.}
             repo: {type: string, description: A local board's git repository.}
+            own_settings: {type: array, items: {type: string}, description: The settings that do not follow their defaults.}
             created_at: {type: string, format: date-time}
     NewBoard:
       type: object

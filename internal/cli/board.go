@@ -1,18 +1,16 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
+	"github.com/reprise-bot/reprise/internal/setting"
 )
 
 func (e *env) boardCommand() *cobra.Command {
@@ -85,7 +83,7 @@ func (e *env) boardListCommand() *cobra.Command {
 				}
 				s.row("BOARD", "RESUME MODE", "STATUS", "PREFIX")
 				for _, board := range boards {
-					s.row(board.Name, string(board.Mode), string(board.Status), orDash(board.Prefix))
+					s.row(board.Name, string(board.Settings.Mode), string(board.Status), orDash(board.Prefix))
 				}
 			})
 		}),
@@ -116,24 +114,8 @@ func (e *env) printBoard(b wire.Board) error {
 		s.field("Status", string(b.Status))
 		s.field("Task prefix", b.Prefix)
 		s.field("Repository", b.Repo)
-		s.field("Resume mode", string(b.Mode))
-		s.field("Follow-up", strconv.FormatBool(b.FollowUp))
-		s.field("Agent", cmp.Or(b.Agent, "the server's default"))
-		s.field("Process", cmp.Or(b.Process, "none"))
-		s.field("Branch prefix", cmp.Or(b.BranchPrefix, "none"))
-		s.field("Budget per task", limit("$%.2f", b.BudgetUSD))
-		s.field("Unpriced tokens per task", limit("%d", b.BudgetTokens))
-		s.field("Budget per day", limit("$%.2f", b.DailyUSD))
-		s.field("Unpriced tokens per day", limit("%d", b.DailyTokens))
-		s.field("Runs at once", limit("%d", b.MaxLiveRuns))
-		s.field("Question expiry", limit("%v", time.Duration(b.ExpirySeconds)*time.Second))
-		s.field("Strangers' comments in prompts", strconv.FormatBool(b.IncludeStrangers))
+		for _, entry := range setting.All() {
+			s.field(entry.Label, entry.Show(entry.Value(b.Settings)))
+		}
 	})
-}
-
-func limit[T comparable](format string, value T) string {
-	if value == *new(T) {
-		return "no limit"
-	}
-	return fmt.Sprintf(format, value)
 }

@@ -161,26 +161,3 @@ func taskNumber(search string) int {
 	}
 	return number
 }
-
-type settingsView struct {
-	Board             resume.Board
-	Agents, Processes []string
-}
-
-func (s *server) boardSettings(v *visit) error {
-	board, access, err := s.openBoard(v, v.id())
-	if err != nil {
-		return err
-	}
-	if access != resume.AdminAccess {
-		return &problem{http.StatusForbidden, "Settings need admin access", "Ask an admin of " + board.Name + " to change them."}
-	}
-	view := settingsView{Board: board, Agents: s.Config.AgentNames()}
-	if own := board.Settings.Agent; own != "" && !slices.Contains(view.Agents, own) {
-		view.Agents = append(view.Agents, own)
-	}
-	for _, template := range s.Config.Templates() {
-		view.Processes = append(view.Processes, template.Name)
-	}
-	return s.show(v, page{Template: "settings", Title: "Settings of " + board.Name, Section: "boards", Events: link("/events", "board", board.ID), View: view})
-}

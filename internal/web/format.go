@@ -27,7 +27,6 @@ func (s *server) functions() template.FuncMap {
 		"ago":                  func(t time.Time) string { return ago(s.Store.Now().Sub(t)) },
 		"elapsed":              func(run resume.Run) string { return elapsed(run, s.Store.Now()) },
 		"github":               func(board resume.Board) string { return s.Config.GitHub.WebURL + board.Name },
-		"limit":                limit,
 		"offset":               offset,
 		"count":                count,
 		"dollars":              dollars,
@@ -96,14 +95,6 @@ func dollars(usd float64) string {
 		return "<$0.01"
 	}
 	return fmt.Sprintf("$%.2f", usd)
-}
-
-// limit is a number for a form, where no limit is an empty field.
-func limit(n float64) string {
-	if n == 0 {
-		return ""
-	}
-	return strconv.FormatFloat(n, 'f', -1, 64)
 }
 
 func tokens(n int64) string {

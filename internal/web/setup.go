@@ -14,6 +14,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -49,7 +50,7 @@ type setupView struct {
 
 	App           github.App
 	Installations []github.Installation
-	Defaults      resume.Settings
+	Defaults      []settingField
 }
 
 // Steps names the steps, in order.
@@ -81,9 +82,11 @@ func (s *server) setup(v *visit) (err error) {
 	}
 	if len(view.Installations) > 0 {
 		view.Step = 3
-		if view.Defaults, err = s.proposedDefaults(ctx); err != nil {
+		defaults, err := s.proposedDefaults(ctx)
+		if err != nil {
 			return err
 		}
+		view.Defaults = []settingField{s.settingField(setting.Mode.Entry, defaults), s.settingField(setting.FollowUp.Entry, defaults)}
 	}
 	return s.showSetup(v, http.StatusOK, view)
 }

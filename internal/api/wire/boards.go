@@ -8,14 +8,15 @@ import (
 
 // Board is a repository or a local board, with the settings in force on it.
 type Board struct {
-	ID     string             `json:"id"`
-	Name   string             `json:"name"`
-	Local  bool               `json:"local"`
-	Status resume.BoardStatus `json:"status"`
-	Prefix string             `json:"prefix"` // of a local board's task names
-	Repo   string             `json:"repo"`   // a local board's git repository
-	Settings
-	CreatedAt time.Time `json:"created_at"`
+	ID        string             `json:"id"`
+	Name      string             `json:"name"`
+	Local     bool               `json:"local"`
+	Status    resume.BoardStatus `json:"status"`
+	Prefix    string             `json:"prefix"` // of a local board's task names
+	Repo      string             `json:"repo"`   // a local board's git repository
+	CreatedAt time.Time          `json:"created_at"`
+	Own       []string           `json:"own_settings"` // those that do not follow their defaults
+	Settings  resume.Settings    `json:"-"`            // in JSON, each is a member beside the fields
 }
 
 // NewBoard asks for a local board.

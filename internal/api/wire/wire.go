@@ -1,5 +1,5 @@
 // Package wire holds the JSON forms and the limits of the HTTP API, which its
-// server and its callers share. Of our packages it imports only resume.
+// server and its callers share. It imports nothing of the server.
 package wire
 
 import (
@@ -15,6 +15,7 @@ type Problem struct {
 	Title  string `json:"title"`
 	Status int    `json:"status"`
 	Detail string `json:"detail"`
+	Field  string `json:"field,omitempty"` // the setting at fault
 }
 
 // NewProblem returns the problem with this HTTP status.

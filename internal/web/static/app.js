@@ -142,11 +142,17 @@ function isChanged(field) {
   return field.value !== field.defaultValue;
 }
 
+/**
+ * Rounds to a whole number, but never to the 0 that means no limit.
+ * @param {number} amount
+ */
+const scaled = (amount) => Math.round(amount) || Math.sign(amount);
+
 /** @param {Field} field */
 function valueOf(field) {
   if (field instanceof HTMLInputElement && field.type === "checkbox") return field.checked;
   if (field.type !== "number") return field.value;
-  return field.dataset.scale ? Math.ceil(Number(field.value) * Number(field.dataset.scale)) : Number(field.value);
+  return field.dataset.scale ? scaled(Number(field.value) * Number(field.dataset.scale)) : Number(field.value);
 }
 
 /**
