@@ -7,7 +7,8 @@ import (
 )
 
 // NeedsDecision reports whether [Decide] could do anything with the activity.
-// Most comments need only be stored. newTask says that the activity made its task.
+// Most comments need only be stored. newTask says that the activity made its
+// task: an older one hears of its item's state and labels by events of their own.
 func (a Activity) NeedsDecision(n Names, newTask bool) bool {
 	if newTask && (a.Item.Closed || a.Item.hasLabel(n.NeedInputLabel)) {
 		return true
@@ -71,7 +72,7 @@ func (a Activity) apply(d *decider) {
 	case Commented, CommentEdited:
 		d.onComment(a)
 	case CommentDeleted:
-		if q := d.Question; q != nil && markedKey(a.Comment.Body) == questionWrite(*q).Key {
+		if q := d.Question; q != nil && a.Comment.Ours() && markedKey(a.Comment.Body) == questionWrite(*q).Key {
 			d.repairQuestion()
 			d.conclude("the question is still pending, so it is posted again")
 		}
@@ -97,6 +98,7 @@ func (d *decider) hear(a Activity) {
 		d.cause.CommentID, d.cause.Seq, d.cause.Thread.ReplyTo = c.ID, c.Seq, c.ThreadID
 		d.replyKey = "reply:" + c.Key()
 	}
+	d.replyThread = d.cause.Thread
 }
 
 // hearDirect is hear for what comes through the API.
@@ -158,28 +160,5 @@ func (d *decider) followState(a Activity) {
 		d.move(Done, "closed", by, "")
 	case !closed && d.Task.Column == Done:
 		d.move(Todo, "reopened", by, "")
-	}
-}
-
-// transfer moves the task to another board. Its branches stay behind, so a
-// managed session continues in a fresh tree.
-func (d *decider) transfer(to Place) {
-	const reason = "the issue was transferred to another repository"
-	boardID := fmt.Sprint(to.Repo.ID)
-	if boardID == d.Task.BoardID && to.Number == d.Task.Number {
-		return
-	}
-	if session, _ := d.Task.Session(); d.Task.Column == InProgress && !session.Linked() {
-		d.halt(NeedInput, "stopped", reason)
-	}
-	entry := d.record("transferred", d.cause.By, "name", Change{From: d.name(), To: fmt.Sprintf("%s#%d", to.Repo.Name, to.Number)})
-	if branch := d.Task.Work.Branch; branch != "" {
-		entry.Metadata.Reason = fmt.Sprintf("its work so far stays on branch %s of %s", branch, d.Board.Name)
-		d.announce(Write{Text: d.transferText()})
-		d.note(system("reprise"), "This issue moved to "+to.Repo.Name+". Your working tree is now a fresh clone of that repository.", "")
-	}
-	d.Task.BoardID, d.Task.Number, d.Task.Work = boardID, to.Number, Work{}
-	if d.Names.Label(d.Task.Column) != "" {
-		d.syncLabels()
 	}
 }

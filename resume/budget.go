@@ -92,9 +92,9 @@ func (d *decider) setBudget(word string) {
 	switch {
 	case d.Task.Column != NeedInput || d.Question != nil || d.Task.Gate != nil:
 	case held != nil:
-		d.cause = *held
-		d.cause.Automatic = false
-		d.launch()
+		asked := *held
+		asked.Automatic = false
+		d.actFor(asked, d.launch)
 	case wasOver && hasSession && d.Board.Settings.Mode != Manual:
 		d.cause.Kind = ByResume // the last run was ended for want of budget
 		d.launch()

@@ -2,6 +2,7 @@ package resume
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 )
 
@@ -25,13 +26,13 @@ func (e Claim) apply(d *decider) {
 	case limit > 0 && d.BoardRunning >= limit:
 		d.refuse(Busy, "The board has all the live runs that it may.")
 	default:
-		d.admit(run, e.Node)
+		asked := run.Trigger
+		asked.Automatic = false // it has been counted as an automatic resume already
+		d.actFor(asked, func() { d.admit(run, e.Node) })
 	}
 }
 
 func (d *decider) admit(run Run, node string) {
-	d.cause = run.Trigger
-	d.cause.Automatic = false // it has been counted as an automatic resume already
 	if reason, remedy := d.capReached(); reason != "" {
 		d.stopRun(reason)
 		d.hold(reason, remedy)
@@ -65,7 +66,7 @@ func (e TakeOver) apply(d *decider) {
 	case !hasSession:
 		d.refuse(Conflict, d.noSessionText())
 	case slices.ContainsFunc(d.Runs, Run.leased):
-		d.refuse(Conflict, "The task's last agent has not exited yet. Try again in a few seconds.")
+		d.refuse(Conflict, notExitedText)
 	case d.Task.Process.awaitsApproval():
 		d.refuse(Conflict, d.approvalHintText())
 	default:
@@ -73,6 +74,10 @@ func (e TakeOver) apply(d *decider) {
 		d.dropQuestion()
 		d.enterProgress()
 		run := d.newRun()
+		if d.Task.SessionOf(run).Ref == "" {
+			d.refuse(Conflict, fmt.Sprintf("The next turn on %[1]s begins a new session, which the server does: run `bot start %[1]s`.", d.name()))
+			return
+		}
 		run.Foreground = true
 		d.lease(run, e.Host)
 	}

@@ -38,6 +38,8 @@ type State struct {
 	BoardToday   Usage // since midnight UTC
 	ServerToday  Usage
 
+	PlaceTaken bool // for a transfer: work has begun on another task at the new place
+
 	// For an [Activity] with a comment.
 	CommentHandled bool
 	CommentDeleted bool
@@ -130,9 +132,21 @@ type decider struct {
 	State
 	out Decision
 
-	cause    Trigger // who caused the event, when and where
-	inThread bool    // it came from GitHub, so replies and refusals are posted there
-	replyKey string  // makes replies to one comment the same write on any repeat
+	cause Trigger // who caused what is being decided, when and where; see actFor
+
+	// Replies go to whoever sent the event, whatever the cause is by then.
+	inThread    bool   // it came from GitHub, so replies and refusals are posted there
+	replyThread Thread // where
+	replyKey    string // makes replies to one comment the same write on any repeat
+}
+
+// actFor makes a trigger the cause of one step. What the step does to the cause
+// ends with it, so the next is again in the name of the event's sender.
+func (d *decider) actFor(cause Trigger, step func()) {
+	before := d.cause
+	d.cause = cause
+	step()
+	d.cause = before
 }
 
 func (d *decider) name() string { return d.Board.TaskName(d.Task.Number) }
@@ -214,7 +228,7 @@ func (d *decider) announce(w Write) {
 func (d *decider) reply(text string) {
 	d.out.Reply = paragraphs(d.out.Reply, text)
 	if d.inThread {
-		d.write(Write{Key: d.replyKey, Kind: WriteReply, Thread: d.cause.Thread, Text: paragraphs(d.posted(d.replyKey), text)})
+		d.write(Write{Key: d.replyKey, Kind: WriteReply, Thread: d.replyThread, Text: paragraphs(d.posted(d.replyKey), text)})
 	}
 }
 

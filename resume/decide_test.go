@@ -10,15 +10,8 @@ import (
 // The world checks each decision: one live run and one pending question at most,
 // a column that history explains, and Decide's input untouched.
 func TestAnyOrderOfEvents(t *testing.T) {
-	if flag.Lookup("rapid.seed").Value.String() == "0" {
-		same(t, "seeding", flag.Set("rapid.seed", "1"), nil)
-	}
-	rapid.Check(t, func(t *rapid.T) {
-		w := rapid.SampledFrom([]func(tester) *world{
-			newWorld, awaitingWorld, func(t tester) *world { return askingWorld(t, Auto) }, func(t tester) *world { return worldIn(t, Review) },
-		}).Draw(t, "world")(t)
-		w.Board.Settings.Mode = oneOf(t, Auto, Auto, OnCommand, Manual)
-		w.Board.Settings.FollowUp = oneOf(t, true, false)
+	checkProperty(t, func(t *rapid.T) {
+		w := anyWorld(t)
 		var events []Event
 		for range 100 {
 			events = append(events, anyEvent(t, w))
@@ -34,6 +27,23 @@ func TestAnyOrderOfEvents(t *testing.T) {
 			}
 		}
 	})
+}
+
+// checkProperty is rapid.Check with a fixed seed, unless one is given.
+func checkProperty(t *testing.T, property func(*rapid.T)) {
+	if flag.Lookup("rapid.seed").Value.String() == "0" {
+		same(t, "seeding", flag.Set("rapid.seed", "1"), nil)
+	}
+	rapid.Check(t, property)
+}
+
+func anyWorld(t *rapid.T) *world {
+	w := rapid.SampledFrom([]func(tester) *world{
+		newWorld, awaitingWorld, func(t tester) *world { return askingWorld(t, Auto) }, func(t tester) *world { return worldIn(t, Review) },
+	}).Draw(t, "world")(t)
+	w.Board.Settings.Mode = oneOf(t, Auto, Auto, OnCommand, Manual)
+	w.Board.Settings.FollowUp = oneOf(t, true, false)
+	return w
 }
 
 func oneOf[T any](t *rapid.T, choices ...T) T {

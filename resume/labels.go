@@ -73,8 +73,7 @@ func (d *decider) onNeedInputLabel(a Activity) {
 		overtaker := memory.Offer
 		d.halt(NeedInput, "blocked", labelledReason)
 		if overtaker != nil && overtaker.SawLabel && !overtaker.Trigger.At.Before(a.At) && d.Board.Settings.Mode == Auto {
-			d.cause = overtaker.Trigger // its payload was right after all
-			d.onMention(overtaker.Text, true)
+			d.actFor(overtaker.Trigger, func() { d.onMention(overtaker.Text, true) }) // its payload was right after all
 		}
 	}
 }

@@ -30,7 +30,7 @@ func (d *decider) hint(mention offer, reason, text string) (posted bool) {
 func (d *decider) offerResume(mention offer) {
 	if d.hint(mention, "the resume mode is command", d.commandModeText()) {
 		d.Task.Memory.Offer.BoxKey = d.replyKey
-		d.write(Write{Key: d.replyKey, Kind: WriteReply, Thread: d.cause.Thread, Text: d.posted(d.replyKey), Box: "Resume with this comment"})
+		d.write(Write{Key: d.replyKey, Kind: WriteReply, Thread: d.replyThread, Text: d.posted(d.replyKey), Box: "Resume with this comment"})
 	}
 }
 

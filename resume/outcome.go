@@ -62,12 +62,15 @@ func (e Ended) apply(d *decider) {
 	}
 	d.release(&run, e.Usage)
 	run.Summary, run.LeftOut = cmp.Or(e.Summary, run.Summary), e.LeftOut
-	if !d.superseded(run) {
+	if !d.Task.superseded(run) {
 		d.updateSession(run, e)
 	}
 	if run.Status == Cancelled {
 		d.putRun(run)
 		d.conclude("the stopped run's agent has exited")
+		if d.Task.superseded(run) {
+			d.reply("The task was given another session while this one ran, so the server does not keep this one's last turns.")
+		}
 		return
 	}
 	d.Task.Work.Conflict = e.Failure == MergeConflict || d.Task.Work.Conflict && e.Failure != ""
@@ -87,8 +90,7 @@ func (e Ended) apply(d *decider) {
 		waiting := d.waitedOut(run)
 		d.fail(run, e.Reason)
 		if _, hasSession := d.Task.Session(); hasSession && waiting != nil && waiting.By.Kind == Human {
-			d.cause = *waiting
-			d.launch()
+			d.actFor(*waiting, d.launch)
 		}
 	}
 }
@@ -168,8 +170,8 @@ func (d *decider) pause(run Run) {
 	}
 	if answered != nil {
 		// Whoever answered has long had their reply, so what follows goes to the thread.
-		d.cause, d.inThread, d.replyKey = *answered, true, "reply:answer:"+run.QuestionID
-		d.resumeWithAnswer()
+		d.inThread, d.replyThread, d.replyKey = true, answered.Thread, "reply:answer:"+run.QuestionID
+		d.actFor(*answered, d.resumeWithAnswer)
 	}
 }
 
@@ -196,8 +198,7 @@ func (d *decider) complete(run Run, e Ended) {
 	waiting := d.waitedOut(run)
 	d.move(Review, "completed", d.cause.By, "")
 	if waiting != nil {
-		d.cause = *waiting
-		d.followUp(waiting.Kind)
+		d.actFor(*waiting, func() { d.followUp(waiting.Kind) })
 	}
 }
 

@@ -177,3 +177,30 @@ func TestFailedCheckDoesNotDisplaceAWaitingMention(t *testing.T) {
 	w.is(InProgress)
 	w.promptHas("use JWT", "lint")
 }
+
+func TestOvertakenTransferLeavesTheTaskAndItsWork(t *testing.T) {
+	w := askingWorld(t, Auto)
+	work, moved := w.Task.Work, w.activity(ItemTransferred, alice)
+	moved.MovedTo, w.PlaceTaken = &Place{Repo: Repo{ID: 2, Name: "acme/lib"}, Number: 7}, true
+	d := w.do(moved)
+	w.is(NeedInput)
+	w.posted("bot show acme/app#12")
+	same(t, "place and work", []any{w.Task.BoardID, w.Task.Number, w.Task.Work}, []any{"1", 12, work})
+	same(t, "notes for the agent, and label writes", []int{len(d.Notes), writes(d, WriteLabels)}, []int{0, 0})
+}
+
+func TestTakeOverNeedsASessionThatHasBegun(t *testing.T) {
+	w := worldIn(t, Review)
+	w.Board.Settings.Mode = Manual
+	w.request("use", "codex")
+	same(t, "refusal", refusal(w.do(TakeOver{By: alice, Host: "laptop"})), Conflict)
+}
+
+func TestHandoffWaitsForAStoppedAgentToExit(t *testing.T) {
+	w := worldIn(t, InProgress)
+	w.request("stop", "")
+	handoff := Handoff{By: alice, Tool: "claude", Ref: "mine"}
+	same(t, "while it exits", refusal(w.do(handoff)), Conflict)
+	w.do(Ended{Lease: w.run().Lease()})
+	same(t, "afterwards", w.do(handoff).Refusal, nil)
+}

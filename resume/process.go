@@ -180,8 +180,7 @@ func (d *decider) finishTurn(run Run) (over bool) {
 	case ProcessPaused:
 		d.move(NeedInput, "paused", d.cause.By, "the process is paused")
 	default:
-		d.cause = Trigger{Kind: ByStage, By: system("process"), At: d.Now, Thread: run.Trigger.Thread}
-		d.launch()
+		d.actFor(Trigger{Kind: ByStage, By: system("process"), At: d.Now, Thread: run.Trigger.Thread}, d.launch)
 	}
 	return false
 }

@@ -12,6 +12,8 @@ import (
 
 const writersOnlyText = "Only a person with write access can do that."
 
+const notExitedText = "The task's last agent has not exited yet. Try again in a few seconds."
+
 func (d *decider) slash(command string) string { return "`/" + d.Names.Handle + " " + command + "`" }
 
 const maxCodeLength = 64
@@ -125,6 +127,11 @@ func (d *decider) transferText() string {
 	return fmt.Sprintf("This issue came from %s, and the agent's files did not come with it. What was pushed stays on branch %s there; "+
 		"anything else is left behind. When resumed, the agent keeps its conversation and works in a fresh clone of this repository.",
 		code(d.Board.Name), code(d.Task.Work.Branch))
+}
+
+func (d *decider) leftBehindText() string {
+	return fmt.Sprintf("This issue came from %s, and work began here before Reprise heard of the transfer. "+
+		"The earlier session and its files stay behind: see `bot show %s`.", code(d.Board.Name), d.name())
 }
 
 func (d *decider) mirrorText(by Actor) string {

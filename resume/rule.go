@@ -57,7 +57,7 @@ func (d *decider) onMessage(a Activity, message Message) (accepted bool) {
 		d.refuse(Invalid, fmt.Sprintf("A comment can hold %d commands at most, so none was carried out.", maxCommands))
 	case len(message.Commands) > 0:
 		for _, command := range message.Commands {
-			d.command(command)
+			d.actFor(d.cause, func() { d.command(command) })
 		}
 	case d.cause.Seq > 0 && d.cause.Seq <= givenBefore:
 		d.conclude("the comment has gone to the agent with another")

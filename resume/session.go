@@ -3,6 +3,7 @@ package resume
 import (
 	"cmp"
 	"fmt"
+	"slices"
 )
 
 // Link is the [Event] by which a person ties a session of their own to a task.
@@ -34,6 +35,10 @@ func (e Handoff) apply(d *decider) {
 		return
 	}
 	if !d.idle() || !d.hasRepository() || !d.takeSession(e.By, "session_linked", Session{Tool: e.Tool, Ref: e.Ref}) {
+		return
+	}
+	if slices.ContainsFunc(d.Runs, Run.leased) { // what it saves as it exits would replace this work
+		d.refuse(Conflict, notExitedText)
 		return
 	}
 	d.Task.Work = d.Task.PlannedWork(d.Board.Settings.BranchPrefix)
@@ -79,7 +84,7 @@ type SessionOpened struct {
 
 func (e SessionOpened) apply(d *decider) {
 	run, ok := d.held(e.Lease)
-	if !ok || d.superseded(run) {
+	if !ok || d.Task.superseded(run) {
 		return
 	}
 	session := d.Task.SessionOf(run)
@@ -89,13 +94,6 @@ func (e SessionOpened) apply(d *decider) {
 	session.WorkingDir = e.WorkingDir
 	d.Task.putSession(session)
 	d.conclude("the session is known")
-}
-
-// superseded reports whether a stopped run's session has been replaced while
-// its agent was exiting.
-func (d *decider) superseded(run Run) bool {
-	session, ok := d.Task.sessionIn(run.Slot)
-	return ok && run.Status == Cancelled && session.LinkedAt.After(run.EndedAt)
 }
 
 // maxLoadFailures is how often a session may fail to load before it is given up.

@@ -157,12 +157,19 @@ func (t Task) Session() (Session, bool) {
 }
 
 // SessionOf returns the session that a run continues. Its Ref is empty if the
-// run is to start one.
+// run is to start one, or was stopped and has had its session replaced.
 func (t Task) SessionOf(run Run) Session {
-	if s, ok := t.sessionIn(run.Slot); ok && s.Tool == run.Agent {
+	if s, ok := t.sessionIn(run.Slot); ok && s.Tool == run.Agent && !t.superseded(run) {
 		return s
 	}
 	return Session{Slot: run.Slot, Tool: run.Agent}
+}
+
+// superseded reports whether a stopped run's session has been replaced while
+// its agent was exiting.
+func (t Task) superseded(run Run) bool {
+	session, ok := t.sessionIn(run.Slot)
+	return ok && run.Status == Cancelled && session.LinkedAt.After(run.EndedAt)
 }
 
 func (t Task) sessionIn(slot string) (Session, bool) {

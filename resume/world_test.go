@@ -3,6 +3,7 @@ package resume
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -253,6 +254,9 @@ func refusal(d Decision) RefusalKind {
 
 func same[T any](t tester, what string, got, want T) {
 	t.Helper()
+	if reflect.DeepEqual(got, want) { // much the quicker, which counts in a property test
+		return
+	}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("%s (-want +got):\n%s", what, diff)
 	}

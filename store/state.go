@@ -66,7 +66,10 @@ func (r reader) stateOf(ctx context.Context, task resume.Task, event resume.Even
 
 	switch event := event.(type) {
 	case resume.Activity:
-		if event.Comment != nil {
+		if event.MovedTo != nil {
+			state.PlaceTaken, err = r.placeTaken(ctx, *event.MovedTo)
+		}
+		if err == nil && event.Comment != nil {
 			state.CommentHandled, state.CommentDeleted, err = r.commentState(ctx, task.ID, *event.Comment)
 		}
 		if err == nil && event.Kind == resume.CommentEdited && event.Comment.Author.Kind == resume.Bot {

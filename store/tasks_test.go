@@ -132,8 +132,11 @@ func TestTransfer(t *testing.T) {
 		onBothDatabases(t, func(t *testing.T, f *fixture) {
 			early := f.seeItem(lib, resume.Item{Number: 7, Title: "Add login"})
 			f.startRun(early.ID)
+			f.startRun(f.taskID)
 			equal(t, "task", transfer(f).ID, early.ID)
-			equal(t, "the other's number", must(f.Task(f.ctx, f.taskID)).Number, 1)
+			left, history := must(f.Task(f.ctx, f.taskID)), must(f.History(f.ctx, f.taskID))
+			equal(t, "the other's number, column and last change",
+				[]any{left.Number, left.Column, history[len(history)-1].Action}, []any{1, resume.NeedInput, "left_behind"})
 		})
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"math"
+	"strconv"
 
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store/internal/db"
@@ -12,15 +13,11 @@ import (
 
 // transferTask saves a task that has moved. Events from its new place may have
 // come first and made a task there, whose record and waiting events pass to the
-// moved one. If work has begun on that task, it keeps the place instead.
+// moved one.
 func (tx *Tx) transferTask(ctx context.Context, before, task resume.Task) error {
-	comments, events, free, err := tx.vacate(ctx, task.BoardID, task.Number)
+	comments, events, err := tx.vacate(ctx, task.BoardID, task.Number)
 	if err != nil {
 		return err
-	}
-	if !free {
-		task.BoardID, task.Number, task.Work = before.BoardID, before.Number, before.Work
-		return tx.saveTask(ctx, task)
 	}
 	tx.changes[Change{BoardID: task.BoardID, TaskID: task.ID}] = true
 	err = errors.Join(
@@ -53,27 +50,47 @@ func (tx *Tx) transferTask(ctx context.Context, before, task resume.Task) error 
 	return nil
 }
 
-// vacate deletes the task with this number, unless work has begun on it, and
-// returns what it held.
-func (tx *Tx) vacate(ctx context.Context, boardID string, number int) (comments []resume.Comment, events []Event, free bool, err error) {
-	row, err := tx.q.TaskByNumber(ctx, db.TaskByNumberParams{BoardID: boardID, Number: int64(number)})
+// placeTaken reports whether work has begun on a task at this place. A saved
+// tree or transcript implies a session.
+func (r reader) placeTaken(ctx context.Context, place resume.Place) (bool, error) {
+	row, err := r.q.TaskByNumber(ctx, db.TaskByNumberParams{BoardID: strconv.FormatInt(place.Repo.ID, 10), Number: int64(place.Number)})
+	occupant, err := one(row, err, taskFrom)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
 	if err != nil {
-		if errors.Is(err, sql.ErrNoRows) {
-			return nil, nil, true, nil
-		}
-		return nil, nil, false, err
+		return false, err
+	}
+	questions, err := r.Questions(ctx, occupant.ID)
+	return len(occupant.Sessions) > 0 || occupant.LastRunID != "" || len(questions) > 0, err
+}
+
+// errPlaceTaken undoes a decision that another node has overtaken, so that it is made again.
+var errPlaceTaken = errors.New("work has just begun at the issue's new place")
+
+// vacate deletes the unused task with this number, if there is one, and returns what it held.
+func (tx *Tx) vacate(ctx context.Context, boardID string, number int) (comments []resume.Comment, events []Event, err error) {
+	row, err := tx.q.TaskByNumber(ctx, db.TaskByNumberParams{BoardID: boardID, Number: int64(number)})
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil, nil
+	}
+	if err != nil {
+		return nil, nil, err
 	}
 	occupant, err := tx.LockTask(ctx, row.ID)
-	if err != nil || len(occupant.Sessions) > 0 {
-		return nil, nil, false, err
+	if err != nil {
+		return nil, nil, err
 	}
 	if comments, err = tx.Record(ctx, occupant.ID, 0, occupant.Seq, math.MaxInt32); err != nil {
-		return nil, nil, false, err
+		return nil, nil, err
 	}
 	rows, err := tx.q.EventsOfTask(ctx, occupant.ID)
 	if events, err = many(rows, err, eventFrom); err != nil {
-		return nil, nil, false, err
+		return nil, nil, err
 	}
 	deleted, err := tx.q.DeleteUnusedTask(ctx, occupant.ID)
-	return comments, events, deleted > 0, err
+	if err == nil && (deleted == 0 || len(occupant.Sessions) > 0) {
+		err = errPlaceTaken
+	}
+	return comments, events, err
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/engine"
@@ -88,13 +87,6 @@ func (s *server) handoff(c *call, in taskScope) error {
 
 // checkReplaceable refuses if the task has, or is about to have, work that the caller has not seen.
 func checkReplaceable(c *call, tx *store.Tx, in taskScope, session resume.Session, seen wire.Revision) error {
-	runs, err := tx.Runs(c.ctx, in.task.ID)
-	if err != nil {
-		return err
-	}
-	if slices.ContainsFunc(runs, func(run resume.Run) bool { return !run.LeaseUntil.IsZero() }) {
-		return problemf(http.StatusConflict, "The task's last agent has not exited yet. Try again in a few seconds.")
-	}
 	now, err := revisionOf(c.ctx, tx, in.task, session)
 	if err == nil && now != seen {
 		err = problemf(http.StatusConflict, "Other work has just been saved on %s. Try again.", in.name())

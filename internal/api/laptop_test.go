@@ -83,3 +83,18 @@ func TestBadHandoffsChangeNothing(t *testing.T) {
 	equal(t, "status of a huge upload", reply.Code, 413)
 	equal(t, "saved", get[wire.Saved](w, "/api/tasks/"+task.ID+"/checkpoint"), wire.Saved{})
 }
+
+func TestATranscriptIsNeverStoredUnderASessionLinkedSince(t *testing.T) {
+	w := newWorld(t, setup{})
+	task := w.task(read[wire.Board](w, 201, "POST /api/projects", asJSON(wire.NewBoard{Name: "work", Repo: "/src/app"})))
+	at := "/api/tasks/" + task.ID
+	w.expect(200, "POST "+at+"/handoff", asJSON(wire.Handoff{Tool: "claude", Ref: sessionRef, Work: work("1")}))
+	lease := read[wire.Lease](w, 201, "POST "+at+"/lease", `{"host":"laptop"}`)
+	w.command(task, "stop", "")
+	w.expect(200, "PUT "+at+"/session", asJSON(wire.Link{Tool: "claude", Ref: "newer", WorkingDir: "/src/app"}))
+
+	receipt := read[wire.Receipt](w, 200, "POST /api/projects/"+task.BoardID+"/agent-runs/"+lease.Run.ID+"/end", asJSON(wire.Ending{Work: work("2")}))
+	w.expect(404, "GET "+at+"/transcript?ref=newer", "")
+	equal(t, "saved", receipt.Revision, wire.Revision{Commit: work("2").Checkpoint.Commit})
+	equal(t, "it says so", strings.Contains(receipt.Reply, "another session"), true)
+}

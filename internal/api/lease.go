@@ -23,17 +23,11 @@ func (s *server) takeOver(c *call, in taskScope) error {
 	if !hostName.MatchString(asked.Host) {
 		return invalidf("The host must be a machine's name.")
 	}
-	var run resume.Run
-	decision, err := s.Engine.SubmitWith(c.ctx, in.task.ID, resume.TakeOver{By: in.actor, Host: asked.Host},
-		func(_ *store.Tx, d resume.Decision) error {
-			if run = d.Runs[len(d.Runs)-1]; d.Task.SessionOf(run).Ref == "" {
-				return problemf(http.StatusConflict, "The next turn on %[1]s begins a new session, which the server does: run `bot start %[1]s`.", in.name())
-			}
-			return nil
-		})
+	decision, err := s.Engine.Submit(c.ctx, in.task.ID, resume.TakeOver{By: in.actor, Host: asked.Host})
 	if err != nil {
 		return err
 	}
+	run := decision.Runs[len(decision.Runs)-1]
 	lease, err := s.leaseJSON(c.ctx, decision.Task, run)
 	if err != nil {
 		// Should this fail too, the lease runs out.
@@ -104,11 +98,15 @@ func (s *server) endRun(c *call, in scope, run resume.Run) error {
 	}
 	var saved wire.Revision
 	decision, err := s.Engine.SubmitWith(c.ctx, run.TaskID, ended, func(tx *store.Tx, d resume.Decision) (err error) {
-		saved, err = saveWork(c.ctx, tx, asked.Work, d.Task, d.Task.SessionOf(run))
+		work, session := asked.Work, d.Task.SessionOf(d.Runs[0])
+		if session.Ref == "" { // it has been replaced, and the transcript is not the new one's
+			work.Transcript = nil
+		}
+		saved, err = saveWork(c.ctx, tx, work, d.Task, session)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, wire.Receipt{Task: s.taskJSON(in.board, decision.Task), Revision: saved})
+	return c.reply(http.StatusOK, wire.Receipt{Task: s.taskJSON(in.board, decision.Task), Revision: saved, Reply: decision.Reply})
 }

@@ -756,6 +756,7 @@ components:
       properties:
         task: {$ref: "#/components/schemas/Task"}
         revision: {$ref: "#/components/schemas/Revision"}
+        reply: {type: string, description: "Markdown, if there is more to say, such as what was not kept."}
     HandoffTask:
       type: object
       required: [title, tool]

@@ -158,6 +158,9 @@ func (c *clone) checkpointWithStatus(ctx context.Context, tool string) (_ worktr
 // settle follows the server's receipt for a checkpoint, and reports whether that was pushed.
 // Nothing here can fail the command, since the server has all that it needs.
 func (m *Machine) settle(ctx context.Context, c *clone, receipt wire.Receipt, checkpoint worktree.Checkpoint) (pushed bool) {
+	if receipt.Reply != "" {
+		m.warn("%s", receipt.Reply)
+	}
 	if version := receipt.Revision.Transcript; version != "" {
 		if err := c.setSessionVersion(ctx, receipt.Task.ID, version); err != nil {
 			m.warn("the session's version was not noted: %v", err)

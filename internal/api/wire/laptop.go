@@ -43,6 +43,7 @@ type Work struct {
 type Receipt struct {
 	Task     Task     `json:"task"`
 	Revision Revision `json:"revision"`
+	Reply    string   `json:"reply,omitempty"` // Markdown, if there is more to say
 }
 
 // HandoffTask asks for a task to hand a session to: a local one, or an issue.
