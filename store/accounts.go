@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // Credential is a browser's session, a personal token or a sign-in link. Only a

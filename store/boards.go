@@ -4,8 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // chosenDefaults names the board defaults that the operator chose in the

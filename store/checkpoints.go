@@ -3,8 +3,8 @@ package store
 import (
 	"context"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // Checkpoint is a task's saved working tree.

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // Record returns a task's comments and notes with a seq in (after, through], as

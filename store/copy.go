@@ -79,7 +79,7 @@ func copyDatabase(ctx context.Context, source, target *Store) ([]Copied, error) 
 		copied = append(copied, Copied{Table: table, Rows: rows})
 	}
 	// The target numbers its jobs afresh, so an old id would come to name another run's.
-	if err := target.queries(to).ForgetRunJobs(ctx); err != nil {
+	if err := target.queriesOn(to).ForgetRunJobs(ctx); err != nil {
 		return nil, err
 	}
 	if err := to.Commit(); err != nil {

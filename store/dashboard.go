@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // Position is a place in a list that runs from new to old. The zero value is its top.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/testenv"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // seedWaiting adds tasks that each wait on a question, all in one millisecond.
@@ -130,7 +130,7 @@ func (p planChecker) QueryRowContext(ctx context.Context, query string, args ...
 
 func TestWaitingPagesWalkAnIndex(t *testing.T) {
 	f := newFixture(t, "")
-	readWaitingPages(f.ctx, reader{q: f.queries(planChecker{f.readDB, t})}, f.boardID)
+	readWaitingPages(f.ctx, reader{q: f.queriesOn(planChecker{f.readDB, t})}, f.boardID)
 }
 
 // BenchmarkWaitingPages reads the lists and counts of the inbox and of a board's column.

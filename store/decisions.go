@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // Apply saves a decision that was made on state, with the jobs that it needs.

@@ -14,7 +14,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
 	"github.com/riverqueue/river/riverdriver/riversqlite"
 
-	"github.com/reprise-bot/reprise/store/internal/db"
+	"github.com/reprise-bot/reprise/internal/db"
 )
 
 const (
@@ -90,7 +90,7 @@ func (s *Store) connectPostgres(ctx context.Context, databaseURL string) error {
 
 func (s *Store) postgres() bool { return s.listeners != nil }
 
-func (s *Store) queries(conn db.DBTX) *db.Queries {
+func (s *Store) queriesOn(conn db.DBTX) *db.Queries {
 	if s.postgres() {
 		return db.New(cleaned{conn})
 	}

@@ -6,8 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // Delivery is the log entry of something that came from GitHub or the API.

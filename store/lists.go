@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // TasksAfter returns up to most of a board's tasks with a number above after,

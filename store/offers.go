@@ -10,9 +10,9 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/rivertype"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/placement"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // A queued run has a job only while it could start. One that is parked, or

@@ -9,7 +9,7 @@ import (
 
 	"github.com/riverqueue/river/rivertype"
 
-	"github.com/reprise-bot/reprise/store/internal/db"
+	"github.com/reprise-bot/reprise/internal/db"
 )
 
 const (
@@ -44,7 +44,7 @@ func (s *Store) Prune(ctx context.Context, olderThan time.Duration) error {
 	if deliveries+lines+nodes+jobs+values > 0 {
 		s.log.Info("pruned", "deliveries", deliveries, "log_lines", lines, "nodes", nodes, "jobs", jobs, "values", values)
 	}
-	credentialsErr := s.queries(s.writeDB).DeleteExpiredCredentials(ctx, millis(now))
+	credentialsErr := s.queriesOn(s.writeDB).DeleteExpiredCredentials(ctx, millis(now))
 	if err := errors.Join(deliveriesErr, linesErr, nodesErr, jobsErr, valuesErr, credentialsErr); err != nil {
 		return fmt.Errorf("pruning: %w", err)
 	}
@@ -55,7 +55,7 @@ func (s *Store) pruneDeliveries(ctx context.Context, cutoff int64) (int64, error
 	return sweep(cutoff, func(after int64) (int64, error) {
 		return s.q.DeliveryBatchEnd(ctx, db.DeliveryBatchEndParams{ReceivedAt: after, Offset: pruneBatch})
 	}, func(after, through int64) (int64, error) {
-		return s.queries(s.writeDB).PruneDeliveries(ctx, db.PruneDeliveriesParams{After: after, Through: through})
+		return s.queriesOn(s.writeDB).PruneDeliveries(ctx, db.PruneDeliveriesParams{After: after, Through: through})
 	})
 }
 
@@ -63,7 +63,7 @@ func (s *Store) pruneLogs(ctx context.Context, cutoff int64) (int64, error) {
 	return sweep(cutoff, func(after int64) (int64, error) {
 		return s.q.LogBatchEnd(ctx, db.LogBatchEndParams{At: after, Offset: pruneBatch})
 	}, func(after, through int64) (int64, error) {
-		return s.queries(s.writeDB).PruneLogs(ctx, db.PruneLogsParams{After: after, Through: through, Cutoff: cutoff})
+		return s.queriesOn(s.writeDB).PruneLogs(ctx, db.PruneLogsParams{After: after, Through: through, Cutoff: cutoff})
 	})
 }
 
@@ -109,7 +109,7 @@ func (s *Store) pruneNodes(ctx context.Context, cutoff int64) (total int64, err 
 		if linked {
 			continue
 		}
-		deleted, err := s.queries(s.writeDB).PruneNode(ctx, db.PruneNodeParams{Name: node.Name, SeenAt: cutoff})
+		deleted, err := s.queriesOn(s.writeDB).PruneNode(ctx, db.PruneNodeParams{Name: node.Name, SeenAt: cutoff})
 		if err != nil {
 			return total, err
 		}
@@ -133,7 +133,7 @@ func (s *Store) pruneRunJobs(ctx context.Context) (deleted int64, err error) {
 }
 
 func (s *Store) pruneValues(ctx context.Context, confirmedBefore time.Time) (int64, error) {
-	q := s.queries(s.writeDB)
+	q := s.queriesOn(s.writeDB)
 	datingErr := q.DateMaintainers(ctx, s.now().UTC().Format(time.DateOnly))
 	people, peopleErr := q.PruneMaintainers(ctx, confirmedBefore.UTC().Format(time.DateOnly))
 	boards, boardsErr := q.PruneValuesOfRetiredBoards(ctx)

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 func questionFrom(row db.Question) (resume.Question, error) {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/reprise-bot/reprise/store/internal/db"
+	"github.com/reprise-bot/reprise/internal/db"
 )
 
 // jobPatience is how long work may stand before it is given another job.

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // SeeRepo makes a repository's board, or brings it up to date, and returns its

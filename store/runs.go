@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 func runFrom(row db.Run) (resume.Run, error) {

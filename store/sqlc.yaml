@@ -6,5 +6,5 @@ sql:
     gen:
       go:
         package: db
-        out: internal/db
+        out: ../internal/db
         omit_unused_structs: true

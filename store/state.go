@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 const microsPerDollar = 1e6
@@ -36,7 +36,7 @@ func (s *Store) State(ctx context.Context, taskID string, event resume.Event) (r
 	}
 	defer func() { _ = snapshot.Rollback() }() // it has changed nothing
 	r := s.reader
-	r.q = s.queries(snapshot)
+	r.q = s.queriesOn(snapshot)
 	task, err := r.Task(ctx, taskID)
 	if err != nil {
 		return resume.State{}, err

@@ -22,8 +22,8 @@ import (
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // Errors that callers tell apart.
@@ -60,9 +60,18 @@ type Store struct {
 
 // reader has the queries that work both inside and outside a transaction.
 type reader struct {
+	handle
 	q        *db.Queries
 	defaults resume.Settings
 	now      func() time.Time
+}
+
+// handle lets internal packages run queries that have no method here: see [db.Of].
+type handle = db.Handle
+
+func (r reader) with(q *db.Queries) reader {
+	r.handle, r.q = db.NewHandle(q), q
+	return r
 }
 
 // Open connects to the database and brings its schema up to date. A database
@@ -93,7 +102,7 @@ func Open(ctx context.Context, opts Options) (*Store, error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the database: %w", err), s.Close())
 	}
-	s.q = s.queries(s.readDB)
+	s.reader = s.with(s.queriesOn(s.readDB))
 	return s, nil
 }
 
@@ -146,7 +155,7 @@ func (s *Store) updateOnce(ctx context.Context, fn func(*Tx) error) error {
 	defer func() { _ = sqlTx.Rollback() }() // does nothing after a commit
 
 	tx := &Tx{
-		reader: reader{q: s.queries(sqlTx), defaults: s.defaults, now: s.now}, store: s, tx: sqlTx,
+		reader: s.with(s.queriesOn(sqlTx)), store: s, tx: sqlTx,
 		jobs: map[river.JobArgs]bool{}, queues: map[string]bool{}, changes: map[Change]bool{},
 	}
 	if err := fn(tx); err != nil {

@@ -5,8 +5,8 @@ import (
 	"database/sql"
 	"errors"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 func taskFrom(row db.Task) (resume.Task, error) {

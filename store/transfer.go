@@ -7,8 +7,8 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // transferTask saves a task that has moved. Events from its new place may have

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store/internal/db"
 )
 
 // Outgoing is a write that its sender has claimed. The sender changes the
