@@ -11,80 +11,15 @@ import (
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/agent"
-	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/mcp"
 	"github.com/reprise-bot/reprise/internal/worktree"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store"
 )
 
 const (
-	busyWait = time.Second
 	// shutdownPatience is how long a run may take to save once the runner is stopping.
 	shutdownPatience = 30 * time.Second
 )
-
-// Run executes a queued run, or says how long to wait before it is offered
-// again. When ctx ends it stops the agent, saves its work and queues it anew.
-func (r *Runner) Run(ctx context.Context, runID string) (wait time.Duration, err error) {
-	run, err := r.store.Run(ctx, runID)
-	if errors.Is(err, store.ErrNotFound) || err == nil && run.Status != resume.Queued {
-		return 0, nil
-	}
-	if err != nil {
-		return 0, fmt.Errorf("loading run %s: %w", runID, err)
-	}
-	task, err := r.store.Task(ctx, run.TaskID)
-	if err != nil {
-		return 0, fmt.Errorf("loading the task of run %s: %w", runID, err)
-	}
-	board, err := r.store.Board(ctx, task.BoardID)
-	if err != nil {
-		return 0, fmt.Errorf("loading the board of run %s: %w", runID, err)
-	}
-	if session := task.SessionOf(run); session.Linked() && session.Host != r.node.Host && !followsProcess(task, run) {
-		return r.leaveToHost(ctx, run, session.Host, board.TaskName(task.Number))
-	}
-
-	patience, cancel := context.WithTimeout(ctx, busyWait)
-	defer cancel()
-	unlock, ok := r.folders.lock(patience, task.ID)
-	if !ok {
-		return busyWait, nil
-	}
-	defer unlock()
-	claim, err := r.engine.Submit(ctx, task.ID, resume.Claim{RunID: runID, Node: r.node.Name})
-	switch {
-	case engine.Refused(err, resume.Busy):
-		return busyWait, nil
-	case engine.Refused(err, resume.LeaseLost):
-		return 0, nil
-	case err != nil:
-		return 0, fmt.Errorf("claiming run %s: %w", runID, err)
-	}
-	if run = changedRun(claim, run); run.Status != resume.Running {
-		return 0, nil // a cap was reached while it was queued
-	}
-	return 0, r.newExecution(board, claim.Task, run).execute(ctx)
-}
-
-// leaveToHost deals with a run whose session is in a folder on another machine.
-func (r *Runner) leaveToHost(ctx context.Context, run resume.Run, host, taskName string) (wait time.Duration, err error) {
-	nodes, err := r.store.Nodes(ctx)
-	if err != nil {
-		return 0, fmt.Errorf("looking for the runner on %s: %w", host, err)
-	}
-	if slices.ContainsFunc(nodes, func(n store.Node) bool { return n.Host == host }) {
-		return busyWait, nil
-	}
-	_, err = r.engine.Submit(ctx, run.TaskID, resume.Unrunnable{RunID: run.ID, Reason: elsewhereText(taskName)})
-	return 0, err
-}
-
-func elsewhereText(taskName string) string {
-	return fmt.Sprintf("the session is in a folder on a machine that has no runner. There, run `bot resume %s --exec` to continue it yourself, "+
-		"or `bot handoff %[1]s` to give it to the server", taskName)
-}
 
 // followsProcess reports whether a template has the last word on the run's session.
 func followsProcess(task resume.Task, run resume.Run) bool {
@@ -129,6 +64,10 @@ type execution struct {
 	unstored unstored
 	ran      bool // the session has turns to save
 	finished bool // the work is complete and verified
+}
+
+func (r *Runner) execute(ctx context.Context, board resume.Board, task resume.Task, run resume.Run) error {
+	return r.newExecution(board, task, run).execute(ctx)
 }
 
 func (r *Runner) newExecution(board resume.Board, task resume.Task, run resume.Run) *execution {
