@@ -9,15 +9,15 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/api/wire"
+	"github.com/reprise-bot/reprise/internal/checkpoint"
 	"github.com/reprise-bot/reprise/internal/git"
-	"github.com/reprise-bot/reprise/internal/worktree"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
 const (
 	// maxUploadBytes has room for the largest transcript and bundle in base64.
-	maxUploadBytes = (agent.MaxArchiveBytes+worktree.MaxBundleSize)/3*4 + maxBodyBytes
+	maxUploadBytes = (agent.MaxArchiveBytes+checkpoint.MaxBundleSize)/3*4 + maxBodyBytes
 	uploadPatience = 15 * time.Minute
 
 	// An upload is held in memory, so only a few large ones are read at a time.
@@ -66,8 +66,8 @@ func checkWork(w wire.Work) error {
 	switch c := w.Checkpoint; {
 	case c == nil:
 		return nil
-	case len(c.Bundle) > worktree.MaxBundleSize:
-		return problemf(http.StatusRequestEntityTooLarge, "The bundle is larger than %d MiB.", worktree.MaxBundleSize>>20)
+	case len(c.Bundle) > checkpoint.MaxBundleSize:
+		return problemf(http.StatusRequestEntityTooLarge, "The bundle is larger than %d MiB.", checkpoint.MaxBundleSize>>20)
 	case !git.IsID(c.Head) || !git.IsID(c.Commit):
 		return invalidf("The checkpoint's head and commit must be full commit ids.")
 	case len(c.Bundle) > 0:

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
+	"github.com/reprise-bot/reprise/internal/git"
 	"github.com/reprise-bot/reprise/internal/setting"
-	"github.com/reprise-bot/reprise/internal/worktree"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -76,7 +76,7 @@ func (s *server) readChange(update wire.BoardUpdate) (settingsChange, error) {
 		}
 	}
 	if prefix, _ := setting.BranchPrefix.In(update.Settings); prefix != "" {
-		if err := worktree.CheckBranch(prefix + "/1-task"); err != nil {
+		if err := git.CheckBranch(prefix + "/1-task"); err != nil {
 			return nil, invalidSetting(setting.BranchPrefix.Entry, "%q cannot be a branch prefix: %v.", prefix, err)
 		}
 	}

@@ -10,7 +10,8 @@ import (
 	"strings"
 )
 
-const bundleSignature = "# v2 git bundle\n"
+// bundleSignatures begin a bundle, by its object format.
+var bundleSignatures = map[string]string{"sha1": "# v2 git bundle\n", "sha256": "# v3 git bundle\n@object-format=sha256\n"}
 
 // WriteBundle writes a bundle of what tips reach and known does not, or nothing if that is empty.
 // Unlike "git bundle" it needs no refs, and it skips known commits that this repository lacks.
@@ -24,7 +25,7 @@ func (r Repo) WriteBundle(ctx context.Context, w io.Writer, tips, known []string
 	}
 	var header strings.Builder
 	var needs []string
-	header.WriteString(bundleSignature)
+	header.WriteString(bundleSignatures[ObjectFormat(tips[0])])
 	for line := range strings.Lines(commits) {
 		if id, ok := strings.CutPrefix(line, "-"); ok {
 			header.WriteString(line)
@@ -54,7 +55,7 @@ type Bundle struct {
 // ReadBundle reads a bundle's header.
 func ReadBundle(r io.Reader) (*Bundle, error) {
 	in := bufio.NewReader(r)
-	if line, _ := in.ReadSlice('\n'); string(line) != bundleSignature {
+	if line, _ := in.ReadSlice('\n'); string(line) != "# v2 git bundle\n" && string(line) != "# v3 git bundle\n" {
 		return nil, errors.New("reading bundle: not a git bundle")
 	}
 	b := &Bundle{pack: in}

@@ -132,13 +132,22 @@ func (r Repo) Inert() Repo {
 
 // Stream runs git between in and out. When out fails, git is stopped and that error returned.
 func (r Repo) Stream(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
+	return r.stream(ctx, in, out, args[0], append([]string{"git"}, args...))
+}
+
+// Shell runs a script where git runs, on pairs of arguments, and returns the NUL-separated
+// fields of its output. It spares a sandbox for each of many commands.
+func (r Repo) Shell(ctx context.Context, script string, pairs []string) ([]string, error) {
+	var out bytes.Buffer
+	err := r.stream(ctx, strings.NewReader(Terminated(pairs)), Limit(&out, maxOutput), "script", []string{"xargs", "-0", "-n", "200", "sh", "-ec", script, "sh"})
+	return fields(out.String()), err
+}
+
+func (r Repo) stream(ctx context.Context, in io.Reader, out io.Writer, name string, argv []string) error {
 	ctx, cancel := context.WithTimeout(ctx, maxDuration)
 	defer cancel()
 	stdout, stderr := &watchedWriter{w: out, stop: cancel}, &tailWriter{}
-	code, err := r.Exec(ctx, Cmd{
-		Argv: append([]string{"git"}, args...), Env: r.Env, Dir: r.Dir,
-		Stdin: in, Stdout: stdout, Stderr: stderr,
-	})
+	code, err := r.Exec(ctx, Cmd{Argv: argv, Env: r.Env, Dir: r.Dir, Stdin: in, Stdout: stdout, Stderr: stderr})
 	if stdout.err != nil {
 		err = stdout.err
 	} else if err == nil && code != 0 {
@@ -146,9 +155,9 @@ func (r Repo) Stream(ctx context.Context, in io.Reader, out io.Writer, args ...s
 	}
 	switch {
 	case err != nil:
-		return fmt.Errorf("git %s: %w", args[0], err)
+		return fmt.Errorf("git %s: %w", name, err)
 	case code != 0:
-		return &Error{Command: args[0], Code: code, Stderr: strings.TrimSpace(strings.ToValidUTF8(string(stderr.tail), ""))}
+		return &Error{Command: name, Code: code, Stderr: strings.TrimSpace(strings.ToValidUTF8(string(stderr.tail), ""))}
 	}
 	return nil
 }

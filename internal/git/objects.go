@@ -9,7 +9,15 @@ import (
 
 // IsID reports whether s is a full object id, and so safe to pass as an argument.
 func IsID(s string) bool {
-	return len(s) == 40 && strings.Trim(s, "0123456789abcdef") == ""
+	return (len(s) == 40 || len(s) == 64) && strings.Trim(s, "0123456789abcdef") == ""
+}
+
+// ObjectFormat names the hash that made an id.
+func ObjectFormat(id string) string {
+	if len(id) == 64 {
+		return "sha256"
+	}
+	return "sha1"
 }
 
 // ID runs a command that prints one object id.
@@ -19,7 +27,7 @@ func (r Repo) ID(ctx context.Context, input string, args ...string) (string, err
 		return "", err
 	}
 	if out = strings.TrimSpace(out); !IsID(out) {
-		return "", fmt.Errorf("git %s: got %.80q in place of a SHA-1 object id", args[0], out)
+		return "", fmt.Errorf("git %s: got %.80q in place of an object id", args[0], out)
 	}
 	return out, nil
 }
@@ -57,9 +65,10 @@ func (r Repo) Present(ctx context.Context, ids ...string) ([]string, error) {
 // Distinct returns ids in order, without repeats and empty strings.
 func Distinct(ids ...string) []string {
 	var out []string
+	seen := map[string]bool{"": true}
 	for _, id := range ids {
-		if id != "" && !slices.Contains(out, id) {
-			out = append(out, id)
+		if !seen[id] {
+			out, seen[id] = append(out, id), true
 		}
 	}
 	return out

@@ -21,7 +21,7 @@ const usualRemote = "origin"
 type remote struct{ name, address string }
 
 // remotes lists origin first, and last the clone itself, which may be a local board's repository.
-func (c *clone) remotes(ctx context.Context) ([]remote, error) {
+func (c *checkout) remotes(ctx context.Context) ([]remote, error) {
 	entries, err := gitIn(c.MainDir).List(ctx, "config", "-z", "--get-regexp", `^remote\..*\.url$`)
 	if err != nil && !git.IsNo(err) {
 		return nil, err
@@ -57,7 +57,7 @@ func splitAddress(address string) (host, path string) {
 
 // leadsTo reports whether a remote is the board's repository. A GitHub
 // repository's host is not compared, since people give it aliases for ssh.
-func (c *clone) leadsTo(r remote, board wire.Board) bool {
+func (c *checkout) leadsTo(r remote, board wire.Board) bool {
 	host, path := splitAddress(r.address)
 	if !board.Local {
 		return host != "" && strings.HasSuffix("/"+path, "/"+strings.ToLower(board.Name))
@@ -71,7 +71,7 @@ func (c *clone) leadsTo(r remote, board wire.Board) bool {
 	return err == nil && boardErr == nil && os.SameFile(here, there)
 }
 
-func (c *clone) absolute(path string) string {
+func (c *checkout) absolute(path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}
@@ -79,7 +79,7 @@ func (c *clone) absolute(path string) string {
 }
 
 // findBoard returns the board that is named, else that of bot init, else that of the clone's remote.
-func (m *Machine) findBoard(ctx context.Context, c *clone, name string) (wire.Board, error) {
+func (m *Machine) findBoard(ctx context.Context, c *checkout, name string) (wire.Board, error) {
 	if name = cmp.Or(name, c.settings.Board); name != "" {
 		return m.Server.FindBoard(ctx, name)
 	}
@@ -106,7 +106,7 @@ func (m *Machine) findBoard(ctx context.Context, c *clone, name string) (wire.Bo
 
 // chooseRemote points the clone at the board's repository. It reports whether
 // the address showed that, and otherwise leaves the clone at origin.
-func (c *clone) chooseRemote(ctx context.Context, board wire.Board) (sure bool, err error) {
+func (c *checkout) chooseRemote(ctx context.Context, board wire.Board) (sure bool, err error) {
 	remotes, err := c.remotes(ctx)
 	if err != nil {
 		return false, err
@@ -126,7 +126,7 @@ func (c *clone) chooseRemote(ctx context.Context, board wire.Board) (sure bool, 
 }
 
 // needRemote is chooseRemote for a command that pushes, and so must not guess.
-func (c *clone) needRemote(ctx context.Context, board wire.Board) error {
+func (c *checkout) needRemote(ctx context.Context, board wire.Board) error {
 	sure, err := c.chooseRemote(ctx, board)
 	if err == nil && !sure {
 		err = fmt.Errorf("no remote of this clone is the repository of %[1]s: add one with `git remote add`, "+

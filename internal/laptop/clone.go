@@ -8,13 +8,13 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/reprise-bot/reprise/internal/clone"
 	"github.com/reprise-bot/reprise/internal/git"
-	"github.com/reprise-bot/reprise/internal/worktree"
 )
 
-// clone is a person's clone, or a worktree of it, with its local settings.
-type clone struct {
-	*worktree.Clone
+// checkout is a person's clone, or a worktree of it, with its local settings.
+type checkout struct {
+	*clone.Clone
 	settings Settings // the zero value before bot init
 }
 
@@ -25,7 +25,7 @@ func (e noCloneError) Error() string {
 	return fmt.Sprintf("%v: run this inside a clone of the board's repository", e.cause)
 }
 
-func openClone(ctx context.Context, dir string) (*clone, error) {
+func openClone(ctx context.Context, dir string) (*checkout, error) {
 	// Left to itself, git would also take a folder that someone has committed in the shape of a repository.
 	top, err := filepath.Abs(dir)
 	if err != nil {
@@ -37,7 +37,7 @@ func openClone(ctx context.Context, dir string) (*clone, error) {
 		}
 		top = filepath.Dir(top)
 	}
-	opened, err := worktree.OpenClone(ctx, top)
+	opened, err := clone.Open(ctx, top)
 	if err != nil {
 		return nil, noCloneError{err}
 	}
@@ -47,7 +47,7 @@ func openClone(ctx context.Context, dir string) (*clone, error) {
 		}
 	}
 	settings, err := readSettings(opened.MainDir)
-	return &clone{opened, settings}, err
+	return &checkout{opened, settings}, err
 }
 
 // refuseTracked keeps a repository's authors from choosing the server that is sent a person's token.
@@ -73,7 +73,7 @@ func CheckInit(ctx context.Context, dir string) error {
 	return err
 }
 
-func openTied(ctx context.Context, dir string) (*clone, error) {
+func openTied(ctx context.Context, dir string) (*checkout, error) {
 	c, err := openClone(ctx, dir)
 	if errors.As(err, new(noCloneError)) {
 		return nil, fmt.Errorf("%w, after `bot init`", err)
@@ -87,12 +87,12 @@ func openTied(ctx context.Context, dir string) (*clone, error) {
 var errNoWorktree = errors.New("no worktree")
 
 // worktreeFor opens the worktree that is on a task's branch, or fails with errNoWorktree.
-func (c *clone) worktreeFor(ctx context.Context, branch string) (*clone, error) {
+func (c *checkout) worktreeFor(ctx context.Context, branch string) (*checkout, error) {
 	all, err := c.Worktrees(ctx)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(all, func(w worktree.Worktree) bool { return w.IsFor(branch) })
+	i := slices.IndexFunc(all, func(w clone.Worktree) bool { return w.IsFor(branch) })
 	if i < 0 || branch == "" {
 		return nil, errNoWorktree
 	}
@@ -105,18 +105,18 @@ func (c *clone) worktreeFor(ctx context.Context, branch string) (*clone, error) 
 }
 
 // branch is the one checked out here, or "".
-func (c *clone) branch(ctx context.Context) (string, error) {
+func (c *checkout) branch(ctx context.Context) (string, error) {
 	return gitIn(c.Dir).Line(ctx, "branch", "--show-current")
 }
 
 // versionFile holds the version of a task's transcript that the session in this
 // working tree continues. It is in git's own folder, and so goes with the worktree.
-func (c *clone) versionFile(ctx context.Context, taskID string) (string, error) {
+func (c *checkout) versionFile(ctx context.Context, taskID string) (string, error) {
 	return gitIn(c.Dir).Line(ctx, "rev-parse", "--path-format=absolute", "--git-path", "reprise-session-"+filepath.Base(taskID))
 }
 
 // sessionVersion returns "" if none is recorded, which makes the session count as stale.
-func (c *clone) sessionVersion(ctx context.Context, taskID string) string {
+func (c *checkout) sessionVersion(ctx context.Context, taskID string) string {
 	name, err := c.versionFile(ctx, taskID)
 	if err != nil {
 		return ""
@@ -125,7 +125,7 @@ func (c *clone) sessionVersion(ctx context.Context, taskID string) string {
 	return string(version)
 }
 
-func (c *clone) setSessionVersion(ctx context.Context, taskID, version string) error {
+func (c *checkout) setSessionVersion(ctx context.Context, taskID, version string) error {
 	name, err := c.versionFile(ctx, taskID)
 	if err != nil {
 		return err

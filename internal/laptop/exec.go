@@ -9,7 +9,7 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/api/wire"
-	"github.com/reprise-bot/reprise/internal/worktree"
+	"github.com/reprise-bot/reprise/internal/checkpoint"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -25,8 +25,8 @@ type Executed struct {
 type foreground struct {
 	*Machine
 	task    wire.Task
-	tree    *clone // nil for a linked session, which runs in its own folder
-	scratch string // lasts as long as the run
+	tree    *checkout // nil for a linked session, which runs in its own folder
+	scratch string    // lasts as long as the run
 	lease   wire.Lease
 	session session
 }
@@ -167,7 +167,7 @@ func (f *foreground) prepareLinked(ctx context.Context, saved wire.Saved) error 
 
 // finish stores the session and the working tree together with the run's end, then pushes.
 func (f *foreground) finish(ctx context.Context, ending wire.Ending) (Executed, error) {
-	checkpoint, packErr := f.pack(ctx, &ending)
+	made, packErr := f.pack(ctx, &ending)
 	if packErr != nil {
 		ending = wire.Ending{Failure: cmp.Or(ending.Failure, "the work could not be saved, and stays on the person's machine")}
 	}
@@ -177,30 +177,30 @@ func (f *foreground) finish(ctx context.Context, ending wire.Ending) (Executed, 
 	}
 	done := Executed{Task: receipt.Task, Failure: ending.Failure, Saved: f.tree != nil}
 	if f.tree != nil {
-		done.Pushed = f.settle(ctx, f.tree, receipt, checkpoint)
+		done.Pushed = f.settle(ctx, f.tree, receipt, made)
 	}
 	return done, nil
 }
 
-func (f *foreground) pack(ctx context.Context, ending *wire.Ending) (checkpoint worktree.Checkpoint, err error) {
+func (f *foreground) pack(ctx context.Context, ending *wire.Ending) (made checkpoint.Checkpoint, err error) {
 	if f.tree != nil || f.session.agent.NeedsSaving(f.session.Session) {
 		if ending.Transcript, err = f.session.save(ctx); err != nil {
-			return checkpoint, err
+			return made, err
 		}
 	}
 	if f.tree == nil {
-		return checkpoint, nil
+		return made, nil
 	}
 	phase, status := resume.Review, fmt.Sprintf("# %s: %s\n\nThe last run was at a person's terminal.\n", f.task.Name, f.task.Title)
 	if ending.Failure != "" {
 		phase = resume.NeedInput
 	}
 	if err := f.tree.WriteStatus(cmp.Or(f.lease.Run.Stage, string(phase)), status); err != nil {
-		return checkpoint, err
+		return made, err
 	}
-	checkpoint, err = f.tree.Checkpoint(ctx)
-	ending.Checkpoint = new(wire.Checkpoint(checkpoint))
-	return checkpoint, err
+	made, err = f.tree.Checkpoint(ctx)
+	ending.Checkpoint = new(wire.Checkpoint(made))
+	return made, err
 }
 
 func (f *foreground) unsaved(cause error) error {

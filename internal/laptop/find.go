@@ -20,7 +20,7 @@ import (
 const maxStateBytes = 512 << 20
 
 // packSession finds and saves the session to hand over. The task may be nil.
-func (m *Machine) packSession(ctx context.Context, c *clone, task *wire.Task, opts HandoffOptions) (wire.Handoff, error) {
+func (m *Machine) packSession(ctx context.Context, c *checkout, task *wire.Task, opts HandoffOptions) (wire.Handoff, error) {
 	home, err := os.MkdirTemp("", "reprise-handoff-")
 	if err != nil {
 		return wire.Handoff{}, err

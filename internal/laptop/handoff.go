@@ -11,7 +11,8 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
-	"github.com/reprise-bot/reprise/internal/worktree"
+	"github.com/reprise-bot/reprise/internal/checkpoint"
+	"github.com/reprise-bot/reprise/internal/clone"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -82,7 +83,7 @@ func (m *Machine) Handoff(ctx context.Context, opts HandoffOptions) (HandedOff, 
 }
 
 // namedTask returns the board, and the task if the person named one or stands in its worktree.
-func (m *Machine) namedTask(ctx context.Context, c *clone, opts HandoffOptions) (wire.Board, *wire.Task, error) {
+func (m *Machine) namedTask(ctx context.Context, c *checkout, opts HandoffOptions) (wire.Board, *wire.Task, error) {
 	if opts.Task != "" {
 		task, err := m.Server.AdoptTask(ctx, opts.Task)
 		if err != nil {
@@ -99,7 +100,7 @@ func (m *Machine) namedTask(ctx context.Context, c *clone, opts HandoffOptions) 
 	if err != nil {
 		return board, nil, err
 	}
-	task, err := m.openTask(ctx, board, func(t wire.Task) bool { return t.Branch != "" && worktree.Worktree{Branch: branch}.IsFor(t.Branch) })
+	task, err := m.openTask(ctx, board, func(t wire.Task) bool { return t.Branch != "" && clone.Worktree{Branch: branch}.IsFor(t.Branch) })
 	return board, task, err
 }
 
@@ -117,7 +118,7 @@ func (m *Machine) openTask(ctx context.Context, board wire.Board, match func(wir
 }
 
 // replaceable returns the task's saved work, if this folder continues it or the person insists.
-func (m *Machine) replaceable(ctx context.Context, c *clone, task wire.Task, insist bool) (wire.Revision, error) {
+func (m *Machine) replaceable(ctx context.Context, c *checkout, task wire.Task, insist bool) (wire.Revision, error) {
 	saved, err := m.Server.Saved(ctx, task.ID)
 	if err != nil || insist || saved.Session != nil && !saved.Session.Managed && saved.Revision.Commit == "" {
 		return saved.Revision, err
@@ -130,7 +131,7 @@ func (m *Machine) replaceable(ctx context.Context, c *clone, task wire.Task, ins
 	return saved.Revision, err
 }
 
-func (m *Machine) addTask(ctx context.Context, c *clone, board wire.Board, title, tool string) (*wire.Task, error) {
+func (m *Machine) addTask(ctx context.Context, c *checkout, board wire.Board, title, tool string) (*wire.Task, error) {
 	branch, err := c.branch(ctx)
 	if err != nil {
 		return nil, err
@@ -141,14 +142,14 @@ func (m *Machine) addTask(ctx context.Context, c *clone, board wire.Board, title
 }
 
 // checkpointWithStatus saves the working tree with a status file, which is there only for the moment.
-func (c *clone) checkpointWithStatus(ctx context.Context, tool string) (_ worktree.Checkpoint, err error) {
+func (c *checkout) checkpointWithStatus(ctx context.Context, tool string) (_ checkpoint.Checkpoint, err error) {
 	dir := filepath.Join(c.Dir, ".reprise")
 	if !exists(dir) {
 		defer os.Remove(dir)
 	}
 	if status := filepath.Join(dir, "status.md"); !exists(status) {
 		if err := c.WriteStatus(string(resume.NeedInput), fmt.Sprintf("A %s session was handed over with these files.\n", tool)); err != nil {
-			return worktree.Checkpoint{}, err
+			return checkpoint.Checkpoint{}, err
 		}
 		defer func() { err = errors.Join(err, os.Remove(status)) }()
 	}
@@ -157,7 +158,7 @@ func (c *clone) checkpointWithStatus(ctx context.Context, tool string) (_ worktr
 
 // settle follows the server's receipt for a checkpoint, and reports whether that was pushed.
 // Nothing here can fail the command, since the server has all that it needs.
-func (m *Machine) settle(ctx context.Context, c *clone, receipt wire.Receipt, checkpoint worktree.Checkpoint) (pushed bool) {
+func (m *Machine) settle(ctx context.Context, c *checkout, receipt wire.Receipt, made checkpoint.Checkpoint) (pushed bool) {
 	if receipt.Reply != "" {
 		m.warn("%s", receipt.Reply)
 	}
@@ -166,7 +167,7 @@ func (m *Machine) settle(ctx context.Context, c *clone, receipt wire.Receipt, ch
 			m.warn("the session's version was not noted: %v", err)
 		}
 	}
-	err := c.Push(ctx, receipt.Task.Branch, checkpoint)
+	err := c.Push(ctx, receipt.Task.Branch, made)
 	if err != nil {
 		m.warn("%v\nThe server has your work, and pushes it after its next run. Until then `bot restore` cannot fetch it.", err)
 	}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/api/wire"
-	"github.com/reprise-bot/reprise/internal/worktree"
+	"github.com/reprise-bot/reprise/internal/clone"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -41,7 +41,7 @@ func entryOf(t wire.Task) indexEntry {
 	return indexEntry{ID: t.ID, Name: t.Name, Title: t.Title, Slug: t.Slug, Branch: t.Branch, Column: t.Column}
 }
 
-func (m *Machine) refreshIndex(ctx context.Context, c *clone, board wire.Board) (index, error) {
+func (m *Machine) refreshIndex(ctx context.Context, c *checkout, board wire.Board) (index, error) {
 	tasks, err := m.Server.Tasks(ctx, board.ID, "")
 	if err != nil {
 		return index{}, err
@@ -67,7 +67,7 @@ func (m *Machine) refreshIndex(ctx context.Context, c *clone, board wire.Board) 
 }
 
 // writePage renders the index as seen from the working tree at dir.
-func (x index) writePage(ctx context.Context, c *clone, dir string) error {
+func (x index) writePage(ctx context.Context, c *checkout, dir string) error {
 	worktrees, err := c.Worktrees(ctx)
 	if err != nil {
 		return err
@@ -86,7 +86,7 @@ func (x index) writePage(ctx context.Context, c *clone, dir string) error {
 	return os.WriteFile(filepath.Join(dir, localDir, indexPage), []byte(page.String()), 0o600)
 }
 
-func (e indexEntry) isIn(w worktree.Worktree) bool { return w.IsFor(e.Branch) }
+func (e indexEntry) isIn(w clone.Worktree) bool { return w.IsFor(e.Branch) }
 
 // cell keeps anyone's text as text in a Markdown table.
 func cell(text string) string {

@@ -62,7 +62,7 @@ func (m *Machine) Init(ctx context.Context, wanted Settings) (Tie, error) {
 	return Tie{Clone: c.MainDir, Server: wanted.Server, Board: board.Name, Remote: c.Remote, Worktrees: m.worktreesDir(c)}, nil
 }
 
-func (m *Machine) worktreesDir(c *clone) string {
+func (m *Machine) worktreesDir(c *checkout) string {
 	container := cmp.Or(c.settings.Container, "..")
 	if rest, ok := strings.CutPrefix(container+"/", "~/"); ok {
 		container = filepath.Join(environ.Get(m.Environ, "HOME"), rest)

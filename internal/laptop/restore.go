@@ -13,7 +13,8 @@ import (
 	"text/tabwriter"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
-	"github.com/reprise-bot/reprise/internal/worktree"
+	"github.com/reprise-bot/reprise/internal/clone"
+	"github.com/reprise-bot/reprise/internal/git"
 )
 
 const unknownPhase = "unknown"
@@ -78,7 +79,7 @@ func (m *Machine) Restore(ctx context.Context, name string) (Restored, error) {
 }
 
 // offer lists the active tasks that have no worktree here, and reads the person's choice.
-func (m *Machine) offer(ctx context.Context, c *clone, tasks index) (indexEntry, error) {
+func (m *Machine) offer(ctx context.Context, c *checkout, tasks index) (indexEntry, error) {
 	worktrees, err := c.Worktrees(ctx)
 	if err != nil {
 		return indexEntry{}, err
@@ -132,13 +133,13 @@ func (m *Machine) lookUp(ctx context.Context, board wire.Board, tasks index, nam
 }
 
 // checkBranch returns the phase on the task's remote branch, or says why that cannot be restored.
-func (c *clone) checkBranch(ctx context.Context, task indexEntry) (string, error) {
+func (c *checkout) checkBranch(ctx context.Context, task indexEntry) (string, error) {
 	if task.Branch == "" {
 		return "", fmt.Errorf("%[1]s has no branch yet: start it with `bot start %[1]s`, or hand it your own session with `bot handoff %[1]s`", task.Name)
 	}
 	phase, err := c.Phase(ctx, task.Branch)
 	switch {
-	case errors.Is(err, worktree.ErrNoBranch):
+	case errors.Is(err, git.ErrNoBranch):
 		return "", fmt.Errorf("the branch %s does not exist on %s: it is pushed when a run ends, so wait for that or run `bot start %s`; "+
 			"after a handoff whose push failed, run `bot handoff` there again", task.Branch, c.Remote, task.Name)
 	case errors.Is(err, fs.ErrNotExist):
@@ -152,9 +153,9 @@ func (c *clone) checkBranch(ctx context.Context, task indexEntry) (string, error
 }
 
 // placeWorktree adds the task's worktree whole or not at all, unless it has one to update.
-func (m *Machine) placeWorktree(ctx context.Context, c *clone, task indexEntry, tasks index) (tree *clone, updated bool, err error) {
+func (m *Machine) placeWorktree(ctx context.Context, c *checkout, task indexEntry, tasks index) (tree *checkout, updated bool, err error) {
 	if tree, err = c.worktreeFor(ctx, task.Branch); err == nil {
-		if err = tree.Update(ctx, task.Branch); errors.Is(err, worktree.ErrUnsavedWork) {
+		if err = tree.Update(ctx, task.Branch); errors.Is(err, clone.ErrUnsavedWork) {
 			return nil, false, fmt.Errorf("both %[1]s and the branch %[2]s have changed: run `bot handoff --replace` there to have the server merge them, "+
 				"or drop your changes with `git worktree remove --force %[1]s` and restore again", tree.Dir, task.Branch)
 		}
@@ -174,7 +175,7 @@ func (m *Machine) placeWorktree(ctx context.Context, c *clone, task indexEntry, 
 	if err != nil {
 		return nil, false, fmt.Errorf("%w\nNothing was left behind. Mend that, or choose another place with `bot init --container DIR`", err)
 	}
-	tree = &clone{added, c.settings}
+	tree = &checkout{added, c.settings}
 	if exists(filepath.Join(tree.Dir, localDir)) {
 		err = fmt.Errorf("the branch %s carries a %s of its own, which must not stand in for yours: remove it from the branch", task.Branch, localDir)
 	} else {
@@ -187,7 +188,7 @@ func (m *Machine) placeWorktree(ctx context.Context, c *clone, task indexEntry, 
 }
 
 // bringSession returns the name of the agent whose session is now in the worktree.
-func (m *Machine) bringSession(ctx context.Context, tree *clone, task indexEntry) (string, error) {
+func (m *Machine) bringSession(ctx context.Context, tree *checkout, task indexEntry) (string, error) {
 	saved, err := m.Server.Saved(ctx, task.ID)
 	if err != nil {
 		return "", err

@@ -56,15 +56,15 @@ func execute(ctx context.Context, c agent.Command) (int, error) {
 }
 
 // sessionIn places a managed session in a worktree.
-func (m *Machine) sessionIn(tree *clone, saved wire.Saved) (session, error) {
+func (m *Machine) sessionIn(tree *checkout, saved wire.Saved) (session, error) {
 	a, err := m.newAgent(saved.Session.Tool, saved.Agent)
 	return session{a, agent.Session{Ref: saved.Session.Ref, Dir: tree.Dir, Home: tree.agentHome(), Linked: true}}, err
 }
 
-func (c *clone) agentHome() string { return filepath.Join(c.Dir, localDir, taskDir, "agent") }
+func (c *checkout) agentHome() string { return filepath.Join(c.Dir, localDir, taskDir, "agent") }
 
 // freshen restores the saved session, unless the one here continues that version of it.
-func (m *Machine) freshen(ctx context.Context, tree *clone, taskID string, s session, version string) error {
+func (m *Machine) freshen(ctx context.Context, tree *checkout, taskID string, s session, version string) error {
 	if version == "" {
 		return errors.New("the server has not saved the session yet")
 	}

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
-	"github.com/reprise-bot/reprise/internal/worktree"
+	"github.com/reprise-bot/reprise/internal/clone"
 )
 
 func TestSettingsAsPeopleTypeThem(t *testing.T) {
@@ -32,7 +32,7 @@ func TestSettingsAsPeopleTypeThem(t *testing.T) {
 }
 
 func TestWhichRemoteIsTheBoards(t *testing.T) {
-	c := &clone{Clone: &worktree.Clone{MainDir: t.TempDir()}}
+	c := &checkout{Clone: &clone.Clone{MainDir: t.TempDir()}}
 	onGitHub := wire.Board{Name: "Acme/Shop"}
 	byURL, byPath := wire.Board{Local: true, Repo: "git@example.com:acme/shop.git"}, wire.Board{Local: true, Repo: c.MainDir}
 	for _, test := range []struct {

@@ -19,7 +19,7 @@ const (
 )
 
 // furnish gives a worktree its .reprise.local. It overwrites nothing but the index page.
-func (c *clone) furnish(ctx context.Context, tasks index) error {
+func (c *checkout) furnish(ctx context.Context, tasks index) error {
 	from, to := filepath.Join(c.MainDir, localDir), filepath.Join(c.Dir, localDir)
 	if err := refuseTracked(ctx, c.Dir); err != nil {
 		return err
@@ -79,7 +79,7 @@ func copyFile(source, target string) error {
 }
 
 // remove takes back a worktree that has only just been added, and so holds nothing of the person's.
-func (c *clone) remove(ctx context.Context) error {
+func (c *checkout) remove(ctx context.Context) error {
 	branch, err := c.branch(ctx)
 	if err != nil {
 		return err
@@ -93,7 +93,7 @@ func (c *clone) remove(ctx context.Context) error {
 }
 
 // holds reports whether the working tree has all of the files that the server has saved.
-func (c *clone) holds(ctx context.Context, saved wire.Revision) (bool, error) {
+func (c *checkout) holds(ctx context.Context, saved wire.Revision) (bool, error) {
 	if saved.Commit == "" {
 		return true, nil
 	}

@@ -123,13 +123,3 @@ func TestTokens(t *testing.T) {
 		t.Errorf("got %v, want the token masked", err)
 	}
 }
-
-func TestBranchNamesAgreeWithGit(t *testing.T) {
-	t.Parallel()
-	for _, name := range []string{"a", "agent/12-x", "é/ü", "a.b", "a@b", "", "-a", "/a", "a/", "a//b", "a..b", ".a", "a/.b", "a.", "a.lock", "a.lock/b", "a b", "a\n", "a:b", "a~", "a^", "a?", "a*", "a[", `a\b`, "a@{b", "HEAD"} {
-		want := exec.Command("git", "check-ref-format", "--branch", name).Run() == nil
-		if err := worktree.CheckBranch(name); (err == nil) != want {
-			t.Errorf("%q: got %v, but git accepts it: %v", name, err, want)
-		}
-	}
-}

@@ -1,12 +1,12 @@
-package worktree
+package clone
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 
+	"github.com/reprise-bot/reprise/internal/checkpoint"
 	"github.com/reprise-bot/reprise/internal/git"
 )
 
@@ -27,7 +27,7 @@ func (c *Clone) Holds(ctx context.Context, commit string) (bool, error) {
 
 // continues reports whether tip holds the work of the checkpoint earlier.
 func (c *Clone) continues(ctx context.Context, tip, earlier string) (bool, error) {
-	if s, err := readSnapshot(ctx, c.repo, tip); err != nil || slices.Contains(s.replaces, earlier) {
+	if s, err := checkpoint.Read(ctx, c.repo, tip); err != nil || slices.Contains(s.Replaces, earlier) {
 		return err == nil, err
 	}
 	if present, err := c.repo.Present(ctx, earlier); err != nil || len(present) == 0 {
@@ -44,7 +44,7 @@ func (c *Clone) Update(ctx context.Context, branch string) (err error) {
 	if err != nil {
 		return err
 	}
-	tip, covered, err := c.covers(ctx, branch, last, "")
+	tip, covered, err := c.covers(ctx, branch, last)
 	if err != nil || covered {
 		return err
 	}
@@ -55,13 +55,11 @@ func (c *Clone) Update(ctx context.Context, branch string) (err error) {
 	if last == "" {
 		last = head // checked out by hand
 	}
-	old, err := readSnapshot(ctx, c.repo, last)
+	old, err := checkpoint.Read(ctx, c.repo, last)
 	if err != nil {
 		return err
 	}
-	index := scratchIndex(c.gitDir)
-	defer os.Remove(index)
-	files, _, err := scanFiles(ctx, c.repo, index, head, []string{stateDir + ".local"})
+	files, err := c.scan(ctx)
 	if err != nil {
 		return err
 	}
@@ -69,15 +67,15 @@ func (c *Clone) Update(ctx context.Context, branch string) (err error) {
 	if err != nil {
 		return err
 	}
-	if !pushed || head != old.head || files != old.files {
+	if !pushed || head != old.Head || files != old.Files {
 		return ErrUnsavedWork
 	}
-	s, err := readSnapshot(ctx, c.repo, tip)
+	s, err := checkpoint.Read(ctx, c.repo, tip)
 	if err != nil {
 		return err
 	}
 	// A mixed reset moves the branch, and forgets a merge that the old checkpoint held.
-	if err := c.repo.Run(ctx, "reset", "--quiet", s.head, "--"); err != nil {
+	if err := c.repo.Run(ctx, "reset", "--quiet", s.Head, "--"); err != nil {
 		return err
 	}
 	if err := c.repo.Run(ctx, "read-tree", "--reset", "--no-recurse-submodules", files); err != nil {

@@ -1,4 +1,5 @@
-package worktree
+// Package clone works in a person's own clone: it makes checkpoints there, and worktrees from them.
+package clone
 
 import (
 	"context"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/checkpoint"
+	"github.com/reprise-bot/reprise/internal/folder"
 	"github.com/reprise-bot/reprise/internal/git"
 )
 
@@ -27,8 +30,8 @@ type Clone struct {
 	gitDir string
 }
 
-// OpenClone opens the clone that holds dir.
-func OpenClone(ctx context.Context, dir string) (_ *Clone, err error) {
+// Open opens the clone that holds dir.
+func Open(ctx context.Context, dir string) (_ *Clone, err error) {
 	defer wrap(&err, "opening clone")
 	c := &Clone{Remote: "origin", repo: git.Repo{Dir: dir, Env: git.UserEnv(), Exec: git.Unconfined}}
 	if c.Dir, err = c.repo.Line(ctx, "rev-parse", "--show-toplevel"); err != nil {
@@ -52,48 +55,70 @@ func (c *Clone) RemoteURL(ctx context.Context) (string, error) {
 }
 
 // WriteStatus writes .reprise/status.md: phase as front matter, then body.
-func (c *Clone) WriteStatus(phase, body string) error { return writeStatus(c.Dir, phase, body) }
+func (c *Clone) WriteStatus(phase, body string) error {
+	return checkpoint.WriteStatus(c.Dir, phase, body)
+}
 
 // Checkpoint saves the working tree, and leaves the person's branch, index and files as they are.
-func (c *Clone) Checkpoint(ctx context.Context) (cp Checkpoint, err error) {
+func (c *Clone) Checkpoint(ctx context.Context) (cp checkpoint.Checkpoint, err error) {
 	defer wrap(&err, "making checkpoint")
-	var s snapshot
+	var s checkpoint.Snapshot
 	previous, err := c.repo.Resolve(ctx, continuesRef)
 	if err != nil {
 		return cp, err
 	}
 	if previous != "" {
-		if s, err = readSnapshot(ctx, c.repo, previous); err != nil {
+		if s, err = checkpoint.Read(ctx, c.repo, previous); err != nil {
 			return cp, err
 		}
-		s.replaces = lineage(s.replaces, previous)
+		s.Replaces = checkpoint.Lineage(s.Replaces, previous)
 	}
-	if s.head, err = c.repo.Resolve(ctx, "HEAD"); err != nil {
+	if s.Head, err = c.repo.Resolve(ctx, "HEAD"); err != nil {
 		return cp, err
 	}
-	if s.head == "" {
-		return cp, ErrEmptyRepository
+	if s.Head == "" {
+		return cp, git.ErrEmptyRepository
 	}
-	if s.merging, err = c.repo.Resolve(ctx, "MERGE_HEAD"); err != nil {
+	if s.Merging, err = c.repo.Resolve(ctx, "MERGE_HEAD"); err != nil {
 		return cp, err
 	}
-	index := scratchIndex(c.gitDir)
-	defer os.Remove(index)
-	if s.files, _, err = scanFiles(ctx, c.repo, index, s.head, []string{stateDir + ".local"}); err != nil {
+	if s.Files, err = c.scan(ctx); err != nil {
 		return cp, err
 	}
-	cp.Head = s.head
-	if cp.Commit, err = s.write(ctx, c.repo); err != nil {
-		return Checkpoint{}, err
+	cp.Head = s.Head
+	if cp.Commit, err = s.Write(ctx, c.repo); err != nil {
+		return checkpoint.Checkpoint{}, err
 	}
 	known, err := c.remoteTips(ctx)
 	if err != nil {
-		return Checkpoint{}, err
+		return checkpoint.Checkpoint{}, err
 	}
-	if cp.Bundle, err = bundleOf(ctx, c.repo, cp.Commit, known); err != nil {
-		return Checkpoint{}, err
+	if cp.Bundle, err = checkpoint.Bundle(ctx, c.repo, cp.Commit, known); err != nil {
+		return checkpoint.Checkpoint{}, err
 	}
 	return cp, c.repo.Run(ctx, "update-ref", continuesRef, cp.Commit)
+}
+
+// scan stores the working files and .reprise/ as a tree.
+func (c *Clone) scan(ctx context.Context) (files string, err error) {
+	err = folder.In(c.gitDir, func(gitDir *os.Root) error {
+		index, err := checkpoint.CopyIndex(gitDir)
+		defer func() { _ = gitDir.Remove(index) }()
+		if err != nil {
+			return err
+		}
+		repo := c.repo.WithEnv("GIT_INDEX_FILE=" + filepath.Join(c.gitDir, index))
+		status, err := repo.Status(ctx)
+		if err != nil {
+			return err
+		}
+		if _, err := checkpoint.Scan(ctx, repo, status, []string{checkpoint.StateDir + ".local"}); err != nil {
+			return err
+		}
+		files, err = checkpoint.AddState(ctx, repo)
+		return err
+	})
+	return files, err
 }
 
 // remoteTips lists commits that the remote has, without the network if the clone tracks it.
@@ -111,14 +136,14 @@ func (c *Clone) talk(ctx context.Context, args ...string) (string, error) {
 	repo.Dir = c.MainDir
 	out, err := repo.Line(ctx, args...)
 	if _, ok := errors.AsType[*git.Error](err); ok {
-		err = &UnreachableError{err}
+		err = &git.UnreachableError{Err: err}
 	}
 	return out, err
 }
 
 // tip asks the remote where branch is, and fails with ErrNoBranch.
 func (c *Clone) tip(ctx context.Context, branch string) (string, error) {
-	if err := CheckBranch(branch); err != nil {
+	if err := git.CheckBranch(branch); err != nil {
 		return "", err
 	}
 	out, err := c.talk(ctx, "ls-remote", "--", c.Remote, "refs/heads/"+branch)
@@ -130,7 +155,7 @@ func (c *Clone) tip(ctx context.Context, branch string) (string, error) {
 			return id, nil
 		}
 	}
-	return "", fmt.Errorf("%s: %w", branch, ErrNoBranch)
+	return "", fmt.Errorf("%s: %w", branch, git.ErrNoBranch)
 }
 
 // fetch brings the remote's branch into the clone and returns its tip.
@@ -150,47 +175,36 @@ func (c *Clone) Phase(ctx context.Context, branch string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	file, err := readBlob(ctx, c.repo, tip, stateDir+"/"+statusFile)
-	return parsePhase(file), err
+	file, err := c.repo.ReadFile(ctx, tip, checkpoint.StatusFile)
+	return checkpoint.ParsePhase(file), err
 }
 
-// Behind reports whether the remote's branch has work that this working tree has not seen.
-// Push would then refuse.
-func (c *Clone) Behind(ctx context.Context, branch string) (bool, error) {
-	last, err := c.repo.Resolve(ctx, continuesRef)
-	if err != nil {
-		return false, err
-	}
-	_, covered, err := c.covers(ctx, branch, last, "HEAD")
-	return !covered && err == nil, err
-}
-
-// covers returns the remote's tip of branch, and whether checkpoint or head holds all its work.
-func (c *Clone) covers(ctx context.Context, branch, checkpoint, head string) (string, bool, error) {
+// covers returns the remote's tip of branch, and whether the checkpoint commit holds all its work.
+func (c *Clone) covers(ctx context.Context, branch, commit string) (string, bool, error) {
 	tip, err := c.fetch(ctx, branch)
-	if errors.Is(err, ErrNoBranch) {
+	if errors.Is(err, git.ErrNoBranch) {
 		return "", true, nil
 	}
 	if err != nil {
 		return "", false, err
 	}
-	if checkpoint != "" {
-		if s, err := readSnapshot(ctx, c.repo, checkpoint); err != nil || slices.Contains(s.replaces, tip) {
+	if commit != "" {
+		if s, err := checkpoint.Read(ctx, c.repo, commit); err != nil || slices.Contains(s.Replaces, tip) {
 			return tip, err == nil, err
 		}
 	}
-	covered, err := c.repo.Reached(ctx, tip, checkpoint, head)
+	covered, err := c.repo.Reached(ctx, tip, commit)
 	return tip, covered, err
 }
 
 // Push puts a checkpoint made here on the task's branch. It fails with a RefusedError if the
 // branch has work that the checkpoint does not continue; the server can merge the two.
-func (c *Clone) Push(ctx context.Context, branch string, cp Checkpoint) (err error) {
+func (c *Clone) Push(ctx context.Context, branch string, cp checkpoint.Checkpoint) (err error) {
 	defer wrap(&err, "pushing checkpoint")
 	if !git.IsID(cp.Commit) {
 		return fmt.Errorf("invalid checkpoint commit %.80q", cp.Commit)
 	}
-	old, covered, err := c.covers(ctx, branch, cp.Commit, "")
+	old, covered, err := c.covers(ctx, branch, cp.Commit)
 	if err != nil {
 		return err
 	}
@@ -199,12 +213,12 @@ func (c *Clone) Push(ctx context.Context, branch string, cp Checkpoint) (err err
 	case err != nil:
 		return err
 	case strings.HasPrefix(head, "ref: refs/heads/"+branch+"\t"):
-		return &RefusedError{Branch: branch, Cause: "a checkpoint never goes to the default branch"}
+		return &git.RefusedError{Branch: branch, Cause: "a checkpoint never goes to the default branch"}
 	case !covered:
-		return &RefusedError{Branch: branch, Cause: "it has newer work than this working tree was made from"}
+		return &git.RefusedError{Branch: branch, Cause: "it has newer work than this working tree was made from"}
 	}
-	if out, err := c.talk(ctx, pushArgs(c.Remote, branch, old, cp.Commit)...); err != nil {
-		return explainPush(branch, out, err)
+	if out, err := c.talk(ctx, git.PushArgs(c.Remote, branch, old, cp.Commit)...); err != nil {
+		return git.ExplainPush(branch, out, err)
 	}
 	return nil
 }
@@ -236,4 +250,10 @@ func (c *Clone) Exclude(ctx context.Context, pattern string) (err error) {
 
 func (c *Clone) gitPath(ctx context.Context, name string) (string, error) {
 	return c.repo.Line(ctx, "rev-parse", "--path-format=absolute", "--git-path", name)
+}
+
+func wrap(err *error, activity string) {
+	if *err != nil {
+		*err = fmt.Errorf("%s: %w", activity, *err)
+	}
 }

@@ -1,4 +1,4 @@
-package worktree
+package clone
 
 import (
 	"context"
@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/reprise-bot/reprise/internal/checkpoint"
 )
 
 // localSuffix marks a worktree's branch where the task's own name is taken by a checkpoint, as it
@@ -52,7 +54,7 @@ func (c *Clone) AddWorktree(ctx context.Context, dir, branch string) (_ *Clone, 
 	if err != nil {
 		return nil, err
 	}
-	s, err := readSnapshot(ctx, c.repo, tip)
+	s, err := checkpoint.Read(ctx, c.repo, tip)
 	if err != nil {
 		return nil, err
 	}
@@ -78,10 +80,10 @@ func (c *Clone) AddWorktree(ctx context.Context, dir, branch string) (_ *Clone, 
 	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
 		_ = c.repo.Run(ctx, "worktree", "remove", "--", dir)
 	}
-	if err := c.repo.Run(ctx, "worktree", "add", "--quiet", "--no-track", create, local, "--", dir, s.head); err != nil {
+	if err := c.repo.Run(ctx, "worktree", "add", "--quiet", "--no-track", create, local, "--", dir, s.Head); err != nil {
 		return nil, err
 	}
-	added, err := OpenClone(ctx, dir)
+	added, err := Open(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
@@ -89,19 +91,19 @@ func (c *Clone) AddWorktree(ctx context.Context, dir, branch string) (_ *Clone, 
 	return added, added.unpack(ctx, tip, s)
 }
 
-func (c *Clone) unpack(ctx context.Context, tip string, s snapshot) error {
-	if err := unpackFiles(ctx, c.repo, "", s); err != nil {
+func (c *Clone) unpack(ctx context.Context, tip string, s checkpoint.Snapshot) error {
+	if err := checkpoint.Unpack(ctx, c.repo, s); err != nil {
 		return err
 	}
-	if s.merging != "" {
-		if err := os.WriteFile(filepath.Join(c.gitDir, "MERGE_HEAD"), []byte(s.merging+"\n"), 0o644); err != nil {
+	if s.Merging != "" {
+		if err := os.WriteFile(filepath.Join(c.gitDir, "MERGE_HEAD"), []byte(s.Merging+"\n"), 0o644); err != nil {
 			return err
 		}
 	}
 	if err := c.repo.Run(ctx, "update-ref", continuesRef, tip); err != nil {
 		return err
 	}
-	return c.Exclude(ctx, "/"+stateDir+"/")
+	return c.Exclude(ctx, "/"+checkpoint.StateDir+"/")
 }
 
 // localBranch picks the new worktree's branch, and returns its present commit, if any.
