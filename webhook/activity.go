@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/ghjson"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -20,8 +21,8 @@ func readItem(p *payload, d *resume.Delivery) string {
 	if subject.Number <= 0 {
 		return "no issue or pull request"
 	}
-	a := &resume.Activity{Kind: resume.ItemSeen, At: subject.UpdatedAt, Sender: p.Sender.actor(), Item: subject.item(isPull)}
-	if p.Sender.is(subject.User) {
+	a := &resume.Activity{Kind: resume.ItemSeen, At: subject.UpdatedAt, Sender: p.Sender.Actor(), Item: subject.item(isPull)}
+	if p.Sender.Is(subject.User) {
 		a.Sender.Insider = a.Item.Author.Insider
 		if p.Action == "opened" && a.Item.Author.Kind == resume.Bot {
 			a.Sender.Kind = resume.Bot
@@ -43,9 +44,9 @@ func readItemEvent(p *payload, d *resume.Delivery) string {
 	case "deleted":
 		a.Kind = resume.ItemDeleted
 	case "labeled":
-		a.Kind, a.Label = resume.Labeled, storable(p.Label.Name)
+		a.Kind, a.Label = resume.Labeled, ghjson.Storable(p.Label.Name)
 	case "unlabeled":
-		a.Kind, a.Label = resume.Unlabeled, storable(p.Label.Name)
+		a.Kind, a.Label = resume.Unlabeled, ghjson.Storable(p.Label.Name)
 	case "transferred":
 		repo, number := p.Changes.NewRepository, p.Changes.NewIssue.Number
 		if !repo.valid() || number <= 0 {
@@ -74,8 +75,8 @@ func readCommentEvent(p *payload, d *resume.Delivery) string {
 		return "a review that is not yet submitted"
 	}
 
-	a, c := d.Activity, source.comment(kind)
-	byAuthor := p.Sender.is(source.User)
+	a, c := d.Activity, new(source.As(kind))
+	byAuthor := p.Sender.Is(source.User)
 	if byAuthor {
 		a.Sender.Insider = c.Author.Insider
 	}
@@ -90,7 +91,7 @@ func readCommentEvent(p *payload, d *resume.Delivery) string {
 		c.UpdatedAt = cmp.Or(source.UpdatedAt, a.At) // a review may not say when
 		a.Kind, a.Comment, a.At = resume.CommentEdited, c, c.UpdatedAt
 		if from := p.Changes.Body.From; from != nil {
-			a.Previous = new(storable(*from))
+			a.Previous = new(ghjson.Storable(*from))
 		}
 		if !byAuthor {
 			c.Editor = a.Sender
@@ -118,13 +119,13 @@ func readCheckRun(p *payload, d *resume.Delivery) string {
 	d.Activity = &resume.Activity{
 		Kind:   resume.CheckFailed,
 		At:     run.CompletedAt,
-		Sender: p.Sender.actor(),
+		Sender: p.Sender.Actor(),
 		Item:   resume.Item{Number: run.PullRequests[i].Number, Pull: run.PullRequests[i].pull()},
 		Check: &resume.Check{
 			ID:      run.ID,
-			Name:    storable(run.Name),
-			HeadSHA: storable(run.HeadSHA),
-			Output:  storable(strings.Join(output, "\n\n")),
+			Name:    ghjson.Storable(run.Name),
+			HeadSHA: ghjson.Storable(run.HeadSHA),
+			Output:  ghjson.Storable(strings.Join(output, "\n\n")),
 		},
 	}
 	return ""

@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json" // encoding/json/v2, which skips unwanted fields several times faster
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/reprise-bot/reprise/internal/ghjson"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -48,10 +49,10 @@ func Parse(guid, event string, data []byte) (resume.Delivery, error) {
 	if err != nil && !jsontext.Value(data).IsValid(lenient) {
 		return resume.Delivery{}, badRequest("the payload is not valid JSON: %v", err)
 	}
-	ignored.Action = storable(p.Action)
+	ignored.Action = ghjson.Storable(p.Action)
 	d := ignored
 	if err != nil {
-		ignored.Ignored = "unexpected shape: " + storable(err.Error())
+		ignored.Ignored = "unexpected shape: " + ghjson.Storable(err.Error())
 	} else {
 		d.Installation = p.installation()
 		ignored.Ignored = read(&p, &d)
@@ -65,7 +66,7 @@ func Parse(guid, event string, data []byte) (resume.Delivery, error) {
 func (p *payload) installation() resume.Installation {
 	owner, _, _ := strings.Cut(p.Repository.FullName, "/")
 	account := p.Installation.Account
-	return resume.Installation{ID: p.Installation.ID, Account: storable(cmp.Or(account.Login, account.Slug, owner))}
+	return resume.Installation{ID: p.Installation.ID, Account: ghjson.Storable(cmp.Or(account.Login, account.Slug, owner))}
 }
 
 func readInstallation(p *payload, d *resume.Delivery) string {

@@ -1,21 +1,19 @@
 package webhook
 
 import (
-	"cmp"
-	"strconv"
-	"strings"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/ghjson"
 	"github.com/reprise-bot/reprise/resume"
 )
 
 // payload is the little that we need of all the events that we handle.
 type payload struct {
-	Action       string `json:"action"`
-	Sender       user   `json:"sender"`
+	Action       string      `json:"action"`
+	Sender       ghjson.User `json:"sender"`
 	Installation struct {
-		ID      int64 `json:"id"`
-		Account user  `json:"account"`
+		ID      int64       `json:"id"`
+		Account ghjson.User `json:"account"`
 	} `json:"installation"`
 
 	Repository   repository   `json:"repository"`
@@ -23,12 +21,12 @@ type payload struct {
 	Added        []repository `json:"repositories_added"`
 	Removed      []repository `json:"repositories_removed"`
 
-	Issue       item     `json:"issue"`
-	PullRequest item     `json:"pull_request"`
-	Comment     comment  `json:"comment"`
-	Review      comment  `json:"review"`
-	Label       label    `json:"label"`
-	CheckRun    checkRun `json:"check_run"`
+	Issue       item           `json:"issue"`
+	PullRequest item           `json:"pull_request"`
+	Comment     ghjson.Comment `json:"comment"`
+	Review      ghjson.Comment `json:"review"`
+	Label       label          `json:"label"`
+	CheckRun    checkRun       `json:"check_run"`
 
 	Changes struct {
 		Body struct {
@@ -37,13 +35,6 @@ type payload struct {
 		NewIssue      item       `json:"new_issue"`
 		NewRepository repository `json:"new_repository"`
 	} `json:"changes"`
-}
-
-type user struct {
-	ID    int64  `json:"id"`
-	Login string `json:"login"`
-	Slug  string `json:"slug"` // an enterprise has this in place of a login
-	Type  string `json:"type"`
 }
 
 type repository struct {
@@ -56,16 +47,9 @@ type label struct {
 	Name string `json:"name"`
 }
 
-// authorship is what items, comments and reviews say of who made them.
-type authorship struct {
-	User        user      `json:"user"`
-	Association string    `json:"author_association"`
-	ViaApp      *struct{} `json:"performed_via_github_app"`
-}
-
 // item is an issue or a pull request.
 type item struct {
-	authorship
+	ghjson.Authorship
 	Number    int       `json:"number"`
 	Title     string    `json:"title"`
 	Body      string    `json:"body"`
@@ -92,25 +76,6 @@ type branch struct {
 	} `json:"repo"`
 }
 
-// comment is a comment of either kind, or a review.
-type comment struct {
-	authorship
-	ID        int64     `json:"id"`
-	Body      string    `json:"body"`
-	CreatedAt time.Time `json:"created_at"`
-	UpdatedAt time.Time `json:"updated_at"`
-
-	State       string    `json:"state"`
-	SubmittedAt time.Time `json:"submitted_at"`
-
-	ReviewID     int64  `json:"pull_request_review_id"`
-	InReplyTo    int64  `json:"in_reply_to_id"`
-	Path         string `json:"path"`
-	Line         int    `json:"line"`
-	OriginalLine int    `json:"original_line"`
-	Hunk         string `json:"diff_hunk"`
-}
-
 type checkRun struct {
 	ID           int64     `json:"id"`
 	Name         string    `json:"name"`
@@ -125,50 +90,23 @@ type checkRun struct {
 	} `json:"output"`
 }
 
-// storable strips NUL, which neither PostgreSQL nor a command line can hold.
-func storable(s string) string { return strings.ReplaceAll(s, "\x00", "") }
-
-func (u user) is(other user) bool {
-	return u.ID == other.ID && (u.ID != 0 || u.Login == other.Login)
-}
-
-func (u user) actor() resume.Actor {
-	actor := resume.Actor{ID: u.ID, Login: storable(u.Login), Kind: resume.Bot}
-	switch {
-	case actor.Login == "" || actor.Login == "ghost":
-		actor.Login, actor.Kind = "ghost", resume.Ghost
-	case u.Type == "User":
-		actor.Kind = resume.Human
-	}
-	return actor
-}
-
-func (a authorship) author() resume.Actor {
-	actor := a.User.actor()
-	if a.ViaApp != nil && actor.Kind == resume.Human {
-		actor.Kind = resume.Bot
-	}
-	actor.Insider = a.Association == "OWNER" || a.Association == "MEMBER" || a.Association == "COLLABORATOR"
-	return actor
-}
-
-func (r repository) valid() bool { return r.ID > 0 && storable(r.FullName) != "" }
+func (r repository) valid() bool { return r.ID > 0 && ghjson.Storable(r.FullName) != "" }
 
 func (r repository) repo() resume.Repo {
-	return resume.Repo{ID: r.ID, Name: storable(r.FullName), UpdatedAt: r.UpdatedAt}
+	return resume.Repo{ID: r.ID, Name: ghjson.Storable(r.FullName), UpdatedAt: r.UpdatedAt}
 }
 
 func (i item) item(isPull bool) resume.Item {
 	out := resume.Item{
 		Number:    i.Number,
-		Title:     storable(i.Title),
-		Body:      storable(i.Body),
-		Author:    i.author(),
+		Title:     ghjson.Storable(i.Title),
+		Body:      ghjson.Storable(i.Body),
+		Author:    i.Author(),
 		Closed:    i.State == "closed",
 		UpdatedAt: i.UpdatedAt,
 	}
 	for _, l := range i.Labels {
-		out.Labels = append(out.Labels, storable(l.Name))
+		out.Labels = append(out.Labels, ghjson.Storable(l.Name))
 	}
 	if isPull {
 		out.Pull = i.pull()
@@ -181,27 +119,8 @@ func (i item) item(isPull bool) resume.Item {
 func (i item) pull() *resume.PullInfo {
 	return &resume.PullInfo{
 		HeadRepoID: i.Head.Repo.ID,
-		HeadRef:    storable(i.Head.Ref),
-		HeadSHA:    storable(i.Head.SHA),
+		HeadRef:    ghjson.Storable(i.Head.Ref),
+		HeadSHA:    ghjson.Storable(i.Head.SHA),
 		Merged:     i.Merged || !i.MergedAt.IsZero(),
 	}
-}
-
-func (c comment) comment(kind resume.CommentKind) *resume.Comment {
-	out := &resume.Comment{
-		Kind:      kind,
-		ID:        strconv.FormatInt(c.ID, 10),
-		Author:    c.author(),
-		Body:      storable(c.Body),
-		CreatedAt: cmp.Or(c.SubmittedAt, c.CreatedAt),
-		UpdatedAt: cmp.Or(c.UpdatedAt, c.SubmittedAt, c.CreatedAt),
-	}
-	switch kind {
-	case resume.ReviewComment:
-		out.ReviewID, out.ChangesRequested = c.ID, strings.EqualFold(c.State, "changes_requested")
-	case resume.DiffComment:
-		out.ReviewID, out.ThreadID = c.ReviewID, cmp.Or(c.InReplyTo, c.ID)
-		out.Path, out.Line, out.Hunk = storable(c.Path), cmp.Or(c.Line, c.OriginalLine), storable(c.Hunk)
-	}
-	return out
 }

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/ghjson"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -56,8 +56,8 @@ func (e *Engine) putOff(ctx context.Context, event store.Event, cause error) (bl
 	if !limited {
 		until = now.Add(min(time.Second<<min(event.Attempts, 10), maxRetryWait))
 	}
-	_, hopeless := github.Permanent(cause)
-	blocks = limited || github.IsTransient(cause) || !hopeless && !errors.Is(cause, errTooManyStrangers) && event.Attempts < maxBlockingAttempts
+	_, permanent := github.Permanent(cause)
+	blocks = limited || github.IsTransient(cause) || !permanent && !errors.Is(cause, errTooManyStrangers) && event.Attempts < maxBlockingAttempts
 	if !errors.Is(cause, errTooManyStrangers) {
 		e.log.Warn("an event is put off", "delivery", event.GUID, "error", cause)
 	}
@@ -151,31 +151,25 @@ func optional(err error) error {
 	return err
 }
 
-func (e *Engine) wholeReview(ctx context.Context, board resume.Board, a resume.Activity) ([]resume.Comment, error) {
-	repo, id, author := Repo(board), a.Comment.ReviewID, a.Comment.Author
-	var comments []resume.Comment
+func (e *Engine) wholeReview(ctx context.Context, board resume.Board, a resume.Activity) (comments []resume.Comment, err error) {
+	add := func(fetched ghjson.Comment, kind resume.CommentKind) {
+		// The API does not say who edited a text, so it must not displace a version that a webhook brought.
+		if c := fetched.As(kind); c.Author.ID == a.Comment.Author.ID {
+			c.UpdatedAt = c.CreatedAt
+			comments = append(comments, c)
+		}
+	}
+	repo, id := Repo(board), a.Comment.ReviewID
 	if a.Comment.Kind != resume.ReviewComment {
 		review, err := e.github.Review(ctx, repo, a.Item.Number, id)
 		if err != nil {
 			return nil, optional(err)
 		}
-		comments = append(comments, resume.Comment{
-			Kind: resume.ReviewComment, ID: strconv.FormatInt(id, 10), Author: author, Body: review.Body, ReviewID: id,
-			ChangesRequested: strings.EqualFold(review.State, "changes_requested"), CreatedAt: review.SubmittedAt, UpdatedAt: review.SubmittedAt,
-		})
+		add(review, resume.ReviewComment)
 	}
 	diffs, err := e.github.ReviewComments(ctx, repo, a.Item.Number, id)
-	for _, c := range diffs {
-		comment := resume.Comment{
-			Kind: resume.DiffComment, ID: strconv.FormatInt(c.ID, 10), Author: author, Body: c.Body, ReviewID: id,
-			Path: c.Path, Line: c.Line, Hunk: c.DiffHunk, ThreadID: c.InReplyTo, CreatedAt: c.CreatedAt, UpdatedAt: c.CreatedAt,
-		}
-		if comment.Line == 0 {
-			comment.Line = c.OriginalLine
-		}
-		if c.User.ID == author.ID {
-			comments = append(comments, comment)
-		}
+	for _, diff := range diffs {
+		add(diff, resume.DiffComment)
 	}
 	return comments, optional(err)
 }

@@ -112,6 +112,11 @@ func TestOneReviewIsOneRun(t *testing.T) {
 			f.settle()
 			prompt, _ := f.prompt()
 			equal(t, "remarks and places", []int{strings.Count(prompt, "remark "), strings.Count(prompt, `file="a.go" line="1"`)}, []int{3, 2})
+			for _, c := range must(f.store.Record(f.ctx, f.taskID, 0, f.task().Seq, 9)) {
+				if c.Kind == resume.DiffComment {
+					equal(t, "a top comment's thread", fmt.Sprint(c.ThreadID), c.ID)
+				}
+			}
 			f.finishRun("")
 			f.intake(deliveries...)
 			f.settle()

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	gh "github.com/google/go-github/v60/github"
+
+	"github.com/reprise-bot/reprise/internal/ghjson"
 )
 
 // PullRequest is a pull request as GitHub has it now.
@@ -101,14 +103,15 @@ type Review struct {
 }
 
 // Review reads one review.
-func (c *Client) Review(ctx context.Context, repo Repo, number int, id int64) (Review, error) {
-	return fetch[Review](ctx, c.as(repo.Installation), fmt.Sprintf("reading review %d of %s", id, repo.item(number)),
+func (c *Client) Review(ctx context.Context, repo Repo, number int, id int64) (ghjson.Comment, error) {
+	return fetch[ghjson.Comment](ctx, c.as(repo.Installation), fmt.Sprintf("reading review %d of %s", id, repo.item(number)),
 		request{path: repo.path("/pulls/%d/reviews/%d", number, id)})
 }
 
 // ReviewComments lists one review's diff comments. It filters the pull
 // request's list, as the review's own endpoint gives positions and no line numbers.
-func (c *Client) ReviewComments(ctx context.Context, repo Repo, number int, reviewID int64) ([]Comment, error) {
-	comments, err := c.Comments(ctx, repo, number, DiffComment)
-	return slices.DeleteFunc(comments, func(comment Comment) bool { return comment.ReviewID != reviewID }), err
+func (c *Client) ReviewComments(ctx context.Context, repo Repo, number int, reviewID int64) ([]ghjson.Comment, error) {
+	comments, err := list[ghjson.Comment](ctx, c.as(repo.Installation), fmt.Sprintf("reading review %d of %s", reviewID, repo.item(number)),
+		request{path: repo.path("/pulls/%d/comments", number)})
+	return slices.DeleteFunc(comments, func(comment ghjson.Comment) bool { return comment.ReviewID != reviewID }), err
 }
