@@ -17,10 +17,14 @@ linters:
     depguard:
       rules:
         domain:
-          files: ["**/resume/*.go", "!$test"]
+          files: ["**/resume/*.go", "**/internal/agentname/*.go", "**/internal/markdown/nesting/*.go", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/reprise-bot/reprise/internal/agentname
+            - github.com/reprise-bot/reprise/internal/markdown/nesting
           deny:
             - pkg: github.com/reprise-bot/reprise
-              desc: resume imports no other package of ours
+              desc: resume imports only those of our packages that keep these same rules
             - pkg: github.com/google/go-github
               desc: resume knows no SDK types
             - pkg: net/http

@@ -3,7 +3,8 @@ package config
 import (
 	"maps"
 	"slices"
-	"strings"
+
+	"github.com/reprise-bot/reprise/internal/agentname"
 )
 
 // Agent is a coding agent: a flavour of a built-in one, or any other program.
@@ -34,19 +35,12 @@ type Price struct {
 
 // Agent finds an agent by any spelling of its name.
 func (c Config) Agent(name string) (Agent, bool) {
-	agent, ok := c.Agents[agentName(name)]
+	agent, ok := c.Agents[agentname.Canonical(name)]
 	return agent, ok
 }
 
 // AgentNames returns the names of all agents, sorted.
 func (c Config) AgentNames() []string { return slices.Sorted(maps.Keys(c.Agents)) }
-
-func agentName(s string) string {
-	if s = strings.ToLower(strings.TrimSpace(s)); s == "claude-code" {
-		return "claude"
-	}
-	return s
-}
 
 func builtInAgents() map[string]Agent {
 	agents := map[string]Agent{}

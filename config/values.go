@@ -16,6 +16,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/reprise-bot/reprise/internal/agentname"
 )
 
 const (
@@ -117,7 +119,7 @@ func (r reader) inForm(text, form string) (string, error) {
 		}
 		return matching(strings.ToLower(text), stagePattern, "letters, digits, spaces, dots, hyphens and underscores")
 	case "agent":
-		return matching(agentName(text), namePattern, nameRule)
+		return matching(agentname.Canonical(text), namePattern, nameRule)
 	case "login":
 		return matching(strings.ToLower(strings.TrimPrefix(text, "@")), namePattern, "the name of a GitHub user or organization")
 	case "handle":

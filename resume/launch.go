@@ -3,6 +3,8 @@ package resume
 import (
 	"cmp"
 	"fmt"
+
+	"github.com/reprise-bot/reprise/internal/agentname"
 )
 
 // launch queues a run for the cause of the event, unless something holds it back.
@@ -81,7 +83,7 @@ func (d *decider) newRun() Run {
 }
 
 func (d *decider) defaultAgent() string {
-	return canonicalAgent(cmp.Or(d.Task.Agent, d.Board.Settings.Agent, d.DefaultAgent))
+	return agentname.Canonical(cmp.Or(d.Task.Agent, d.Board.Settings.Agent, d.DefaultAgent))
 }
 
 // stopRun cancels the live run. A running one keeps its lease, and so holds

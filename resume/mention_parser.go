@@ -5,14 +5,14 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/reprise-bot/reprise/internal/markdown/nesting"
 )
 
 // goldmark takes quadratic time on some input, and anyone can write a comment.
-// Markup past these limits is read as plain text.
-const (
-	maxBlockDepth    = 24  // quotes, lists and items inside each other
-	maxMarksPerBlock = 200 // of one kind: backticks, brackets, emphasis, tags or link definitions
-)
+// Markup past this many marks of one kind is read as plain text: backticks,
+// brackets, emphasis, tags or link definitions.
+const maxMarksPerBlock = 200
 
 type syntaxTree struct {
 	root      ast.Node
@@ -22,8 +22,9 @@ type syntaxTree struct {
 func parseMarkdown(source string) *syntaxTree {
 	tree := &syntaxTree{}
 	blocks, inlines := parser.DefaultBlockParsers(), parser.DefaultInlineParsers()
+	var depth nesting.Guard
 	for i, p := range blocks {
-		blocks[i].Value = shallowBlocks{p.Value.(parser.BlockParser)}
+		blocks[i].Value = depth.Wrap(p.Value.(parser.BlockParser))
 	}
 	for i, p := range inlines {
 		inlines[i].Value = &countedInlines{InlineParser: p.Value.(parser.InlineParser), tree: tree}
@@ -34,21 +35,6 @@ func parseMarkdown(source string) *syntaxTree {
 		parser.WithParagraphTransformers(util.Prioritized(fewDefinitions{}, 0)),
 	).Parse(text.NewReader([]byte(source)))
 	return tree
-}
-
-// shallowBlocks opens no list or quote below maxBlockDepth.
-type shallowBlocks struct{ parser.BlockParser }
-
-func (p shallowBlocks) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.Node, parser.State) {
-	depth := 0
-	for n := parent; n != nil; n = n.Parent() {
-		depth++
-	}
-	// A list must get its item, and a paragraph (which has no trigger) its text.
-	if depth > maxBlockDepth && parent.Kind() != ast.KindList && p.Trigger() != nil {
-		return nil, parser.NoChildren
-	}
-	return p.BlockParser.Open(parent, r, pc)
 }
 
 // countedInlines stops parsing a block after maxMarksPerBlock attempts.

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reprise-bot/reprise/internal/agentname"
 )
 
 // ProcessStatus is where a process stands. Questions and approvals leave it running.
@@ -143,7 +145,7 @@ func (d *decider) stageAgents(stage Stage) []string {
 	}
 	agents := make([]string, len(stage.Agents))
 	for i, agent := range stage.Agents {
-		agents[i] = canonicalAgent(agent)
+		agents[i] = agentname.Canonical(agent)
 	}
 	return agents
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/reprise-bot/reprise/internal/agentname"
 )
 
 // The texts that the bot posts. Each names commands only in code spans, so that
@@ -147,7 +149,7 @@ func (d *decider) unknownCommandText(verb string) string {
 }
 
 func (d *decider) knowsAgent(name string) bool {
-	return slices.Contains(d.Agents, canonicalAgent(name))
+	return slices.Contains(d.Agents, agentname.Canonical(name))
 }
 
 func (d *decider) unknownAgentText(name string) string {

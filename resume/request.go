@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/reprise-bot/reprise/internal/agentname"
 )
 
 // Request is the [Event] for a slash command's equal from the API, the CLI or
@@ -196,7 +198,7 @@ func (d *decider) stop() {
 
 // use hands the task to another agent, which starts from the task's record.
 func (d *decider) use(agent string) {
-	agent = canonicalAgent(agent)
+	agent = agentname.Canonical(agent)
 	if !slices.Contains(d.Agents, agent) {
 		d.refuse(Invalid, d.unknownAgentText(agent))
 		return
@@ -221,13 +223,6 @@ func (d *decider) use(agent string) {
 	if !d.Task.Process.awaitsApproval() {
 		d.resume("")
 	}
-}
-
-func canonicalAgent(name string) string {
-	if name = strings.ToLower(strings.TrimSpace(name)); name == "claude-code" {
-		return "claude"
-	}
-	return name
 }
 
 func (d *decider) setMode(word string) {

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/reprise-bot/reprise/internal/agentname"
 )
 
 // Link is the [Event] by which a person ties a session of their own to a task.
@@ -48,7 +50,7 @@ func (e Handoff) apply(d *decider) {
 
 func (d *decider) takeSession(by Actor, action string, session Session) bool {
 	d.hearDirect(by)
-	session.Tool, session.LinkedAt = canonicalAgent(session.Tool), d.Now
+	session.Tool, session.LinkedAt = agentname.Canonical(session.Tool), d.Now
 	_, live := d.liveRun()
 	switch {
 	case !by.steers():

@@ -12,6 +12,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"strings"
+
+	"github.com/reprise-bot/reprise/internal/agentname"
 )
 
 // The kinds of agent.
@@ -66,10 +68,7 @@ func New(spec Spec, environ []string) (*Agent, error) {
 	if spec.Kind == "" && len(spec.Start) > 0 {
 		spec.Kind = Custom
 	}
-	spec.Kind = strings.ToLower(strings.TrimSpace(cmp.Or(spec.Kind, spec.Name)))
-	if spec.Kind == "claude-code" {
-		spec.Kind = Claude
-	}
+	spec.Kind = agentname.Canonical(cmp.Or(spec.Kind, spec.Name))
 	spec.Name = cmp.Or(spec.Name, spec.Kind)
 
 	newDriver, ok := drivers[spec.Kind]

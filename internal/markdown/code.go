@@ -53,8 +53,8 @@ func codeBlock(text string) string {
 }
 
 // withoutCommands indents a fenced block, given without its closing line, if a
-// line in it starts like a command. Many bots know nothing of fences but insist
-// on the first column, and Markdown takes the indent off again.
+// line in it starts like a command. Many bots know nothing of fences but look only
+// at the first column, and Markdown takes the indent off again.
 func withoutCommands(block string) string {
 	if !commandLine.MatchString(block) {
 		return block

@@ -9,12 +9,13 @@ import (
 	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
+
+	"github.com/reprise-bot/reprise/internal/markdown/nesting"
 )
 
 // goldmark takes quadratic time on some input. Text past these limits is shown
 // as it was typed, without formatting.
 const (
-	maxDepth      = 24         // quotes, lists and items inside each other
 	maxInlineWork = 50_000_000 // over all paragraphs, punctuation times length
 	workPerCell   = 200        // a table's short rows are filled up with cells
 )
@@ -50,36 +51,17 @@ const (
 	htmlAsTags
 )
 
-// parseBlocks also reports whether the source stays within maxDepth.
+// parseBlocks also reports whether the source is not nested too deep.
 func parseBlocks(source string, d dialect, options ...parser.Option) (root ast.Node, shallow bool) {
-	shallow = true
+	var depth nesting.Guard
 	var blocks []util.PrioritizedValue
 	for _, p := range parser.DefaultBlockParsers() {
 		if block := p.Value.(parser.BlockParser); d == htmlAsTags || !bytes.Contains(block.Trigger(), []byte("<")) {
-			blocks = append(blocks, util.Prioritized(depthGuard{block, &shallow}, p.Priority))
+			blocks = append(blocks, util.Prioritized(depth.Wrap(block), p.Priority))
 		}
 	}
 	root = parser.NewParser(append(options, parser.WithBlockParsers(blocks...))...).Parse(text.NewReader([]byte(source)))
-	return root, shallow
-}
-
-// depthGuard opens no list or quote below maxDepth.
-type depthGuard struct {
-	parser.BlockParser
-	shallow *bool
-}
-
-func (g depthGuard) Open(parent ast.Node, r text.Reader, pc parser.Context) (ast.Node, parser.State) {
-	depth := 0
-	for n := parent; n != nil; n = n.Parent() {
-		depth++
-	}
-	// A list must get its item, and a paragraph (which has no trigger) its text.
-	if depth > maxDepth && parent.Kind() != ast.KindList && g.Trigger() != nil {
-		*g.shallow = false
-		return nil, parser.NoChildren
-	}
-	return g.BlockParser.Open(parent, r, pc)
+	return root, !depth.Exceeded
 }
 
 // affordable reports whether source can be parsed in full within the limits.
