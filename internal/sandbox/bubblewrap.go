@@ -88,7 +88,16 @@ func (c *Confined) underBubblewrap(bwrap string, command Command, p Policy, mask
 			return err
 		}
 	}
-	options := []string{"--chdir", dir.real}
+	v.pinParents()
+	workDir := dir.real
+	if p.Fixed {
+		workDir, program = FixedDir, moved(program, dir.real, FixedDir)
+		v.move(dir.real, FixedDir)
+		if home, err := resolve(p.Home); p.Home != "" && err == nil {
+			v.move(home.real, FixedHome)
+		}
+	}
+	options := []string{"--chdir", workDir}
 	if tmp := environ.Get(command.Env, "TMPDIR"); tmp != "" && v.accessTo(tmp) != writable {
 		options = append(options, "--setenv", "TMPDIR", "/tmp")
 	}

@@ -231,3 +231,12 @@ func TestRealCLIsStart(t *testing.T) {
 		})
 	}
 }
+
+func TestFixedPaths(t *testing.T) {
+	h := newHost(t)
+	h.write("home/data/task/clone/settings.json", "secret")
+	h.policy.Fixed, h.policy.Masks = true, []Mask{{Path: "settings.json", Content: "masked"}}
+	h.expect(`test "$(pwd -P)" = `+FixedDir, "echo a >new", "echo b >"+FixedHome+"/new", "grep masked settings.json", "! test -e $ROOT/home/data/task")
+	h.holds("home/data/task/clone/new", "a")
+	h.holds("home/data/task/home/new", "b")
+}

@@ -35,6 +35,13 @@ const (
 	Wrapper    Kind = "wrapper"
 )
 
+// Where a [Policy] with Fixed shows its folders. What holds these paths, such as
+// a session or a virtual environment, works on any machine.
+const (
+	FixedDir  = "/reprise/tree"
+	FixedHome = "/reprise/home"
+)
+
 // ErrUnavailable is the refusal of mode Required.
 var ErrUnavailable = errors.New("a sandbox is required, but none is usable")
 
@@ -66,6 +73,8 @@ type Policy struct {
 	// Hidden folders appear empty, and hidden files cannot be opened.
 	Hidden []string
 	Masks  []Mask
+	// Fixed shows the working folder at FixedDir and the home at FixedHome, under bubblewrap alone.
+	Fixed bool
 }
 
 // Confined is a command ready to run, with the Dir and Env that it had before.
@@ -127,6 +136,14 @@ func New(ctx context.Context, mode Mode, wrapper []string) (*Sandbox, error) {
 
 // Status returns what New found.
 func (s *Sandbox) Status() Status { return s.status }
+
+// Seen returns where a command under a [Policy] with Fixed finds its working folder and its home.
+func (s *Sandbox) Seen(dir, home string) (seenDir, seenHome string) {
+	if s.status.Kind == Bubblewrap {
+		return FixedDir, FixedHome
+	}
+	return dir, home
+}
 
 // Check returns ErrUnavailable, with the reason and the fix, if Confine would refuse every command.
 func (s *Sandbox) Check() error {

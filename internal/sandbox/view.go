@@ -118,9 +118,25 @@ func (v *view) pinParents() {
 	}
 }
 
+// move shows a folder, with all that is mounted inside it, at another path.
+func (v *view) move(from, to string) {
+	for _, path := range slices.Collect(maps.Keys(v.mounts)) {
+		if m := v.mounts[path]; within(path, from) {
+			delete(v.mounts, path)
+			v.mounts[moved(path, from, to)] = mount{access: m.access, source: cmp.Or(m.source, path)}
+		}
+	}
+}
+
+func moved(path, from, to string) string {
+	if !within(path, from) {
+		return path
+	}
+	return to + path[len(from):]
+}
+
 // arguments renders the view for bubblewrap, outer paths first.
 func (v *view) arguments() []string {
-	v.pinParents()
 	var args []string
 	seal := []string{"--remount-ro", "/"}
 	for _, path := range slices.Sorted(maps.Keys(v.mounts)) {
@@ -128,7 +144,7 @@ func (v *view) arguments() []string {
 		case readOnly:
 			args = append(args, "--ro-bind", cmp.Or(m.source, path), path)
 		case writable:
-			args = append(args, "--bind", path, path)
+			args = append(args, "--bind", cmp.Or(m.source, path), path)
 		case scratch:
 			args = append(args, "--tmpfs", path)
 		case empty:
