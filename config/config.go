@@ -97,6 +97,7 @@ type Runner struct {
 	ShutdownGrace  time.Duration `koanf:"shutdown_grace"`
 	QuestionGrace  time.Duration `koanf:"question_grace"`
 	LimitBackoff   time.Duration `koanf:"limit_backoff" min:"1ms"`
+	IdleTrees      time.Duration `koanf:"idle_trees"` // zero keeps them
 	Sandbox        Sandbox       `koanf:"sandbox" oneof:"auto required off"`
 	SandboxRead    []string      `koanf:"sandbox_read" as:"path"`
 	SandboxWrite   []string      `koanf:"sandbox_write" as:"path"`
@@ -117,6 +118,9 @@ const (
 type Board struct {
 	Env   map[string]string `koanf:"env" keys:"variable" as:"verbatim"`
 	Files map[string]string `koanf:"files" keys:"tree path" as:"path"` // from the path in the tree to the path on the server
+
+	// ReadRepos names other repositories, or patterns of them, that submodules may be read from.
+	ReadRepos []string `koanf:"read_repos" as:"repositories"`
 }
 
 // Default returns the settings of a server that was given none. It leaves
@@ -153,6 +157,7 @@ func Default() Config {
 			ShutdownGrace: 20 * time.Second,
 			QuestionGrace: 10 * time.Second,
 			LimitBackoff:  5 * time.Minute,
+			IdleTrees:     72 * time.Hour,
 			Sandbox:       SandboxAuto,
 		},
 		Agents: builtInAgents(),

@@ -25,8 +25,9 @@ func TestManualGivesEverySettingAndItsDefault(t *testing.T) {
 	settings := schemaOf[Config]().settings(nil, []string{"NAME"})
 	settings = append(settings, schemaOf[RepoFile]().settings(nil, nil)...)
 	settings = append(settings, schemaOf[Stage]().settings(nil, nil)...)
-	settings = append(settings, schemaOf[Process]().fields()[0], schemaOf[Board]().fields()[0], schemaOf[Board]().fields()[1])
-	prefixes := map[string]string{"stages": "processes.NAME.", "env": "boards.NAME.", "files": "boards.NAME."}
+	settings = append(settings, schemaOf[Process]().fields()[0])
+	settings = append(settings, schemaOf[Board]().fields()...)
+	prefixes := map[string]string{"stages": "processes.NAME.", "env": "boards.NAME.", "files": "boards.NAME.", "read_repos": "boards.NAME."}
 	for _, s := range settings {
 		if _, ok := documented[prefixes[s.key()]+s.key()]; !ok {
 			t.Errorf("the manual lacks %s", s.key())

@@ -26,12 +26,13 @@ const (
 )
 
 var (
-	namePattern     = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
-	stagePattern    = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]*$`) // a counted repeat of these classes is slow to compile
-	handlePattern   = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,38}$`)
-	variablePattern = regexp.MustCompile(`^[A-Za-z_]\w*$`)
-	prefixPattern   = regexp.MustCompile(`^(\w[\w-]*(\.[\w-]+)*(/|$))*$`)
-	daysPattern     = regexp.MustCompile(`^(\d{1,5})d$`)
+	namePattern         = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
+	stagePattern        = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]*$`) // a counted repeat of these classes is slow to compile
+	handlePattern       = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,38}$`)
+	variablePattern     = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+	prefixPattern       = regexp.MustCompile(`^(\w[\w-]*(\.[\w-]+)*(/|$))*$`)
+	repositoriesPattern = regexp.MustCompile(`^[a-z0-9_*-]+/[a-z0-9._*-]+$`)
+	daysPattern         = regexp.MustCompile(`^(\d{1,5})d$`)
 )
 
 func invalid(text, valid string) error {
@@ -130,6 +131,8 @@ func (r reader) inForm(text, form string) (string, error) {
 		return matching(strings.Trim(text, "/"), prefixPattern, "the start of a branch name, such as agent or bots/work")
 	case "board":
 		return strings.ToLower(text), nil
+	case "repositories":
+		return matching(strings.ToLower(text), repositoriesPattern, "a repository as owner/name, in which * stands for any part of a name")
 	case "label":
 		if utf8.RuneCountInString(text) > maxLabelLength {
 			return "", invalid(text, fmt.Sprintf("up to %d characters", maxLabelLength))

@@ -11,7 +11,7 @@ import (
 type Checkpoint struct {
 	Head   string // the last real commit
 	Commit string // on top of Head: uncommitted work and .reprise/
-	Bundle []byte // what the remote lacks; nil once Commit is pushed
+	Bundle []byte // what the remote may lack
 }
 
 // Transcript is an agent's saved session.

@@ -31,6 +31,22 @@ func (q *Queries) Checkpoint(ctx context.Context, arg CheckpointParams) (Checkpo
 	return i, err
 }
 
+const checkpointTip = `-- name: CheckpointTip :one
+SELECT tip FROM checkpoints WHERE task_id = $1 AND board_id = $2
+`
+
+type CheckpointTipParams struct {
+	TaskID  string
+	BoardID string
+}
+
+func (q *Queries) CheckpointTip(ctx context.Context, arg CheckpointTipParams) (string, error) {
+	row := q.db.QueryRowContext(ctx, checkpointTip, arg.TaskID, arg.BoardID)
+	var tip string
+	err := row.Scan(&tip)
+	return tip, err
+}
+
 const deleteCheckpoint = `-- name: DeleteCheckpoint :exec
 DELETE FROM checkpoints WHERE task_id = $1 AND board_id = $2
 `
@@ -119,4 +135,21 @@ func (q *Queries) Transcript(ctx context.Context, arg TranscriptParams) (Transcr
 	var i TranscriptRow
 	err := row.Scan(&i.Version, &i.Data)
 	return i, err
+}
+
+const transcriptVersion = `-- name: TranscriptVersion :one
+SELECT version FROM transcripts WHERE task_id = $1 AND slot = $2 AND ref = $3
+`
+
+type TranscriptVersionParams struct {
+	TaskID string
+	Slot   string
+	Ref    string
+}
+
+func (q *Queries) TranscriptVersion(ctx context.Context, arg TranscriptVersionParams) (string, error) {
+	row := q.db.QueryRowContext(ctx, transcriptVersion, arg.TaskID, arg.Slot, arg.Ref)
+	var version string
+	err := row.Scan(&version)
+	return version, err
 }

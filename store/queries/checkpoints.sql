@@ -16,3 +16,9 @@ SELECT version, data FROM transcripts WHERE task_id = $1 AND slot = $2 AND ref =
 INSERT INTO transcripts (task_id, slot, ref, version, data, saved_at) VALUES ($1, $2, $3, $4, $5, $6)
 ON CONFLICT (task_id, slot) DO UPDATE
 SET ref = excluded.ref, version = excluded.version, data = excluded.data, saved_at = excluded.saved_at;
+
+-- name: CheckpointTip :one
+SELECT tip FROM checkpoints WHERE task_id = $1 AND board_id = $2;
+
+-- name: TranscriptVersion :one
+SELECT version FROM transcripts WHERE task_id = $1 AND slot = $2 AND ref = $3;

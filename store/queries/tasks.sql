@@ -33,6 +33,7 @@ DELETE FROM tasks WHERE tasks.id = $1
   AND NOT EXISTS (SELECT 1 FROM runs WHERE runs.task_id = $1)
   AND NOT EXISTS (SELECT 1 FROM questions WHERE questions.task_id = $1)
   AND NOT EXISTS (SELECT 1 FROM checkpoints WHERE checkpoints.task_id = $1)
+  AND NOT EXISTS (SELECT 1 FROM saves WHERE saves.task_id = $1)
   AND NOT EXISTS (SELECT 1 FROM transcripts WHERE transcripts.task_id = $1);
 
 -- name: LeavePlace :exec
