@@ -9,12 +9,20 @@ func (d *decider) await(gate Gate, reason, text, box string) {
 	d.move(NeedInput, "approval_requested", system("process"), reason)
 	gate.Key, gate.AskedAt = "gate:"+d.NewID(), d.Now
 	d.Task.Gate = &gate
-	d.announce(Write{Key: gate.Key, Text: text, Box: box})
+	d.announce(Write{Key: gate.Key, Text: text, Quote: gate.Why, Box: box})
 	d.write(Write{Key: "notice:" + gate.Key, Kind: WriteNotice, Text: d.name() + " needs approval", Quote: reason})
 }
 
 func (d *decider) awaitStageApproval() {
 	d.await(Gate{}, fmt.Sprintf("stage %s needs approval", d.Task.Process.Stage), d.stageApprovalText(), "Approve this stage")
+}
+
+func (d *decider) awaitPushApproval(commit, why string) {
+	if why == "" {
+		d.await(Gate{Commit: commit}, "the fork's commit needs approval", d.forkApprovalText(commit), "Approve this commit")
+		return
+	}
+	d.await(Gate{Commit: commit, Why: why}, "the push needs approval", d.pushApprovalText(), "Approve this push")
 }
 
 // mayJudge refuses a verdict that comes while an agent works, or that was
@@ -34,9 +42,12 @@ func (d *decider) approve() {
 	gate, p := d.Task.Gate, d.Task.Process
 	switch {
 	case gate != nil && gate.Commit != "":
-		d.record("approved", d.cause.By, "approved_commit", Change{From: d.Task.Work.Approved, To: gate.Commit})
-		d.Task.Work.Approved = gate.Commit
-		d.cause.Kind = ByPublish
+		approved := &d.Task.Work.Approved
+		if gate.Why != "" {
+			approved = &d.Task.Work.ApprovedPush
+		}
+		d.record("approved", d.cause.By, "approved_commit", Change{From: *approved, To: gate.Commit})
+		*approved, d.cause.Kind = gate.Commit, ByPublish
 	case p.awaitsApproval():
 		d.record("approved", d.cause.By, "", Change{}).Metadata.Reason = "stage " + p.Stage
 		before := *p

@@ -3,6 +3,7 @@ package resume
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -34,7 +35,8 @@ type Ended struct {
 	RetryAt time.Time // when a usage limit ends, if the provider says
 
 	Summary string
-	Usage   Usage // of this claim
+	Notes   string // see [Run]
+	Usage   Usage  // of this claim
 	LeftOut int
 
 	// Read says that the saved session holds the prompt and the agent's turn, so
@@ -46,7 +48,8 @@ type Ended struct {
 	// What became of finished work: at most one of these.
 	Pushed     *Pushed
 	NoChange   bool
-	Unapproved string // the head of a fork that must be approved before any push
+	Unapproved string // the commit that must be approved before any push: a fork's head, or with Why the work's
+	Why        string // see [Gate]
 }
 
 // Pushed is finished work on a branch.
@@ -62,6 +65,7 @@ func (e Ended) apply(d *decider) {
 	}
 	d.release(&run, e.Usage)
 	run.Summary, run.LeftOut = cmp.Or(e.Summary, run.Summary), e.LeftOut
+	run.Notes = withLines(run.Notes, e.Notes)
 	if !d.Task.superseded(run) {
 		d.updateSession(run, e)
 	}
@@ -93,6 +97,16 @@ func (e Ended) apply(d *decider) {
 			d.actFor(*waiting, d.launch)
 		}
 	}
+}
+
+// withLines adds the lines that text lacks. A run that is queued again reports more than once.
+func withLines(text, more string) string {
+	for line := range strings.SplitSeq(more, "\n") {
+		if !strings.Contains(text, line) {
+			text = strings.TrimPrefix(text+"\n"+line, "\n")
+		}
+	}
+	return text
 }
 
 // waitedOut returns the trigger that came during a run and is owed one of its own.
@@ -192,7 +206,7 @@ func (d *decider) complete(run Run, e Ended) {
 		return
 	}
 	if e.Unapproved != "" {
-		d.await(Gate{Commit: e.Unapproved}, "the fork's commit needs approval", d.forkApprovalText(e.Unapproved), "Approve this commit")
+		d.awaitPushApproval(e.Unapproved, e.Why)
 		return
 	}
 	waiting := d.waitedOut(run)

@@ -29,6 +29,7 @@ type Briefing struct {
 	Guidance  string   // the default branch's AGENTS.md or CLAUDE.md
 	Artifacts []string // files under .reprise/ that earlier stages left
 	Conflicts []string // files that hold conflict markers
+	Tree      []string // what the agent has to know about its repository, a paragraph each
 	AskTool   string   // the name under which the agent has the question tool, if it has
 }
 
@@ -185,7 +186,10 @@ func (b Briefing) place(session Session) string {
 	if len(b.Conflicts) > 0 {
 		lines = append(lines, "Commits that people pushed conflict with your work. Resolve the conflict markers in: "+strings.Join(b.Conflicts, ", ")+".")
 	}
-	return strings.Join(lines, "\n")
+	if len(b.Tree) == 0 {
+		return strings.Join(lines, "\n")
+	}
+	return paragraphs(strings.Join(lines, "\n"), "## Your repository\n\n"+strings.Join(b.Tree, "\n\n"))
 }
 
 func (b Briefing) closing(session Session) string {
@@ -201,7 +205,7 @@ func (b Briefing) closing(session Session) string {
 		lines = append(lines, "Do the task.")
 	}
 	if !session.Linked() {
-		lines = append(lines, "Your changes are committed and pushed for you; you have no access to GitHub. Leave the current branch checked out.")
+		lines = append(lines, "Your changes are committed and pushed for you; you have no access to GitHub. Finish on the task's branch.")
 	}
 	if b.AskTool != "" {
 		lines = append(lines, fmt.Sprintf("If you need a decision from a person, call the %s tool and then stop. You will be resumed with the answer.", b.AskTool))

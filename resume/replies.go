@@ -114,6 +114,11 @@ func (d *decider) forkApprovalText(commit string) string {
 		"repository's CI secrets. Read that commit, then write %s.", d.ping(), code(commit), d.slash("approve"))
 }
 
+func (d *decider) pushApprovalText() string {
+	return fmt.Sprintf("%sThe work is finished, but it is not pushed, since that would undo something that people did. "+
+		"Write %s to push it all the same, or %s with what the agent should do instead.", d.ping(), d.slash("approve"), d.slash("resume"))
+}
+
 func (d *decider) pullRefusedText() string {
 	return fmt.Sprintf("The work is on branch %s, but GitHub refused the pull request. Open it yourself, or mend the cause and write %s.",
 		code(d.Task.Work.PullBranch), d.slash("resume"))

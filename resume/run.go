@@ -61,6 +61,7 @@ type Run struct {
 	Usage         Usage     `json:"usage,omitzero"`
 	LeftOut       int       `json:"left_out,omitempty"` // strangers' comments kept out of its prompt
 	Pushed        string    `json:"pushed,omitempty"`   // the branch that it offered for review
+	Notes         string    `json:"notes,omitempty"`    // what its runner left out, or did unasked; a line each
 	ChangedNoFile bool      `json:"changed_no_file,omitempty"`
 }
 

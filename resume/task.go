@@ -79,8 +79,12 @@ type Work struct {
 	PullBranch string `json:"pull_branch,omitempty"` // real commits alone
 	Head       string `json:"head,omitempty"`        // the last commit offered for review
 	Summary    string `json:"summary,omitempty"`     // the agent's account of it
-	Conflict   bool   `json:"conflict,omitempty"`    // the next run is to resolve a merge conflict
-	Approved   string `json:"approved,omitempty"`    // the fork's commit that a maintainer approved
+	Conflict   bool   `json:"conflict,omitempty"`    // the last run ended on a merge conflict
+	Base       string `json:"base,omitempty"`        // the branch that it is for; empty: the default one
+
+	Fork         string `json:"fork,omitempty"`          // the fork's commit that it builds on
+	Approved     string `json:"approved,omitempty"`      // the fork's commit that a maintainer approved
+	ApprovedPush string `json:"approved_push,omitempty"` // a head that may be pushed although it undoes what people did
 
 	PullNumber int    `json:"pull_number,omitempty"` // of the pull request that Reprise opened
 	PullClosed bool   `json:"pull_closed,omitempty"`
@@ -90,7 +94,8 @@ type Work struct {
 // Gate is an approval that a task waits for.
 type Gate struct {
 	Key    string `json:"key"`              // of the comment that asks for it
-	Commit string `json:"commit,omitempty"` // a fork's head; empty for a stage
+	Commit string `json:"commit,omitempty"` // a fork's head, or with Why the work's; empty for a stage
+	Why    string `json:"why,omitempty"`    // what pushing the work would undo
 
 	AskedAt time.Time `json:"asked_at,omitzero"`
 }
@@ -198,7 +203,7 @@ const maxSlugLength = 48
 var notSlug = regexp.MustCompile(`[^a-z0-9]+`)
 
 // PlannedWork returns the task's Work with its branches named, as the first
-// start fixes them for good.
+// start names them.
 func (t Task) PlannedWork(prefix string) Work {
 	work := t.Work
 	if work.Slug != "" {
@@ -206,10 +211,14 @@ func (t Task) PlannedWork(prefix string) Work {
 	}
 	slug := strconv.Itoa(t.Number) + "-" + strings.Trim(notSlug.ReplaceAllString(strings.ToLower(t.Title), "-"), "-")
 	work.Slug = strings.TrimRight(slug[:min(len(slug), maxSlugLength)], "-")
-	work.Branch = work.Slug
-	if prefix != "" {
-		work.Branch = fmt.Sprintf("%s/%s", prefix, work.Slug)
-	}
-	work.PullBranch = work.Branch + "-pr"
+	work.nameBranches(prefix)
 	return work
+}
+
+func (w *Work) nameBranches(prefix string) {
+	w.Branch = w.Slug
+	if prefix != "" {
+		w.Branch = fmt.Sprintf("%s/%s", prefix, w.Slug)
+	}
+	w.PullBranch = w.Branch + "-pr"
 }

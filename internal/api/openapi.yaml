@@ -611,6 +611,7 @@ components:
         doing: {type: string}
         question_id: {type: string, nullable: true}
         summary: {type: string, description: The agent's final message.}
+        notes: {type: string, description: 'What the runner left out, or did unasked; a line each.'}
         usage: {$ref: "#/components/schemas/Usage"}
         created_at: {type: string, format: date-time}
         started_at: {type: string, format: date-time, nullable: true}

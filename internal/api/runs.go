@@ -15,7 +15,7 @@ import (
 func runJSON(r resume.Run) wire.Run {
 	run := wire.Run{
 		ID: r.ID, TaskID: r.TaskID, BoardID: r.BoardID, Status: r.Status, Reason: r.Reason, ResumedFrom: optional(r.ResumedFrom),
-		Agent: r.Agent, Stage: r.Stage, Trigger: r.Trigger.Kind, Node: r.Node, QuestionID: optional(r.QuestionID), Summary: r.Summary,
+		Agent: r.Agent, Stage: r.Stage, Trigger: r.Trigger.Kind, Node: r.Node, QuestionID: optional(r.QuestionID), Summary: r.Summary, Notes: r.Notes,
 		Usage: usageJSON(r.Usage), CreatedAt: r.CreatedAt.UTC(), StartedAt: optionalTime(r.StartedAt), EndedAt: optionalTime(r.EndedAt),
 	}
 	if r.Status == resume.Running {

@@ -46,6 +46,7 @@ func describeTask(s *sheet, t wire.TaskDetail) {
 	s.heading("Runs", len(t.Runs))
 	for _, run := range t.Runs {
 		s.row(clock(run.CreatedAt), run.ID, orDash(run.Agent), runStatus(run), usageText(run.Usage))
+		s.block(run.Notes)
 		s.block(run.Summary)
 	}
 	s.heading("History", len(t.History))

@@ -1,6 +1,7 @@
 package outbox
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -62,7 +63,7 @@ func (o *Outbox) findOrOpenPull(ctx context.Context, view thread.View, out *stor
 	}
 	title, body := view.Pull(out.Key)
 	pull, err := o.github.CreatePullRequest(ctx, repo, github.NewPullRequest{
-		Title: title, Body: body, Head: task.Work.PullBranch, Base: repository.DefaultBranch,
+		Title: title, Body: body, Head: task.Work.PullBranch, Base: cmp.Or(task.Work.Base, repository.DefaultBranch),
 	})
 	return pull.Number, err
 }

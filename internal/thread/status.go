@@ -19,7 +19,7 @@ func (v View) Status(run resume.Run) string {
 	if !run.Status.Live() {
 		message = v.prose(run.Summary)
 	}
-	return compose(resume.StatusWrite(run).Key, paragraphs(headline, detail, v.stages(run)), message, v.restIn("bot logs"), leftOut(run))
+	return compose(resume.StatusWrite(run).Key, paragraphs(headline, detail, v.notes(run), v.stages(run)), message, v.restIn("bot logs"), leftOut(run))
 }
 
 func (v View) state(run resume.Run) (state, detail string) {
@@ -41,6 +41,14 @@ func (v View) state(run resume.Run) (state, detail string) {
 
 // maxReasonLength bounds, in characters, a failure's reason, which may quote a program's output.
 const maxReasonLength = 8000
+
+// notes lists what the runner left out or did unasked. They quote file names, which are anyone's text.
+func (v View) notes(run resume.Run) string {
+	if run.Notes == "" {
+		return ""
+	}
+	return v.quotation(shorten(v.plain(run.Notes), maxReasonLength))
+}
 
 func (v View) liveState(run resume.Run) (state, detail string) {
 	const working = "In progress"

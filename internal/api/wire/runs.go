@@ -21,6 +21,7 @@ type Run struct {
 	Doing       string             `json:"doing"`
 	QuestionID  *string            `json:"question_id"`
 	Summary     string             `json:"summary"`
+	Notes       string             `json:"notes,omitempty"`
 	Usage       Usage              `json:"usage"`
 	CreatedAt   time.Time          `json:"created_at"`
 	StartedAt   *time.Time         `json:"started_at"`
