@@ -4,14 +4,12 @@ import (
 	"bytes"
 	_ "embed"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/http/cgi"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 
 	"github.com/gorilla/mux"
 )
@@ -33,8 +31,7 @@ func makeGitRoot() (string, error) {
 	return dir, nil
 }
 
-// CloneURL returns the repository's git remote. Unlike GitHub, the stand-in
-// wants a token even to read a public repository, so that a missing one shows.
+// CloneURL returns the repository's git remote.
 func (r *Repo) CloneURL() string { return r.sim.WebURL + r.FullName() + ".git" }
 
 func (s *Sim) serveGit(w http.ResponseWriter, r *http.Request) {
@@ -45,12 +42,13 @@ func (s *Sim) serveGit(w http.ResponseWriter, r *http.Request) {
 	}
 	action := mux.Vars(r)["action"]
 	pushing := action == "git-receive-pack"
-	repo, env, refusal := s.authorizeGit(r, pushing || r.URL.Query().Get("service") == "git-receive-pack")
+	access, refusal := s.authorizeGit(r, pushing || r.URL.Query().Get("service") == "git-receive-pack")
 	if refusal != nil {
 		w.Header().Set("WWW-Authenticate", `Basic realm="GitHub"`)
 		http.Error(w, refusal.message, refusal.status)
 		return
 	}
+	repo := access.repo
 	git, lookErr := exec.LookPath("git")
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPushSize))
 	if err := errors.Join(lookErr, err); err != nil {
@@ -62,15 +60,15 @@ func (s *Sim) serveGit(w http.ResponseWriter, r *http.Request) {
 	r.URL.Path = "/" + filepath.Base(repo.Dir()) + "/" + action
 	backend := cgi.Handler{
 		Path: git, Dir: s.dir, Stderr: io.Discard,
-		Args: []string{"-c", "core.hooksPath=" + s.dir, "-c", "http.receivepack=true", "-c", "receive.autogc=false", "-c", "uploadpack.allowAnySHA1InWant=true", "http-backend"},
-		Env:  append(env, "GIT_PROJECT_ROOT="+s.dir, "GIT_HTTP_EXPORT_ALL=1"),
+		Args: []string{"-c", "core.hooksPath=" + s.dir, "-c", "http.receivepack=true", "-c", "receive.autogc=false", "-c", "uploadpack.allowAnySHA1InWant=true", "-c", "uploadpack.allowFilter=true", "http-backend"},
+		Env:  append(access.env, "GIT_PROJECT_ROOT="+s.dir, "GIT_HTTP_EXPORT_ALL=1"),
 	}
 	// The reply is held back until the push has had all its effects.
 	reply := &heldResponse{header: http.Header{}}
 	backend.ServeHTTP(reply, r)
 	if pushing {
 		unlock := s.change()
-		err = repo.pushed(s.Bot)
+		err = repo.pushed(access.by)
 		unlock()
 	}
 	switch {
@@ -81,29 +79,4 @@ func (s *Sim) serveGit(w http.ResponseWriter, r *http.Request) {
 	default:
 		reply.sendTo(w)
 	}
-}
-
-// authorizeGit returns the repository, and the environment for git and its hook.
-func (s *Sim) authorizeGit(r *http.Request, writing bool) (*Repo, []string, *refusal) {
-	defer s.lock()()
-	user, password, _ := r.BasicAuth()
-	t := s.liveToken(password)
-	if t == nil || user != "x-access-token" {
-		return nil, nil, &refusal{status: http.StatusUnauthorized, message: "Invalid username or token."}
-	}
-	repo, _ := s.findRepo(mux.Vars(r)["owner"], mux.Vars(r)["repo"])
-	switch {
-	case t.installation.suspended():
-		return nil, nil, suspended()
-	case repo == nil || (repo.private && !t.covers(repo)):
-		return nil, nil, &refusal{status: http.StatusNotFound, message: "Repository not found."}
-	case !s.permits(t, "contents", writing) || (writing && !t.covers(repo)):
-		return nil, nil, forbidden(fmt.Sprintf("Permission to %s.git denied to %s.", repo.fullName(), s.Bot.Login))
-	case writing && repo.archived:
-		return nil, nil, forbidden("This repository was archived so it is read-only.")
-	}
-	return repo, append(gitEnv(),
-		"PROTECTED_BRANCHES="+strings.Join(repo.protected, " "),
-		fmt.Sprint("MAY_CHANGE_WORKFLOWS=", s.permits(t, "workflows", true)),
-	), nil
 }

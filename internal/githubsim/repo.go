@@ -43,6 +43,7 @@ type Repo struct {
 	installation *installation
 	roles        map[*User]Role
 	protected    []string
+	rules        branchRules
 	labels       []*label
 	issues       []*Issue // by number, from 1
 	comments     []*Comment
@@ -84,6 +85,9 @@ func (r *Repo) Fork(owner *User) (*Repo, error) {
 		return nil, err
 	}
 	fork.fork = true
+	if err := fork.shareLFS(r); err != nil {
+		return nil, err
+	}
 	_, err = fork.git("", "fetch", "--quiet", r.Dir(), "refs/heads/*:refs/heads/*")
 	return fork, err
 }

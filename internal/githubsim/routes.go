@@ -83,6 +83,7 @@ func (s *Sim) router() http.Handler {
 	router.Methods(http.MethodPost).Path(graphQLPath).Handler(s.serveAPI(route{guard: asInstallation, handle: queryLastEdit}))
 	router.PathPrefix(apiPrefix).Handler(s.serveAPI(route{guard: func(*call) *refusal { return notFound() }}))
 	router.HandleFunc("/{owner}/{repo}.git/{action:info/refs|git-upload-pack|git-receive-pack}", s.serveGit)
+	s.routeLFS(router)
 
 	router.HandleFunc("/login/oauth/authorize", s.serveAuthorize).Methods(http.MethodGet)
 	router.HandleFunc("/login/oauth/access_token", s.serveAccessToken).Methods(http.MethodPost)

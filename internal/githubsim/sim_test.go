@@ -131,6 +131,7 @@ func TestGitOverHTTP(t *testing.T) {
 			t.Fatalf("git %s: %v, want refusal %q\n%s", args[0], err, refusal, out)
 		}
 	}
+	repo.SetPrivate(alice)
 	git("Authentication failed", "clone", remote(repo, "wrong"), ".")
 	git("", "clone", remote(repo, token), ".")
 
