@@ -52,6 +52,7 @@ func setUpLaptop(env *testscript.Env) error {
 	n.start()
 	env.Values["server"] = n
 	env.Vars = append(env.Vars, gitIdentity()...)
+	env.Vars = append(env.Vars, n.race)
 	env.Setenv("PATH", filepath.Dir(botPath)+string(os.PathListSeparator)+env.Getenv("PATH"))
 	env.Setenv("HOME", filepath.Join(env.WorkDir, "home"))
 	env.Setenv("SERVER", n.url)

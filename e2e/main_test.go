@@ -3,8 +3,6 @@ package e2e
 import (
 	"fmt"
 	"os"
-	"os/exec"
-	"path/filepath"
 	"testing"
 	"time"
 )
@@ -12,20 +10,19 @@ import (
 // patience bounds every wait. Only a failing test reaches it.
 const patience = 2 * time.Minute
 
-var botPath, puppetPath string
-
 func TestMain(m *testing.M) {
 	dir, err := os.MkdirTemp("", "reprise-e2e-")
 	if err != nil {
 		panic(err)
 	}
-	botPath, puppetPath = filepath.Join(dir, "bot"), filepath.Join(dir, "puppet")
-	output, err := exec.Command("go", "build", "-ldflags=-w", "-o", dir, "../cmd/bot", "./puppet").CombinedOutput()
-	code := 1
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "building the binaries: %v\n%s", err, output)
-	} else {
+	var code int
+	if err = buildBinaries(dir); err == nil {
 		code = m.Run()
+		err = racesIn(dir)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
 	}
 	_ = os.RemoveAll(dir)
 	os.Exit(code)

@@ -59,6 +59,7 @@ type node struct {
 	dataDir  string
 	settings settings
 	env      []string // more for the server and the CLI
+	race     string   // from raceOptions
 
 	output  lockedBuffer
 	process *exec.Cmd
@@ -71,7 +72,7 @@ func newNode(t testing.TB, own settings) *node {
 	address := listener.Addr().String()
 	must(t, listener.Close())
 
-	n := &node{t: t, url: "http://" + address, home: t.TempDir(), dataDir: filepath.Join(t.TempDir(), "data")}
+	n := &node{t: t, url: "http://" + address, home: t.TempDir(), dataDir: filepath.Join(t.TempDir(), "data"), race: raceOptions(t)}
 	n.settings = settings{
 		"listen": address, "public_url": n.url, "data_dir": n.dataDir, "admin_token": adminToken,
 		"runner.shutdown_grace": "0s", "runner.sandbox": "off",
@@ -95,7 +96,7 @@ func (n *node) command(args ...string) *exec.Cmd {
 	}
 	cmd := exec.Command(botPath, args...)
 	cmd.Dir = n.home
-	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + n.home, "REPRISE_CONFIG=" + n.configFile()}, n.env...)
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + n.home, "REPRISE_CONFIG=" + n.configFile(), n.race}, n.env...)
 	return cmd
 }
 
