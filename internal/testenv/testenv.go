@@ -32,6 +32,18 @@ func Program(tb testing.TB, name string) string {
 	return path
 }
 
+// GitLFS returns the path of git-lfs.
+func GitLFS(tb testing.TB) string {
+	tb.Helper()
+	return Program(tb, "git-lfs")
+}
+
+// GitCrypt returns the path of git-crypt.
+func GitCrypt(tb testing.TB) string {
+	tb.Helper()
+	return Program(tb, "git-crypt")
+}
+
 // NodePackage returns the folder of an npm package pinned in .ci/package.json.
 func NodePackage(tb testing.TB, name string) string {
 	tb.Helper()
