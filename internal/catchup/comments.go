@@ -53,9 +53,6 @@ func (s *sweep) gatherReviews(ctx context.Context, pull github.Issue) error {
 	reviews, err := read(s, "reviews:"+strconv.Itoa(pull.Number), func(etag string) (github.Listing[github.Review], error) {
 		return s.github.PollReviews(ctx, s.repo, pull.Number, etag)
 	})
-	if github.IsNotFound(err) {
-		return nil
-	}
 	for _, item := range reviews {
 		r := item.Value
 		if r.SubmittedAt.Before(s.cursor.Since) {

@@ -19,12 +19,51 @@ const (
 )
 
 // logCursor is how far the delivery log has been read. Its times are GitHub's.
+// It goes by them, since nothing promises that ids rise.
 type logCursor struct {
-	History int64     `json:"history"` // deliveries up to this id came before the first start
-	Newest  int64     `json:"newest"`  // the newest id in the log when it was last read
-	ReadAt  time.Time `json:"read_at"`
-	Began   time.Time `json:"began"`        // the first start
-	Gap     span      `json:"gap,omitzero"` // what the log had lost, until that is reconciled
+	// What the log held at the first start is history: all before Floor, and these of Floor's own second.
+	Floor    time.Time `json:"floor,omitzero"`
+	FloorIDs []int64   `json:"floor_ids,omitempty"`
+
+	Newest   int64     `json:"newest"` // the log's first entry when it was last read; zero if it was empty
+	NewestAt time.Time `json:"newest_at,omitzero"`
+	ReadAt   time.Time `json:"read_at"`
+	Began    time.Time `json:"began"`        // the first start
+	Gap      span      `json:"gap,omitzero"` // what the log had lost, until that is reconciled
+
+	History int64 `json:"history,omitempty"` // the first release's floor, as an id
+}
+
+// upgraded gives times to a cursor of the first release, which had only ids.
+func (c logCursor) upgraded() logCursor {
+	if c.History != 0 {
+		c.Floor, c.FloorIDs, c.History = c.Began, []int64{c.History}, 0
+	}
+	if c.Newest != 0 && c.NewestAt.IsZero() {
+		c.NewestAt = c.ReadAt
+	}
+	return c
+}
+
+func (c logCursor) isHistory(d github.Delivery) bool {
+	return d.DeliveredAt.Before(c.Floor) || slices.Contains(c.FloorIDs, d.ID)
+}
+
+// isBehind reports whether a delivery is from before the overlap with the last reading.
+func (c logCursor) isBehind(d github.Delivery) bool {
+	return c.isHistory(d) || d.DeliveredAt.Before(c.ReadAt.Add(-overlap)) && !d.DeliveredAt.After(c.NewestAt)
+}
+
+// reaches reports whether a log with this delivery goes back to the last reading.
+func (c logCursor) reaches(d github.Delivery) bool {
+	return d.ID == c.Newest || d.DeliveredAt.Before(c.NewestAt)
+}
+
+func (c *logCursor) noteNewest(log []github.Delivery) {
+	c.Newest, c.NewestAt = 0, time.Time{}
+	if len(log) > 0 {
+		c.Newest, c.NewestAt = log[0].ID, log[0].DeliveredAt
+	}
 }
 
 // span is a stretch of GitHub's time, with both ends.
@@ -50,11 +89,14 @@ func (c *CatchUp) readLog(ctx context.Context) error {
 	if !found {
 		return c.beginLog(ctx, now)
 	}
-	since := cursor.ReadAt.Add(-overlap)
-	deliveries, newest, reached, err := c.deliveriesSince(ctx, cursor, since)
+	cursor = cursor.upgraded()
+	log, err := c.logUntil(ctx, func(_, last github.Delivery) bool { return cursor.isBehind(last) })
 	if err != nil {
 		return err
 	}
+	since, reached := cursor.ReadAt.Add(-overlap), slices.ContainsFunc(log, cursor.reaches)
+	deliveries := slices.DeleteFunc(slices.Clone(log), cursor.isBehind)
+	slices.Reverse(deliveries)
 	// A log that was empty cannot show that it has lost nothing while we were away.
 	away := !c.logWasRead || now.Sub(since) > logRetention
 	if polled := c.polling() && c.pollInterval > 0; !reached && !polled && (cursor.Newest != 0 || away) {
@@ -75,7 +117,8 @@ func (c *CatchUp) readLog(ctx context.Context) error {
 	if err := c.takeInMissed(ctx, deliveries); err != nil {
 		return errors.Join(gapErr, err)
 	}
-	cursor.Newest, cursor.ReadAt = newest, now
+	cursor.noteNewest(log)
+	cursor.ReadAt = now
 	err = c.save(ctx, logCursorName, cursor)
 	c.logWasRead = c.logWasRead || err == nil
 	return errors.Join(gapErr, err)
@@ -90,15 +133,18 @@ func latest(a, b time.Time) time.Time {
 
 // beginLog makes history of all that the log holds.
 func (c *CatchUp) beginLog(ctx context.Context, now time.Time) error {
-	page, _, err := c.logPage(ctx, "")
+	log, err := c.logUntil(ctx, func(first, last github.Delivery) bool { return last.DeliveredAt.Before(first.DeliveredAt) })
 	if err != nil {
 		return err
 	}
 	cursor := logCursor{ReadAt: now, Began: now}
-	for _, d := range page {
-		cursor.History = max(cursor.History, d.ID)
+	cursor.noteNewest(log)
+	cursor.Floor, c.logWasRead = cursor.NewestAt, true
+	for _, d := range log {
+		if !d.DeliveredAt.Before(cursor.Floor) {
+			cursor.FloorIDs = append(cursor.FloorIDs, d.ID)
+		}
 	}
-	cursor.Newest, c.logWasRead = cursor.History, true
 	return c.save(ctx, logCursorName, cursor)
 }
 
@@ -129,26 +175,17 @@ func (c *CatchUp) logPage(ctx context.Context, from string) (page []github.Deliv
 	return page, next, err
 }
 
-// deliveriesSince reads the log back to a time, and returns it oldest first.
-// reached reports whether the log still goes back to what was last read.
-func (c *CatchUp) deliveriesSince(ctx context.Context, cursor logCursor, since time.Time) (deliveries []github.Delivery, newest int64, reached bool, err error) {
-	for next, more := "", true; more; more = more && next != "" {
+// logUntil reads the log, newest first, until what it has is enough.
+func (c *CatchUp) logUntil(ctx context.Context, enough func(first, last github.Delivery) bool) (log []github.Delivery, err error) {
+	for next := ""; ; {
 		var page []github.Delivery
 		if page, next, err = c.logPage(ctx, next); err != nil {
-			return nil, 0, false, err
+			return nil, err
 		}
-		for _, d := range page {
-			newest = max(newest, d.ID)
-			if d.ID <= cursor.History || d.DeliveredAt.Before(since) && d.ID <= cursor.Newest {
-				more = false
-			} else {
-				deliveries = append(deliveries, d)
-			}
-			reached = reached || d.ID <= cursor.Newest
+		if log = append(log, page...); next == "" || len(page) == 0 || enough(log[0], log[len(log)-1]) {
+			return log, nil
 		}
 	}
-	slices.Reverse(deliveries)
-	return deliveries, newest, reached, nil
 }
 
 // takeInMissed stops at a failure, to keep the order. A delivery that has done

@@ -2,6 +2,8 @@ package catchup
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
 	"strconv"
 	"sync"
 	"testing"
@@ -63,6 +65,35 @@ func TestFirstStartReplaysNothing(t *testing.T) {
 	w.restart()
 	w.readLogOnce()
 	equal(t, "boards", len(must(w.store.Boards(w.ctx))), 0)
+}
+
+func TestDeliveryIDsNeedNotRise(t *testing.T) {
+	w := newWorld(t, false, githubsim.Options{MaxPageSize: 2})
+	w.listen()
+	w.sim.SetWebhookFaults(githubsim.WebhookFaults{Drop: 1})
+	for range 2 { // the first round makes history, and the second takes in news
+		for range 5 {
+			w.repo.OpenIssue(w.alice, "Add login", "")
+		}
+		w.readLogOnce()
+	}
+	equal(t, "tasks", len(must(w.store.TaskIDs(w.ctx, w.board("acme/app").ID, resume.Todo))), 5)
+}
+
+func TestCursorOfTheFirstReleaseCarriesOn(t *testing.T) {
+	w := newWorld(t, false, githubsim.Options{MaxPageSize: 2})
+	w.listen()
+	w.sim.SetWebhookFaults(githubsim.WebhookFaults{Drop: 1})
+	w.repo.OpenIssue(w.alice, "Old", "")
+	check(w.sim.Flush(w.ctx))
+	id := w.sim.Deliveries()[0].ID
+	now := must(w.github.App(w.ctx)).ServerTime
+	check(w.save(w.ctx, logCursorName, json.RawMessage(fmt.Sprintf(`{"history":%d,"newest":%[1]d,"read_at":%q,"began":%[2]q}`, id, now.Format(time.RFC3339)))))
+	for range 3 {
+		w.repo.OpenIssue(w.alice, "New", "")
+	}
+	w.readLogOnce()
+	equal(t, "tasks", len(must(w.store.TaskIDs(w.ctx, w.board("acme/app").ID, resume.Todo))), 3)
 }
 
 func TestCursorWaitsForADeliveryThatCannotBeFetched(t *testing.T) {

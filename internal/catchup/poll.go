@@ -125,7 +125,8 @@ func (c *CatchUp) pollInstallation(ctx context.Context, r round, id int64) error
 			mayRead = false
 		}
 	}
-	rest := restAfter(before, c.github.Quotas()[id], listing.ServerTime)
+	after := c.github.Quotas()[id]
+	rest := restAfter(inst.lastingCost(before, after), after, listing.ServerTime)
 	inst.restUntil = c.store.Now().Add(rest).Round(0) // by the wall clock, which runs while a laptop sleeps
 	if rest > max(c.pollInterval, time.Minute) {
 		c.log.Warn("polling slows down to stay inside GitHub's quota", "installation", id, "next_poll_in", rest.Round(time.Second))

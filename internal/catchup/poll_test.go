@@ -290,15 +290,47 @@ func TestShortQuotaStarvesNoRepository(t *testing.T) {
 	}
 }
 
+func TestPollingARepositoryWithoutPullRequests(t *testing.T) {
+	w := polled(t)
+	w.repo.SwitchOffPullRequests()
+	issue := w.repo.OpenIssue(w.alice, "Add login", "", "agent")
+	w.pollOnce()
+	equal(t, "history", w.actions(issue), []string{"started"})
+}
+
+func TestPollingFollowsTheCursorOfADeepList(t *testing.T) {
+	w := newWorld(t, true, githubsim.Options{MaxPageSize: 2, MaxPageDepth: 2})
+	w.open()
+	for range 7 {
+		w.repo.OpenIssue(w.alice, "One of many", "")
+	}
+	w.pollOnce()
+	equal(t, "tasks", len(must(w.store.TaskIDs(w.ctx, w.board("acme/app").ID, resume.Todo))), 7)
+}
+
+func TestPollingDoesNotRestAfterATokenRenewal(t *testing.T) {
+	w := newWorld(t, true, githubsim.Options{RateLimit: 100})
+	w.open()
+	w.pollOnce()
+	before := w.github.Quotas()[w.repo.InstallationID()].Remaining
+	w.sim.RevokeTokens()
+	w.pollOnce()
+	equal(t, "the new token's round cost quota", w.github.Quotas()[w.repo.InstallationID()].Remaining <= before-4, true)
+
+	issue := w.repo.OpenIssue(w.alice, "Add login", "", "agent")
+	check(w.poll(w.ctx))
+	equal(t, "heard in the next round", len(must(w.store.TaskIDs(w.ctx, w.board(issue.Repo.FullName()).ID, resume.Todo))), 1)
+}
+
 func TestRestSpreadsTheQuota(t *testing.T) {
 	now := time.Now()
 	quota := func(remaining int) github.Quota {
 		return github.Quota{Limit: 5000, Remaining: remaining, Reset: now.Add(time.Hour)}
 	}
 	equal(t, "rests", []time.Duration{
-		restAfter(quota(5000), quota(5000), now),
-		restAfter(quota(4100), quota(4000), now),
-		restAfter(quota(1001), quota(1000), now),
-		restAfter(github.Quota{}, github.Quota{}, now),
+		restAfter(0, quota(5000), now),
+		restAfter(100, quota(4000), now),
+		restAfter(1, quota(1000), now),
+		restAfter(0, github.Quota{}, now),
 	}, []time.Duration{0, 2 * time.Minute, time.Hour, 0})
 }

@@ -12,6 +12,7 @@ type installation struct {
 	repos     []github.Item[github.Repository]
 	etag      string
 	restUntil time.Time
+	lastCost  int   // in quota, of the last round
 	lastRead  int64 // the repository that was polled last
 }
 
@@ -34,10 +35,18 @@ func spare(q github.Quota) int {
 	return q.Remaining - q.Limit/reservedShare
 }
 
-// restAfter is how long to wait so that rounds as costly as the last would make
-// the spare quota last until its reset. now is by GitHub's clock.
-func restAfter(before, after github.Quota, now time.Time) time.Duration {
-	left, cost := after.Reset.Sub(now), max(before.Remaining-after.Remaining, 0)
+// lastingCost notes what a round has cost, and returns what further ones are likely to.
+// One dear round proves nothing: ETags belong to a token, so each new token pays for every list once.
+func (i *installation) lastingCost(before, after github.Quota) int {
+	earlier := i.lastCost
+	i.lastCost = max(before.Remaining-after.Remaining, 0)
+	return min(earlier, i.lastCost)
+}
+
+// restAfter is how long to wait so that rounds of this cost would make the
+// spare quota last until its reset. now is by GitHub's clock.
+func restAfter(cost int, after github.Quota, now time.Time) time.Duration {
+	left := after.Reset.Sub(now)
 	switch {
 	case after.Limit == 0 || left <= 0:
 		return 0

@@ -38,9 +38,13 @@ func (c *CatchUp) newSweep(board resume.Board, cursor repoCursor) *sweep {
 	}
 }
 
-// read polls one list under its ETag.
+// read polls one list under its ETag. That of a feature which is switched off is
+// empty: GitHub says that it is gone, or cannot find it in a repository that it has just found.
 func read[T any](s *sweep, list string, poll func(etag string) (github.Listing[T], error)) ([]github.Item[T], error) {
 	listing, err := poll(s.cursor.ETags[list])
+	if github.CauseOf(err) == github.Deleted || github.IsNotFound(err) && !s.began.IsZero() {
+		return nil, nil
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -122,6 +122,8 @@ func classify(err error) error {
 		return &PermanentError{MissingPermission, strings.TrimSuffix("the App lacks a permission: "+needed, ": ")}
 	case says("permissions requested are not granted"):
 		return &PermanentError{MissingPermission, "the App lacks a permission: " + message}
+	case status == http.StatusUnprocessableEntity && says("pagination"):
+		return &PermanentError{TooLarge, "GitHub lists no further: " + message}
 	case says("already_exists"), says("already exists"):
 		return &PermanentError{AlreadyExists, "GitHub has it already: " + message}
 	default:

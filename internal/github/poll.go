@@ -124,7 +124,7 @@ func pollAll[P, T any](ctx context.Context, send sender, activity string, r requ
 	err := eachPage(ctx, send, r, func(page P, resp *gh.Response) bool {
 		listing.noteFirstPage(resp, r.etag)
 		listing.Items = append(listing.Items, items(page)...)
-		if resp.NextPage != 0 || len(listing.Items) >= pageSize {
+		if nextPage(resp) != nil || len(listing.Items) >= pageSize {
 			listing.ETag = "" // a full first page stays the same while later ones change
 		}
 		return !listing.Unchanged

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -155,13 +156,26 @@ func eachPage[P any](ctx context.Context, send sender, r request, visit func(P, 
 		if err != nil {
 			return err
 		}
-		if !visit(page, resp) || resp.NextPage == 0 {
+		next := nextPage(resp)
+		if !visit(page, resp) || next == nil {
 			return nil
 		}
-		r.etag = ""
-		r.query.Set("page", strconv.Itoa(resp.NextPage))
+		r.etag, r.query = "", next
 	}
 	return &PermanentError{TooLarge, fmt.Sprintf("the list is longer than %d items", maxPages*pageSize)}
+}
+
+var nextLink = regexp.MustCompile(`<[^>?]*\?([^>]*)>\s*;\s*rel="next"`)
+
+// nextPage returns the whole query of the link to the next page, or nil. Long
+// lists refuse a page's number without the cursor that comes with it.
+func nextPage(resp *gh.Response) url.Values {
+	link := nextLink.FindStringSubmatch(resp.Header.Get("Link"))
+	if link == nil {
+		return nil
+	}
+	query, _ := url.ParseQuery(link[1]) // what is left of a flawed one is still the best guess
+	return query
 }
 
 // list reads every page of a listing.

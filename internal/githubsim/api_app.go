@@ -4,9 +4,9 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v60/github"
@@ -15,11 +15,11 @@ import (
 func getApp(c *call) reply { return ok(c.sim.appJSON()) }
 
 func getHookConfig(c *call) reply {
-	url := c.sim.registration.webhookURL
-	if url == "" {
+	address := c.sim.registration.webhookURL
+	if address == "" {
 		return notFound()
 	}
-	return ok(gh.HookConfig{URL: &url, ContentType: new("json"), InsecureSSL: new("0"), Secret: new("********")})
+	return ok(gh.HookConfig{URL: &address, ContentType: new("json"), InsecureSSL: new("0"), Secret: new("********")})
 }
 
 type deliveryJSON struct {
@@ -45,12 +45,13 @@ func (d Delivery) json() deliveryJSON {
 }
 
 func listDeliveries(c *call) reply {
-	cursor, err := strconv.ParseInt(strings.TrimPrefix(c.query("cursor"), "v1_"), 10, 64)
-	log := filter(c.sim.hooks.log, func(d Delivery) bool { return err != nil || d.ID < cursor })
+	log := slices.Clone(c.sim.hooks.log)
 	slices.Reverse(log)
+	cursor := func(d Delivery) string { return "v1_" + strconv.FormatInt(d.ID, 10) }
+	log = log[1+slices.IndexFunc(log, func(d Delivery) bool { return cursor(d) == c.query("cursor") }):]
 	if size := c.pageSize(); len(log) > size {
 		log = log[:size]
-		c.header.Set("Link", c.link("next", "cursor", log[size-1].ID))
+		c.header.Set("Link", c.link("next", url.Values{"cursor": {cursor(log[size-1])}}))
 	}
 	return ok(each(log, Delivery.json))
 }

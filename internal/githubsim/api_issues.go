@@ -2,8 +2,12 @@ package githubsim
 
 import (
 	"cmp"
+	"encoding/base64"
+	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -50,9 +54,29 @@ func selected[T any](c *call, all []T, defaultDirection string, updated func(T) 
 	return all
 }
 
+// listIssues links to the next page by number and by cursor, and refuses a deep number alone.
 func listIssues(c *call) reply {
 	issues := filter(c.repo.issues, func(i *Issue) bool { return i.present() && c.wantsState(i) })
-	return ok(page(c, selected(c, issues, "desc", func(i *Issue) time.Time { return i.updatedAt }), (*Issue).json))
+	issues = selected(c, issues, "desc", func(i *Issue) time.Time { return i.updatedAt })
+	size, number := c.pageSize(), c.positive("page", 1)
+	start := (number - 1) * size
+	if after := c.query("after"); after != "" {
+		start = 1 + slices.IndexFunc(issues, func(i *Issue) bool { return issueCursor(i) == after })
+	} else if number > c.sim.opts.MaxPageDepth {
+		return &refusal{
+			status:  http.StatusUnprocessableEntity,
+			message: "Pagination with the page parameter is not supported for large datasets, please use cursor based pagination (after/before)",
+		}
+	}
+	if issues = issues[min(start, len(issues)):]; len(issues) > size {
+		issues = issues[:size]
+		c.header.Set("Link", c.link("next", url.Values{"page": {strconv.Itoa(number + 1)}, "after": {issueCursor(issues[size-1])}}))
+	}
+	return ok(each(issues, (*Issue).json))
+}
+
+func issueCursor(i *Issue) string {
+	return base64.StdEncoding.EncodeToString(fmt.Append(nil, "cursor:v2:", i.Number))
 }
 
 func listIssueEvents(c *call) reply {

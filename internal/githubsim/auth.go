@@ -146,6 +146,8 @@ func inRepo(permission string) func(*call) *refusal {
 			level = "write"
 		}
 		switch {
+		case c.repo.pullsOff && c.underPulls():
+			return notFound()
 		case !c.sim.permits(c.token, needed, write):
 			refused := forbidden("Resource not accessible by integration")
 			c.header.Set("X-Accepted-GitHub-Permissions", needed+"="+level)

@@ -133,7 +133,7 @@ func (s *Sim) handle(rt route, c *call, response *heldResponse) {
 	}
 	c.header.Set("Date", s.now().Format(http.TimeFormat))
 	if c.Method == http.MethodGet && response.status == http.StatusOK {
-		etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(response.Bytes()))
+		etag := fmt.Sprintf(`W/"%x"`, sha256.Sum256(append([]byte(c.bearer()), response.Bytes()...))) // it belongs to one token
 		c.header.Set("ETag", etag)
 		if c.Header.Get("If-None-Match") == etag {
 			response.status = http.StatusNotModified
@@ -200,10 +200,10 @@ func (c *call) pageSize() int {
 	return min(c.positive("per_page", defaultPageSize), c.sim.opts.MaxPageSize)
 }
 
-// link returns one entry of a Link header: this request with one parameter changed.
-func (c *call) link(rel, parameter string, value int64) string {
+// link returns one entry of a Link header: this request with some parameters changed.
+func (c *call) link(rel string, changed url.Values) string {
 	query := c.URL.Query()
-	query.Set(parameter, strconv.FormatInt(value, 10))
+	maps.Copy(query, changed)
 	return fmt.Sprintf(`<%s%s?%s>; rel=%q`, c.sim.WebURL, c.URL.EscapedPath()[1:], query.Encode(), rel)
 }
 
@@ -211,7 +211,8 @@ func (c *call) link(rel, parameter string, value int64) string {
 func page[T, J any](c *call, all []T, render func(T) J) []J {
 	size, number := c.pageSize(), c.positive("page", 1)
 	if last := (len(all) + size - 1) / size; number < last {
-		c.header.Set("Link", c.link("next", "page", int64(number+1))+", "+c.link("last", "page", int64(last)))
+		numbered := func(n int) url.Values { return url.Values{"page": {strconv.Itoa(n)}} }
+		c.header.Set("Link", c.link("next", numbered(number+1))+", "+c.link("last", numbered(last)))
 	}
 	return each(all[min((number-1)*size, len(all)):min(number*size, len(all))], render)
 }

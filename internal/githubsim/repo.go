@@ -39,6 +39,7 @@ type Repo struct {
 	fork         bool
 	private      bool
 	archived     bool
+	pullsOff     bool
 	createdAt    time.Time
 	installation *installation
 	roles        map[*User]Role
@@ -157,6 +158,12 @@ func (r *Repo) Archive(by *User) {
 	defer r.sim.change()()
 	r.archived = true
 	r.emit("repository", by, payload{Action: "archived"})
+}
+
+// SwitchOffPullRequests makes every API route under /pulls answer 404.
+func (r *Repo) SwitchOffPullRequests() {
+	defer r.sim.change()()
+	r.pullsOff = true
 }
 
 // SetPrivate hides the repository from those without a role.

@@ -47,6 +47,7 @@ type Options struct {
 	WebhookURL    string        // "" sends none until SetWebhookURL
 	TokenLifetime time.Duration // of installation tokens; default one hour
 	MaxPageSize   int           // default 100
+	MaxPageDepth  int           // of the issues list, without its cursor; default 100
 	RateLimit     int           // requests an hour for each installation; default unreachably many
 	NotInstalled  bool          // leave new repositories without the App, for Install or the install page
 	Seed          uint64        // for faults that strike by chance
@@ -110,6 +111,7 @@ type registration struct {
 func Start(opts Options) (*Sim, error) {
 	opts.TokenLifetime = cmp.Or(opts.TokenLifetime, time.Hour)
 	opts.MaxPageSize = cmp.Or(opts.MaxPageSize, 100)
+	opts.MaxPageDepth = cmp.Or(opts.MaxPageDepth, 100)
 	opts.RateLimit = cmp.Or(opts.RateLimit, 1_000_000)
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	if err != nil {

@@ -17,6 +17,9 @@ import (
 const (
 	deliveryTimeout = 10 * time.Second
 	firstDeliveryID = 3_800_000_000_000_000_001 // 19 digits, which no float64 holds
+
+	// deliveryIDStride scatters the ids, since nothing promises that they rise. It is odd, so none repeats.
+	deliveryIDStride = 2_654_435_761
 )
 
 // Webhook is one event, however often it is delivered.
@@ -222,7 +225,8 @@ func (s *Sim) logDelivery(hook *Webhook, status int) {
 	if q.logged == nil {
 		q.logged = map[*Webhook]bool{}
 	}
-	q.log = append(q.log, Delivery{Webhook: hook, ID: firstDeliveryID + q.count, Status: status, Redelivery: q.logged[hook], at: s.stamp()})
+	id := firstDeliveryID + q.count*deliveryIDStride%(1<<32)
+	q.log = append(q.log, Delivery{Webhook: hook, ID: id, Status: status, Redelivery: q.logged[hook], at: s.stamp()})
 	q.logged[hook], q.sending = true, false
 	q.count++
 }
