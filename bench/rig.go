@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/githubsim"
+	"github.com/reprise-bot/reprise/internal/retry"
 )
 
 const (
@@ -123,12 +124,8 @@ func until(ctx context.Context, what string, done func() (bool, error)) error {
 }
 
 func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
+	retry.Sleep(ctx, d)
+	return ctx.Err()
 }
 
 func milliseconds(d time.Duration) float64 { return d.Seconds() * 1000 }

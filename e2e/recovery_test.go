@@ -136,6 +136,30 @@ func TestABoardsLimitHoldsAcrossNodes(t *testing.T) {
 	contains(t, w.agent.next().Prompt, "Second")
 }
 
+func TestATaskStaysWithTheRunnerThatHasItsTree(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, settings{"database_url": testenv.Postgres(t), "role": "web"})
+	holder := w.anotherNode("runner")
+	holder.start()
+	issue := w.startTask("Add login")
+	agent := w.agent.next()
+	agent.shell("echo only-here > .gitignore; echo kept > only-here")
+	w.anotherNode("runner").start()
+	w.anotherNode("runner").start()
+	for range 3 {
+		agent.finish("Done.")
+		w.awaitColumn(issue.Ref(), "review")
+		issue.Comment(w.alice, "/agent resume")
+		agent = w.agent.next()
+		agent.shell("test -f only-here")
+	}
+	agent.finish("Done.")
+	w.awaitColumn(issue.Ref(), "review")
+	holder.kill()
+	issue.Comment(w.alice, "/agent resume")
+	w.agent.next().shell("test ! -f only-here")
+}
+
 func TestAnUnreachableDatabaseGives503AndRecovers(t *testing.T) {
 	t.Parallel()
 	database := testenv.PostgresCluster(t)

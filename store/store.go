@@ -23,6 +23,7 @@ import (
 	"github.com/riverqueue/river/riverdriver"
 
 	"github.com/reprise-bot/reprise/internal/db"
+	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -138,14 +139,16 @@ type Tx struct {
 // Update runs fn in a transaction, and commits it unless fn fails. If PostgreSQL
 // ends the transaction to break a deadlock, fn runs again.
 func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
-	const deadlockDetected, maxTries = "40P01", 3
-	for try := 1; ; try++ {
-		err := s.updateOnce(ctx, fn)
-		if failure, ok := errors.AsType[*pgconn.PgError](err); !ok || failure.Code != deadlockDetected || try == maxTries {
-			return err
-		}
-	}
+	return retry.Do(ctx, afterDeadlock, func() error { return s.updateOnce(ctx, fn) })
 }
+
+var afterDeadlock = retry.Policy{Tries: 3, Judge: func(err error) (retry.Verdict, time.Time) {
+	const deadlockDetected = "40P01"
+	if failure, ok := errors.AsType[*pgconn.PgError](err); ok && failure.Code == deadlockDetected {
+		return retry.Again, time.Time{}
+	}
+	return retry.Stop, time.Time{}
+}}
 
 func (s *Store) updateOnce(ctx context.Context, fn func(*Tx) error) error {
 	sqlTx, err := s.writeDB.BeginTx(ctx, nil)

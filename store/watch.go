@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/reprise-bot/reprise/internal/retry"
 )
 
 // Change says that something on a task, or on a board if TaskID is empty, was
@@ -106,10 +108,7 @@ func (s *Store) listenToNodes() (stop func()) {
 	listening.Go(func() {
 		for ctx.Err() == nil {
 			s.log.Debug("listening for other nodes' changes ended", "error", s.relayChanges(ctx))
-			select {
-			case <-ctx.Done():
-			case <-time.After(time.Second):
-			}
+			retry.Sleep(ctx, time.Second)
 		}
 	})
 	return func() { cancel(); listening.Wait() }

@@ -16,6 +16,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/catchup"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/outbox"
+	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/internal/runner"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -65,7 +66,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, started func(Sta
 		}
 		defer pool.Close()
 		a.sandboxWarning = sandboxWarning(a.config.Runner.Sandbox, pool.Sandbox())
-		workers.Run, loops = pool.Run, append(loops, pool.Tend)
+		workers.Run, workers.Node, loops = pool.Run, pool.Name(), append(loops, pool.Tend)
 	}
 	if a.config.Role != config.RoleRunner {
 		workers.Events = a.engine.ApplyEvents
@@ -141,12 +142,7 @@ func localURL(listener net.Listener) string {
 
 // keepUp does the chores that can wait.
 func (a *App) keepUp(ctx context.Context) {
-	for wait := time.Minute; ; wait = upkeepInterval {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(min(wait, a.config.Retention)):
-		}
+	for wait := time.Minute; retry.Sleep(ctx, min(wait, a.config.Retention)); wait = upkeepInterval {
 		a.learnAppName(ctx)
 		if err := a.store.Prune(ctx, a.config.Retention); err != nil && ctx.Err() == nil {
 			a.log.Error("pruning old deliveries and logs", "error", err)

@@ -16,6 +16,7 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/store"
 )
 
@@ -82,11 +83,11 @@ func (c *CatchUp) repeat(ctx context.Context, name string, interval time.Duratio
 	first, failure := true, ""
 	for ctx.Err() == nil {
 		if !wanted() {
-			sleep(ctx, interval)
+			retry.Sleep(ctx, interval)
 			continue
 		}
 		if c.github.AppID() == 0 {
-			sleep(ctx, idleCheck)
+			retry.Sleep(ctx, idleCheck)
 			continue
 		}
 		ours, err := c.takeTurn(ctx, name, interval, first)
@@ -102,14 +103,7 @@ func (c *CatchUp) repeat(ctx context.Context, name string, interval time.Duratio
 			failure = ""
 			c.log.Info("caught up with GitHub", "by", name)
 		}
-		sleep(ctx, interval)
-	}
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
+		retry.Sleep(ctx, interval)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/webhook"
 )
@@ -148,24 +149,19 @@ func (c *CatchUp) beginLog(ctx context.Context, now time.Time) error {
 	return c.save(ctx, logCursorName, cursor)
 }
 
-// persist repeats a call that failed in passing. The log can only be read from
+// logRetries repeats a call that failed in passing. The log can only be read from
 // its newest end, so if each failure began the round anew, a long log would
 // never be got through on a bad day.
-func persist(ctx context.Context, call func() error) error {
-	const tries, firstWait = 6, 25 * time.Millisecond
-	for try := 1; ; try++ {
-		err := call()
-		until, limited := github.WaitUntil(err)
-		if try == tries || ctx.Err() != nil || !limited && !github.IsTransient(err) {
-			return err
-		}
-		sleep(ctx, max(time.Until(until), firstWait<<try))
+var logRetries = retry.Policy{First: 50 * time.Millisecond, Max: time.Second, Tries: 6, Judge: func(err error) (retry.Verdict, time.Time) {
+	if until, limited := github.WaitUntil(err); limited || github.IsTransient(err) {
+		return retry.Again, until
 	}
-}
+	return retry.Stop, time.Time{}
+}}
 
 // logPage takes an App without a webhook to have an empty log.
 func (c *CatchUp) logPage(ctx context.Context, from string) (page []github.Delivery, next string, err error) {
-	err = persist(ctx, func() (err error) {
+	err = retry.Do(ctx, logRetries, func() (err error) {
 		page, next, err = c.github.Deliveries(ctx, from)
 		return err
 	})
@@ -214,11 +210,7 @@ func (c *CatchUp) takeInLogged(ctx context.Context, d github.Delivery) error {
 	if stored, err := c.store.HasDelivery(ctx, d.GUID); err != nil || stored {
 		return err
 	}
-	var payload []byte
-	err := persist(ctx, func() (err error) {
-		payload, err = c.github.DeliveryPayload(ctx, d.ID)
-		return err
-	})
+	payload, err := retry.Get(ctx, logRetries, func() ([]byte, error) { return c.github.DeliveryPayload(ctx, d.ID) })
 	if _, gone := github.Permanent(err); err != nil && !gone {
 		return err
 	}

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
+	"github.com/reprise-bot/reprise/internal/retry"
 )
 
 const (
@@ -60,25 +61,15 @@ func (c *Client) send(ctx context.Context, method, path string, body any) (*http
 			return nil, fmt.Errorf("writing the request: %w", err)
 		}
 	}
-	for retries := 0; ; retries++ {
-		response, err := c.sendOnce(ctx, method, path, payload)
-		if problem, ok := errors.AsType[*wire.Problem](err); !ok || problem.Status != http.StatusTooManyRequests || retries == maxRetries {
-			return response, err
-		}
-		if err := pause(ctx); err != nil {
-			return nil, err
-		}
-	}
+	return retry.Get(ctx, whileLimited, func() (*http.Response, error) { return c.sendOnce(ctx, method, path, payload) })
 }
 
-func pause(ctx context.Context) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(retryWait):
-		return nil
+var whileLimited = retry.Policy{First: retryWait, Tries: maxRetries + 1, Judge: func(err error) (retry.Verdict, time.Time) {
+	if problem, ok := errors.AsType[*wire.Problem](err); ok && problem.Status == http.StatusTooManyRequests {
+		return retry.Again, time.Time{}
 	}
-}
+	return retry.Stop, time.Time{}
+}}
 
 func (c *Client) sendOnce(ctx context.Context, method, path string, payload []byte) (*http.Response, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.server+path, bytes.NewReader(payload))

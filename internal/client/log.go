@@ -8,6 +8,7 @@ import (
 	"net/url"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
+	"github.com/reprise-bot/reprise/internal/retry"
 )
 
 // Log returns a run's log as it stands.
@@ -33,10 +34,8 @@ func (c *Client) FollowLog(ctx context.Context, run wire.Run, show func(wire.Log
 		if run, err = call[wire.Run](ctx, c, http.MethodGet, runRoute(run), nil); err != nil {
 			return run, err
 		}
-		if run.Status.Live() {
-			if err := pause(ctx); err != nil {
-				return run, err
-			}
+		if run.Status.Live() && !retry.Sleep(ctx, retryWait) {
+			return run, ctx.Err()
 		}
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/redact"
+	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/internal/thread"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -27,10 +28,10 @@ const (
 	claimTerm     = 30 * time.Second
 	writeTimeout  = 20 * time.Second
 	settleTimeout = 5 * time.Second
-
-	firstBackoff = time.Second
-	maxBackoff   = time.Minute
 )
+
+// backoff spaces the tries of a write, which wait in the database and not here.
+var backoff = retry.Policy{First: time.Second, Max: time.Minute}
 
 // Settings are those of the server's that bear on writes.
 type Settings struct {
@@ -151,10 +152,10 @@ func (o *Outbox) settle(ctx context.Context, out *store.Outgoing, failure error)
 		out.Failures = 0
 		log.Error("a write is given up")
 	case limited:
-		out.RetryAt = now.Add(max(until.Sub(now), firstBackoff))
+		out.RetryAt = now.Add(max(until.Sub(now), backoff.First))
 		log.Debug("a write waits for a rate limit", "until", out.RetryAt)
 	default:
-		out.RetryAt = now.Add(min(firstBackoff<<min(out.Failures, 10), maxBackoff))
+		out.RetryAt = now.Add(backoff.Wait(out.Failures))
 		out.Failures++
 		log.Warn("a write is put off", "until", out.RetryAt)
 	}

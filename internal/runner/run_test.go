@@ -158,16 +158,6 @@ func TestLinkedSessionStaysInItsFolder(t *testing.T) {
 	equal(t, "branches", must(w.repo.Branches()), []string{"main"})
 }
 
-func TestLinkedSessionOnAnotherHost(t *testing.T) {
-	w := newWorld(t, nil)
-	w.link("script", "/elsewhere", "laptop")
-	w.ended(w.do("resume", "true"), resume.Failed, "bot resume acme/app#1 --exec", "bot handoff")
-
-	check(w.store.Update(t.Context(), func(tx *store.Tx) error { return tx.SeeNode(t.Context(), store.Node{Name: "n", Host: "laptop"}) }))
-	w.request("resume")
-	equal(t, "wait", must(w.runner.Run(t.Context(), w.task().LastRunID)), busyWait)
-}
-
 func TestUnusableAgentIsExplained(t *testing.T) {
 	w := newWorld(t, nil, func(w *world) {
 		w.config.Agents["gone"] = config.Agent{Name: "gone", Start: []string{"no-such-program"}}

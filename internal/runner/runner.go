@@ -16,6 +16,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/agent"
@@ -54,6 +55,8 @@ type Runner struct {
 	sandbox *sandbox.Sandbox
 	tools   *mcp.Server
 	folders taskLocks
+
+	startedAt time.Time
 }
 
 // New finds out what can confine agents here, and starts listening for their questions.
@@ -61,7 +64,7 @@ func New(ctx context.Context, opts Options) (_ *Runner, err error) {
 	cfg := opts.Config
 	r := &Runner{
 		config: cfg, store: opts.Store, engine: opts.Engine, github: opts.GitHub,
-		redactor: opts.Redactor, environ: opts.Environ, log: opts.Log,
+		redactor: opts.Redactor, environ: opts.Environ, log: opts.Log, startedAt: opts.Store.Now(),
 	}
 	if r.agents, err = Agents(cfg, opts.Environ); err != nil {
 		return nil, err
