@@ -114,7 +114,7 @@ func TestDashboardIndicatorFollowsTheModeAndTheColumn(t *testing.T) {
 	b.fill("#composer textarea", "@agent")
 	b.awaitText("#mention-seen", "will resume")
 	b.do(chromedp.KeyEvent("s"))
-	b.awaitGone("#mention-seen")
+	b.awaitGone("#mention-seen p")
 	b.do(chromedp.KeyEvent(kb.Backspace + " use JWT"))
 	b.click("#composer button")
 	b.awaitText("#thread mark.mention", "@agent")

@@ -15,6 +15,7 @@ import (
 	"sync/atomic"
 
 	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -88,11 +89,25 @@ func (e *Engine) SubmitWith(ctx context.Context, taskID string, event resume.Eve
 // DryRun returns what Submit would return now. It saves nothing and takes no
 // lock, so the task may have changed by the time the event is submitted.
 func (e *Engine) DryRun(ctx context.Context, taskID string, event resume.Event) (resume.Decision, error) {
+	state, err := e.snapshot(ctx, taskID, event)
+	if err != nil {
+		return resume.Decision{}, err
+	}
+	return decide(state, event)
+}
+
+// Forecast loads a task once, for any number of dry runs of comments and commands.
+func (e *Engine) Forecast(ctx context.Context, taskID string) (forecast.Task, error) {
+	state, err := e.snapshot(ctx, taskID, resume.Request{})
+	return forecast.Of(state), err
+}
+
+func (e *Engine) snapshot(ctx context.Context, taskID string, event resume.Event) (resume.State, error) {
 	state, err := e.store.State(ctx, taskID, event)
 	if err != nil {
-		return resume.Decision{}, fmt.Errorf("loading task %s: %w", taskID, err)
+		return resume.State{}, fmt.Errorf("loading task %s: %w", taskID, err)
 	}
-	return e.decide(&state, event)
+	return e.withPolicy(state), nil
 }
 
 // Comment adds a comment that was made through the API, and acts on it as on
@@ -129,7 +144,8 @@ func (e *Engine) commit(ctx context.Context, taskID string,
 		if state, err = tx.State(ctx, taskID, event); err != nil {
 			return fmt.Errorf("loading task %s: %w", taskID, err)
 		}
-		if decision, err = e.decide(&state, event); err != nil {
+		state = e.withPolicy(state)
+		if decision, err = decide(state, event); err != nil {
 			return err
 		}
 		if err := tx.Apply(ctx, state, decision); err != nil || also == nil {
@@ -144,11 +160,14 @@ func (e *Engine) commit(ctx context.Context, taskID string,
 	return decision, nil
 }
 
-// decide adds the server's policy to what the store has loaded, and applies the rules.
-func (e *Engine) decide(state *resume.State, event resume.Event) (resume.Decision, error) {
+func (e *Engine) withPolicy(state resume.State) resume.State {
 	state.Policy = e.policy
 	state.Names = e.Names()
-	decision := resume.Decide(*state, event)
+	return state
+}
+
+func decide(state resume.State, event resume.Event) (resume.Decision, error) {
+	decision := resume.Decide(state, event)
 	if decision.Refusal != nil {
 		return resume.Decision{}, decision.Refusal
 	}

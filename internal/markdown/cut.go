@@ -65,3 +65,11 @@ func runeStart(s string, at int) int {
 	}
 	return at
 }
+
+// Shorten cuts plain text to at most this many characters, the last an ellipsis.
+func Shorten(text string, characters int) string {
+	if utf8.RuneCountInString(text) <= characters {
+		return text
+	}
+	return string([]rune(text)[:characters-1]) + "…"
+}

@@ -67,7 +67,7 @@ func TestIntricateTextIsShownAsTyped(t *testing.T) {
 		if got := Defang(text); got != codeBlock(text) {
 			t.Errorf("%q repeated is not fenced", unit)
 		}
-		if got := HTML("<div>\n```\n\n" + text); !strings.HasPrefix(string(got), "<pre>") {
+		if got := CommentHTML("<div>\n```\n\n" + text); !strings.HasPrefix(string(got), "<pre>") || !strings.HasPrefix(string(HTML(text)), "<pre>") {
 			t.Errorf("%q repeated is rendered", unit)
 		}
 	}

@@ -14,8 +14,10 @@ import (
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	extast "github.com/yuin/goldmark/extension/ast"
+	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/renderer"
 	goldhtml "github.com/yuin/goldmark/renderer/html"
+	"github.com/yuin/goldmark/text"
 	"github.com/yuin/goldmark/util"
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
@@ -37,17 +39,9 @@ var (
 	flagged = regexp.MustCompile(mentionStart + "([^" + mentionStart + mentionEnd + "]*)" + mentionEnd)
 	unflag  = strings.NewReplacer(mentionStart, "", mentionEnd, "")
 
-	converter = sync.OnceValue(func() goldmark.Markdown {
-		return goldmark.New(
-			goldmark.WithExtensions(extension.GFM),
-			goldmark.WithRendererOptions(goldhtml.WithHardWraps(), goldhtml.WithUnsafe(),
-				renderer.WithNodeRenderers(util.Prioritized(inertRenderer{}, 0))))
-	})
-
 	policy = sync.OnceValue(func() *bluemonday.Policy {
 		p := bluemonday.NewPolicy()
-		p.AllowElements(strings.Fields(`p br hr h1 h2 h3 h4 h5 h6 blockquote pre code kbd samp tt em strong b i del s sub sup
-			ul ol li table thead tbody tr th td details summary`)...)
+		p.AllowElements(keptTags...)
 		p.AllowAttrs("start").Matching(bluemonday.Integer).OnElements("ol")
 		p.AllowAttrs("href").OnElements("a")
 		p.AllowURLSchemes("http", "https", "mailto")
@@ -56,21 +50,59 @@ var (
 )
 
 // HTML renders untrusted Markdown as balanced HTML that runs and loads nothing:
-// an image becomes a link. Mentions of the handles that the bot would act on
-// are wrapped in <mark class="mention">.
-func HTML(text string, handles ...string) template.HTML {
+// an image becomes a link. HTML in the text stays text, as it does where the bot
+// posts it, so "Vec<u8> or <table>?" loses nothing.
+func HTML(text string) template.HTML { return toHTML(text, htmlAsText, nil) }
+
+// CommentHTML is [HTML] for an issue or a comment. As on GitHub, its harmless
+// tags take effect and its HTML comments are hidden; other tags stay text.
+// Mentions of the handles that the bot would act on are wrapped in
+// <mark class="mention">.
+func CommentHTML(text string, handles ...string) template.HTML {
+	return toHTML(text, htmlAsTags, handles)
+}
+
+func toHTML(text string, d dialect, handles []string) template.HTML {
 	text = unflag.Replace(tidy(text))
-	page, ok := render(flagMentions(text, handles))
+	page, ok := render(flagMentions(text, handles), d)
 	if !ok {
 		page = "<pre>" + html.EscapeString(text) + "</pre>"
 	}
 	return template.HTML(page)
 }
 
+func converter(source string, d dialect) goldmark.Markdown {
+	inlines := []util.PrioritizedValue{
+		util.Prioritized(parser.NewCodeSpanParser(), 100), util.Prioritized(parser.NewLinkParser(), 200),
+		util.Prioritized(webAutoLinks{parser.NewAutoLinkParser()}, 300), util.Prioritized(parser.NewEmphasisParser(), 500),
+	}
+	if d == htmlAsTags {
+		inlines = append(inlines, util.Prioritized(parser.NewRawHTMLParser(), 400))
+	}
+	return goldmark.New(
+		goldmark.WithParser(parser.NewParser(parser.WithBlockParsers(blockParsers(d)...), parser.WithInlineParsers(inlines...),
+			parser.WithParagraphTransformers(parser.DefaultParagraphTransformers()...))),
+		goldmark.WithExtensions(extension.GFM),
+		goldmark.WithRendererOptions(goldhtml.WithHardWraps(), goldhtml.WithUnsafe(),
+			renderer.WithNodeRenderers(util.Prioritized(inertRenderer{}, 0), util.Prioritized(newTagRenderer(source), 0))))
+}
+
+var webAutoLink = regexp.MustCompile(`^<(?i:https?://|mailto:|[^\s<>:@]+@)`)
+
+// webAutoLinks does not take the <std::string> of a C++ type for a link.
+type webAutoLinks struct{ parser.InlineParser }
+
+func (p webAutoLinks) Parse(parent ast.Node, r text.Reader, pc parser.Context) ast.Node {
+	if line, _ := r.PeekLine(); !webAutoLink.Match(line) {
+		return nil
+	}
+	return p.InlineParser.Parse(parent, r, pc)
+}
+
 // render fails on text that is too intricate.
-func render(source string) (string, bool) {
+func render(source string, d dialect) (string, bool) {
 	var unsafe bytes.Buffer
-	if !affordable(source, htmlAsTags) || converter().Convert([]byte(source), &unsafe) != nil {
+	if !affordable(source, d) || converter(source, d).Convert([]byte(source), &unsafe) != nil {
 		return "", false
 	}
 	// The sanitiser leaves stray tags, which would close or swallow the page's own.

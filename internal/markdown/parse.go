@@ -3,6 +3,7 @@ package markdown
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/yuin/goldmark/ast"
@@ -51,14 +52,18 @@ const (
 	htmlAsTags
 )
 
+func blockParsers(d dialect) []util.PrioritizedValue {
+	return slices.DeleteFunc(parser.DefaultBlockParsers(), func(p util.PrioritizedValue) bool {
+		return d == htmlAsText && bytes.Contains(p.Value.(parser.BlockParser).Trigger(), []byte("<"))
+	})
+}
+
 // parseBlocks also reports whether the source is not nested too deep.
 func parseBlocks(source string, d dialect, options ...parser.Option) (root ast.Node, shallow bool) {
 	var depth nesting.Guard
-	var blocks []util.PrioritizedValue
-	for _, p := range parser.DefaultBlockParsers() {
-		if block := p.Value.(parser.BlockParser); d == htmlAsTags || !bytes.Contains(block.Trigger(), []byte("<")) {
-			blocks = append(blocks, util.Prioritized(depth.Wrap(block), p.Priority))
-		}
+	blocks := blockParsers(d)
+	for i, p := range blocks {
+		blocks[i].Value = depth.Wrap(p.Value.(parser.BlockParser))
 	}
 	root = parser.NewParser(append(options, parser.WithBlockParsers(blocks...))...).Parse(text.NewReader([]byte(source)))
 	return root, !depth.Exceeded

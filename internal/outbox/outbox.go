@@ -117,16 +117,12 @@ func (o *Outbox) carryOut(ctx context.Context, out *store.Outgoing) error {
 }
 
 func (o *Outbox) view(ctx context.Context, taskID string) (thread.View, error) {
-	task, err := o.store.Task(ctx, taskID)
+	outlook, err := o.engine.Forecast(ctx, taskID)
 	if err != nil {
-		return thread.View{}, fmt.Errorf("reading the task: %w", err)
-	}
-	board, err := o.store.Board(ctx, task.BoardID)
-	if err != nil {
-		return thread.View{}, fmt.Errorf("reading the board: %w", err)
+		return thread.View{}, err
 	}
 	return thread.View{
-		Board: board, Task: task, Names: o.engine.Names(), Now: o.store.Now(), Polling: o.polling(),
+		Board: outlook.Board(), Task: outlook.Task(), Forecast: outlook, Names: o.engine.Names(), Now: o.store.Now(), Polling: o.polling(),
 		PublicURL: o.settings.PublicURL, WebURL: o.settings.WebURL, DataDir: o.settings.DataDir, Redactor: o.redactor,
 	}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/markdown"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -23,7 +24,7 @@ var (
 func (v View) Notice(w resume.Write) string {
 	lines := []string{v.slackText(w.Text)}
 	if quote := strings.TrimSpace(v.plain(w.Quote)); quote != "" {
-		for _, line := range lineBreak.Split(shorten(quote, maxNoticeQuote), -1) {
+		for _, line := range lineBreak.Split(markdown.Shorten(quote, maxNoticeQuote), -1) {
 			lines = append(lines, joined(" ", ">", v.slackText(line)))
 		}
 	}

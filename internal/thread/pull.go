@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/reprise-bot/reprise/internal/markdown"
 )
 
 // maxTitleLength is GitHub's limit, in characters.
@@ -13,7 +15,7 @@ const maxTitleLength = 256
 func (v View) Pull(key string) (title, body string) {
 	task := v.Task
 	title = strings.Join(strings.Fields(v.plain(cmp.Or(task.Brief.Title, task.Title))), " ")
-	title = shorten(cmp.Or(title, fmt.Sprintf("Work on #%d", task.Number)), maxTitleLength)
+	title = markdown.Shorten(cmp.Or(title, fmt.Sprintf("Work on #%d", task.Number)), maxTitleLength)
 	link := fmt.Sprintf("Closes #%d", task.Number)
 	if task.IsPull {
 		link = fmt.Sprintf("This continues #%d, whose branch is in a fork.", task.Number)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 )
@@ -21,7 +22,7 @@ func (v View) Question(key string, q resume.Question) string {
 	case resume.Expired:
 		var remedy string
 		if v.Task.Column == resume.NeedInput {
-			remedy = "To carry on, " + v.howToResume() + "."
+			remedy = v.howToResume("To carry on")
 		}
 		return compose(key, "**Question**", asked, rest, joined(" ", "**Expired** without an answer.", remedy))
 	default:
@@ -62,10 +63,10 @@ func (v View) options(q resume.Question) string {
 }
 
 func (v View) howToAnswer(q resume.Question) string {
-	_, hasSession := v.Task.Session()
-	mode := v.Board.Settings.Mode
+	paused := v.Forecast.Paused()
+	mentionAnswers := paused.Mention().Answered() != nil
 	with := func(text string) string {
-		if mode == resume.Auto && hasSession {
+		if mentionAnswers {
 			return v.mention(text)
 		}
 		return v.slash("answer " + text)
@@ -79,7 +80,7 @@ func (v View) howToAnswer(q resume.Question) string {
 	default:
 		how = "To answer, tick one box, or reply " + with("YOUR OWN ANSWER") + "."
 	}
-	if mode == resume.Manual && hasSession {
+	if way, _ := paused.Way(); way == forecast.AtTerminal {
 		how += " Then run " + v.cli("bot resume") + " to continue the session."
 	}
 	return how

@@ -30,8 +30,8 @@ func (v View) state(run resume.Run) (state, detail string) {
 		return "Paused", "The agent stopped to ask a question."
 	case resume.Failed:
 		return "Failed", paragraphs(
-			v.quotation(shorten(v.plain(run.Reason), maxReasonLength)),
-			"To try again, "+v.howToResume()+". For details, see "+v.cli("bot logs")+".")
+			v.quotation(markdown.Shorten(v.plain(run.Reason), maxReasonLength)),
+			joined(" ", v.howToResume("To try again"), "For details, see "+v.cli("bot logs")+"."))
 	case resume.Cancelled:
 		return "Stopped", v.stopped(run)
 	default:
@@ -47,7 +47,7 @@ func (v View) notes(run resume.Run) string {
 	if run.Notes == "" {
 		return ""
 	}
-	return v.quotation(shorten(v.plain(run.Notes), maxReasonLength))
+	return v.quotation(markdown.Shorten(v.plain(run.Notes), maxReasonLength))
 }
 
 func (v View) liveState(run resume.Run) (state, detail string) {
@@ -73,7 +73,7 @@ func (v View) stopped(run resume.Run) string {
 		why = "Reason: " + v.line(strings.TrimSuffix(run.Reason, ".")) + "."
 	}
 	if v.Task.Column == resume.NeedInput && v.Task.LastRunID == run.ID {
-		remedy = "To carry on, " + v.howToResume() + "."
+		remedy = v.howToResume("To carry on")
 	}
 	return joined(" ", why, remedy)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/markdown"
 	"github.com/reprise-bot/reprise/internal/redact"
@@ -24,6 +25,8 @@ type View struct {
 	Task  resume.Task
 	Names resume.Names
 	Now   time.Time
+
+	Forecast forecast.Task // of the same task, for saying how to answer or carry on
 
 	Polling   bool   // there are no webhooks, so nobody can tell who ticked a box
 	PublicURL string // of the dashboard, if it has one
@@ -88,16 +91,26 @@ func (v View) mention(text string) string {
 
 func (v View) addressesUs(text string) bool { return v.Names.Read(text).Addressed() }
 
-// howToResume says how to carry on in this board's mode, starting in lower case.
-func (v View) howToResume() string {
-	switch _, hasSession := v.Task.Session(); {
-	case !hasSession:
-		return "write " + v.slash("start")
-	case v.Board.Settings.Mode == resume.Manual:
-		return "run " + v.cli("bot resume")
-	case v.Board.Settings.Mode == resume.Auto:
-		return "reply with " + v.mention("") + " and what to do next"
-	default:
-		return "write " + v.slash("resume")
+// howToResume is a sentence that begins with a purpose, such as "To try again",
+// or says what stands in the way. It is empty if there is nothing to resume.
+func (v View) howToResume(purpose string) string {
+	way, obstacle := v.Forecast.Way()
+	var how string
+	switch way {
+	case forecast.NoWay:
+		return obstacle
+	case forecast.ByMention:
+		how = "reply with " + v.mention("") + " and what to do next"
+	case forecast.ByAnswer:
+		how = "write " + v.slash("answer TEXT")
+	case forecast.ByResume:
+		how = "write " + v.slash("resume")
+	case forecast.ByStart:
+		how = "write " + v.slash("start")
+	case forecast.ByApproval:
+		how = "write " + v.slash("approve")
+	case forecast.AtTerminal:
+		how = "run " + v.cli("bot resume")
 	}
+	return purpose + ", " + how + "."
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/internal/thread"
@@ -39,7 +40,7 @@ func newScene() *scene {
 	names.AppSlug = "acme-reprise"
 	return &scene{
 		View: thread.View{
-			Board: resume.Board{Name: "acme/app", RepoID: 1, Settings: resume.Settings{Mode: resume.Auto}},
+			Board: resume.Board{Name: "acme/app", RepoID: 1, Status: resume.BoardActive, Settings: resume.Settings{Mode: resume.Auto}},
 			Task: resume.Task{
 				Number: 12, Title: "Add login", Owner: "alice", Column: resume.NeedInput, LastRunID: "r1",
 				Sessions: []resume.Session{{Tool: "claude", Ref: sessionRef, WorkingDir: workingDir}},
@@ -56,8 +57,20 @@ func newScene() *scene {
 	}
 }
 
-func (s *scene) status() string { return s.Status(s.run) }
-func (s *scene) asked() string  { return s.Question("question:q1", s.question) }
+// view adds the forecast of the scene as it now stands.
+func (s *scene) view(pending *resume.Question) thread.View {
+	s.Forecast = forecast.Of(resume.State{Policy: resume.Policy{Names: s.Names}, Now: s.Now, Board: s.Board, Task: s.Task, Question: pending})
+	return s.View
+}
+
+func (s *scene) asked() string {
+	if s.question.Status != resume.Pending {
+		return s.view(nil).Question("question:q1", s.question)
+	}
+	return s.view(&s.question).Question("question:q1", s.question)
+}
+
+func (s *scene) status() string { return s.view(nil).Status(s.run) }
 func (s *scene) reply() string  { return s.Reply(s.write) }
 func (s *scene) notice() string { return s.Notice(s.write) }
 
@@ -102,6 +115,10 @@ var goldens = map[string]func(*scene) string{
 	"status-failed-no-session": func(s *scene) string {
 		s.Task.Sessions = nil
 		return s.end(resume.Failed, "claude is not installed on the runner", "")
+	},
+	"status-failed-over-budget": func(s *scene) string {
+		s.Task.BudgetUSD, s.Task.Spent.CostUSD = 5, 5.2
+		return s.end(resume.Failed, "its budget of $5.00 is used up", "")
 	},
 	"status-pull": func(s *scene) string {
 		s.run.Pushed, s.Task.Work.PullNumber, s.run.LeftOut = s.Task.Work.PullBranch, 13, 1

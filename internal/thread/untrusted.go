@@ -4,7 +4,6 @@ import (
 	"path"
 	"regexp"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/markdown"
@@ -42,7 +41,7 @@ func withoutFolder(text, folder, prefix, name string) string {
 // prose makes untrusted Markdown safe.
 func (v View) prose(text string) string {
 	// Defanging is costly, and no comment has room for more.
-	return markdown.Defang(shorten(v.plain(text), github.MaxBodyLength), v.Names.Handle, v.Names.AppSlug)
+	return markdown.Defang(markdown.Shorten(v.plain(text), github.MaxBodyLength), v.Names.Handle, v.Names.AppSlug)
 }
 
 var lineBreak = regexp.MustCompile(`\r\n?|\n`)
@@ -64,16 +63,9 @@ const maxLineLength = 1000
 
 // line makes untrusted text safe as part of one line.
 func (v View) line(text string) string {
-	text = shorten(v.plain(text), maxLineLength)
+	text = markdown.Shorten(v.plain(text), maxLineLength)
 	if line := markdown.Inline(text); !v.addressesUs(line) {
 		return line
 	}
 	return markdown.Code(text)
-}
-
-func shorten(text string, characters int) string {
-	if utf8.RuneCountInString(text) <= characters {
-		return text
-	}
-	return string([]rune(text)[:characters-1]) + "…"
 }

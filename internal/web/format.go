@@ -19,39 +19,32 @@ const countCap = 1000
 func (s *server) functions() template.FuncMap {
 	urls := assetURLs()
 	return template.FuncMap{
-		"asset":                func(name string) string { return urls[name] },
-		"handle":               func() string { return s.Engine.Names().Handle },
-		"markdown":             prose,
-		"markdownWithMentions": s.commentProse,
-		"byBot":                func(login string) bool { return strings.HasSuffix(login, "[bot]") },
-		"ago":                  func(t time.Time) string { return ago(s.Store.Now().Sub(t)) },
-		"elapsed":              func(run resume.Run) string { return elapsed(run, s.Store.Now()) },
-		"github":               func(board resume.Board) string { return s.Config.GitHub.WebURL + board.Name },
-		"offset":               offset,
-		"count":                count,
-		"dollars":              dollars,
-		"tokens":               tokens,
-		"words":                words,
-		"initial":              initial,
-		"sentence":             sentence,
-		"usage":                usage,
-		"inc":                  func(n int) int { return n + 1 },
+		"asset":           func(name string) string { return urls[name] },
+		"handle":          func() string { return s.Engine.Names().Handle },
+		"markdown":        markdown.HTML,
+		"issueMarkdown":   markdown.CommentHTML,
+		"commentMarkdown": s.commentHTML,
+		"byBot":           func(login string) bool { return strings.HasSuffix(login, "[bot]") },
+		"ago":             func(t time.Time) string { return ago(s.Store.Now().Sub(t)) },
+		"elapsed":         func(run resume.Run) string { return elapsed(run, s.Store.Now()) },
+		"github":          func(board resume.Board) string { return s.Config.GitHub.WebURL + board.Name },
+		"offset":          offset,
+		"count":           count,
+		"dollars":         dollars,
+		"tokens":          tokens,
+		"words":           words,
+		"initial":         initial,
+		"sentence":        sentence,
+		"usage":           usage,
+		"inc":             func(n int) int { return n + 1 },
 	}
 }
 
-// prose renders Markdown in which HTML stays text. The sanitiser alone would drop
-// it, and with it half of a question such as "Vec<u8> or Box<str>?".
-func prose(text string, handles ...string) template.HTML {
-	const lessThan = "\ufdd2" // a noncharacter, which Markdown gives no meaning
-	html := markdown.HTML(strings.ReplaceAll(text, "<", lessThan), handles...)
-	return template.HTML(strings.ReplaceAll(string(html), lessThan, "&lt;"))
-}
-
-func (s *server) commentProse(text string) template.HTML {
+func (s *server) commentHTML(text string) template.HTML {
 	if names := s.Engine.Names(); names.Read(text).Mention {
-		return prose(text, names.Handle, names.AppSlug)
+		return markdown.CommentHTML(text, names.Handle, names.AppSlug)
 	}
-	return prose(text)
+	return markdown.CommentHTML(text)
 }
 
 func count(n int64) string {

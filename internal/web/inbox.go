@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -27,6 +28,8 @@ type card struct {
 	Mine    bool // the visitor answered it
 	Pausing bool // the run that asked has yet to end, so an answer would be refused
 	OnTask  bool // it is shown on its task's page
+
+	AtTerminal bool // it is answered, and a person must now continue the session
 }
 
 // Open reports whether the question still waits.
@@ -34,12 +37,14 @@ func (c card) Open() bool { return c.Status == resume.Pending }
 
 func (s *server) card(v *visit, q resume.Question, task item) (card, error) {
 	c := card{Question: q, Task: task, Mine: q.RespondedBy.ID == v.who.ID && q.RespondedBy.Login == v.who.Login}
-	if !c.Open() || task.Column != resume.InProgress || q.RunID == "" {
-		return c, nil
+	outlook, err := s.forecast(v, task)
+	if err != nil {
+		return card{}, err
 	}
-	run, err := s.Store.Run(v.Context(), q.RunID)
-	c.Pausing = run.Status == resume.Running
-	return c, err
+	way, _ := outlook.Way()
+	c.Pausing = c.Open() && outlook.Answer().Refused()
+	c.AtTerminal = q.Status == resume.Answered && task.Column == resume.NeedInput && way == forecast.AtTerminal
+	return c, nil
 }
 
 func shownQuestions(v *visit) []string {

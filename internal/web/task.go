@@ -2,11 +2,11 @@ package web
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strconv"
 
+	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -20,6 +20,7 @@ const (
 
 type taskView struct {
 	Task     item
+	Forecast forecast.Task
 	Session  *resume.Session
 	Cards    []card
 	Live     *resume.Run
@@ -45,11 +46,12 @@ func (s *server) task(v *visit) error {
 	history, historyErr := s.Store.History(ctx, task.ID)
 	deliveries, deliveriesErr := s.Store.DeliveryLog(ctx, task.ID, store.Position{}, taskDeliveries)
 	cards, cardsErr := s.taskCards(v, task)
-	if err := errors.Join(runsErr, historyErr, deliveriesErr, cardsErr); err != nil {
+	outlook, outlookErr := s.forecast(v, task)
+	if err := errors.Join(runsErr, historyErr, deliveriesErr, cardsErr, outlookErr); err != nil {
 		return err
 	}
 	view := taskView{
-		Task: task, Cards: cards, Deliveries: deliveries, Spent: task.Spent,
+		Task: task, Forecast: outlook, Cards: cards, Deliveries: deliveries, Spent: task.Spent,
 		Runs: latestFirst(runs, taskRuns), History: latestFirst(history, taskHistory),
 	}
 	view.BudgetUSD, view.BudgetTokens = task.Budget(task.Board.Settings)
@@ -116,46 +118,22 @@ func (s *server) loadComments(v *visit, view *taskView) (err error) {
 
 // CanStart reports whether the task could be given its first session.
 func (t taskView) CanStart() bool {
-	return t.idle() && t.Session == nil && (!t.Task.Board.Local() || t.Task.Board.Remote != "")
+	return t.Session == nil && !t.Forecast.Command("start", "").Refused()
 }
 
 // CanResume reports whether a plain request would carry the session on.
-func (t taskView) CanResume() bool { return t.idle() && t.Session != nil && t.Task.Gate == nil }
+func (t taskView) CanResume() bool { return !t.Forecast.Command("resume", "").Refused() }
 
 // CanStop reports whether there is a run to stop or a question to withdraw.
-func (t taskView) CanStop() bool { return t.Task.Column == resume.InProgress || t.Asking() }
+func (t taskView) CanStop() bool { return !t.Forecast.Command("stop", "").Refused() }
 
 // Asking reports whether a question waits.
 func (t taskView) Asking() bool { return slices.ContainsFunc(t.Cards, card.Open) }
 
-func (t taskView) idle() bool {
-	return t.Task.Column != resume.InProgress && t.Task.Column != resume.Done
-}
-
-// Mention names what a mention would do now, for the comments panel to explain.
-func (t taskView) Mention() string {
-	task, settings := t.Task, t.Task.Board.Settings
-	followUp := settings.Mode == resume.Auto && settings.FollowUp
-	switch {
-	case task.Column == resume.Done:
-		return "done"
-	case task.Column == resume.InProgress:
-		return "busy"
-	case task.Process != nil && task.Process.Awaiting:
-		return "approval"
-	case t.CanStart() && task.Column == resume.Todo && followUp:
-		return "starts"
-	case t.Session == nil:
-		return "no-session"
-	case settings.Mode != resume.Auto:
-		return string(settings.Mode)
-	case task.Column == resume.NeedInput:
-		return "resumes"
-	case followUp:
-		return "continues"
-	default:
-		return "not-waiting"
-	}
+// AwaitsMention reports whether the task waits for input, and a mention would resume it.
+func (t taskView) AwaitsMention() bool {
+	way, _ := t.Forecast.Way()
+	return way == forecast.ByMention && t.Task.Column == resume.NeedInput
 }
 
 type stageView struct {
@@ -177,13 +155,4 @@ func (t taskView) Stages() (stages []stageView) {
 		stages = append(stages, stageView{stage, state})
 	}
 	return stages
-}
-
-// findMention tells the composer whether a draft mentions the bot, by the same
-// reading that the comment will get.
-func (s *server) findMention(v *visit) error {
-	v.w.Header().Set("Content-Type", "application/json")
-	return json.NewEncoder(v.w).Encode(struct {
-		Mention bool `json:"mention"`
-	}{s.Engine.Names().Read(v.PostForm.Get("body")).Mention})
 }

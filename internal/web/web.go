@@ -73,7 +73,7 @@ func New(opts Options) http.Handler {
 	get("/tasks/{id}", s.signedIn(s.task))
 	get("/runs/{id}", s.signedIn(s.run))
 	routes.Handle("/events", s.signedIn(s.events)).Methods(http.MethodGet)
-	post("/mentions", s.signedIn(s.findMention))
+	post("/mentions", s.signedIn(s.readDraft))
 	get("/account", s.signedIn(s.account))
 	post("/account/tokens", s.signedIn(s.createToken))
 	post("/account/tokens/{id}/revoke", s.signedIn(s.revokeToken))

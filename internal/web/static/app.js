@@ -6,7 +6,7 @@ const TYPING_PAUSE_MS = 150;
 const COPIED_MS = 2000;
 
 /** Attributes that hold the visitor's own state, which a refresh leaves alone. */
-const OWN_ATTRIBUTES = new Set(["open", "style", "data-state", "data-mentions"]);
+const OWN_ATTRIBUTES = new Set(["open", "style", "data-state"]);
 
 /** @param {Element} element */
 const keyOf = (element) => `${element.tagName}#${element.id}`;
@@ -24,7 +24,7 @@ function patch(element, fresh) {
     if (value === null) element.removeAttribute(name);
     else element.setAttribute(name, value);
   }
-  if (element instanceof HTMLOutputElement) return;
+  if (element.matches("output, [data-own]")) return; // this script fills these
 
   /** @type {Map<string, Element[]>} */
   const spare = new Map();
@@ -75,6 +75,7 @@ async function fetchAndPatch(tidy) {
   document.title = fresh.title;
   patch(main, freshMain);
   if (following) log.scrollTop = log.scrollHeight;
+  explainDraft();
 }
 
 let lastRefresh = Promise.resolve();
@@ -193,25 +194,27 @@ async function send(form, submitter) {
       return report(form, "error", signedOut || result.detail || `The server answered ${response.status}.`);
     }
     if (!box) form.reset();
-    delete form.dataset.mentions;
     report(form, "done", form.dataset.done ?? result.reply ?? "");
   } catch {
     report(form, "error", "The server could not be reached. Please try again.");
   }
 }
 
-let mentionTimer = 0;
+let draftTimer = 0;
+let draftsRead = 0;
 
-/**
- * Asks the server whether a draft mentions the bot, so that one rule decides.
- * @param {HTMLTextAreaElement} box
- */
-async function findMention(box) {
-  const draft = box.value;
-  const response = await fetch("/mentions", { method: "POST", body: new URLSearchParams({ body: draft }) }).catch(() => null);
-  /** @type {{mention: boolean} | undefined} */
-  const found = response?.ok ? await response.json() : undefined;
-  if (box.value === draft) box.form?.toggleAttribute("data-mentions", found?.mention === true);
+/** Shows under the composer what its comment would do, which only the server's rules know. */
+async function explainDraft() {
+  const box = document.querySelector("[data-draft-of]");
+  const hint = document.getElementById("mention-seen");
+  if (!(box instanceof HTMLTextAreaElement) || !hint) return;
+  const turn = ++draftsRead;
+  const body = new URLSearchParams({ body: box.value, task: box.dataset.draftOf ?? "" });
+  const response = box.value ? await fetch("/mentions", { method: "POST", body }).catch(() => null) : null;
+  /** @type {{hint?: string}} */
+  const reading = response?.ok ? await response.json() : {};
+  const html = reading.hint ?? "";
+  if (turn === draftsRead && hint.innerHTML !== html) hint.innerHTML = html;
 }
 
 /** @param {Element} button */
@@ -237,9 +240,9 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("input", ({ target }) => {
-  if (target instanceof HTMLTextAreaElement && "findMention" in target.dataset) {
-    clearTimeout(mentionTimer);
-    mentionTimer = setTimeout(findMention, TYPING_PAUSE_MS, target);
+  if (target instanceof HTMLTextAreaElement && target.dataset.draftOf) {
+    clearTimeout(draftTimer);
+    draftTimer = setTimeout(explainDraft, TYPING_PAUSE_MS);
   }
   const saved = target instanceof Element && target.closest("form[data-done][data-state=done]");
   if (saved instanceof HTMLFormElement) report(saved, "done", "");
