@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -9,15 +8,20 @@ import (
 )
 
 const (
-	maxBatch     = 256
-	batchTimeout = 8 * time.Second // GitHub waits ten for its answer
+	maxBatch      = 256
+	batchTimeout  = 8 * time.Second // GitHub waits ten for its answer
+	urgentTimeout = 5 * time.Minute // a renewal may carry a run's whole save
 )
 
+// batcher commits together the calls that came during its last commit.
 type batcher struct {
+	store   *Store
+	update  func(context.Context, func(*Tx) error) error
+	timeout time.Duration // of each commit
+
 	mu      sync.Mutex
 	waiting []batchCall
 	running bool
-	timeout time.Duration // of each commit; default batchTimeout
 }
 
 type batchCall struct {
@@ -26,16 +30,28 @@ type batchCall struct {
 	gone <-chan struct{} // closed once the caller has stopped waiting
 }
 
+func (c batchCall) abandoned() bool {
+	select {
+	case <-c.gone:
+		return true
+	default:
+		return false
+	}
+}
+
 // Batch is like Update, but calls made at the same time share one commit. If
 // any of them fails, each is tried again alone, so fn may run twice.
 func (s *Store) Batch(ctx context.Context, fn func(context.Context, *Tx) error) error {
+	return s.batches.do(ctx, fn)
+}
+
+func (b *batcher) do(ctx context.Context, fn func(context.Context, *Tx) error) error {
 	call := batchCall{fn: fn, done: make(chan error, 1), gone: ctx.Done()}
-	b := &s.batches
 	b.mu.Lock()
 	b.waiting = append(b.waiting, call)
 	if !b.running {
 		b.running = true
-		go s.commitBatches()
+		go b.commitAll()
 	}
 	b.mu.Unlock()
 	select {
@@ -46,26 +62,17 @@ func (s *Store) Batch(ctx context.Context, fn func(context.Context, *Tx) error) 
 	}
 }
 
-func (s *Store) commitBatches() {
-	for calls := s.batches.take(); len(calls) > 0; calls = s.batches.take() {
-		err := s.commitTogether(calls)
-		for _, call := range calls {
-			if err != nil && len(calls) > 1 {
-				s.commitAlone(call)
-			} else {
+func (b *batcher) commitAll() {
+	for calls := b.take(); len(calls) > 0; calls = b.take() {
+		err := b.commit(calls)
+		for i, call := range calls {
+			switch {
+			case err == nil || len(calls) == 1:
 				call.done <- err
+			case !call.abandoned(): // or a stuck database would cost a whole time-out for each
+				call.done <- b.commit(calls[i : i+1])
 			}
 		}
-	}
-}
-
-// commitAlone passes over a call that nobody waits for, so that a stuck
-// database does not cost a whole time-out for each.
-func (s *Store) commitAlone(call batchCall) {
-	select {
-	case <-call.gone:
-	default:
-		call.done <- s.commitTogether([]batchCall{call})
 	}
 }
 
@@ -78,10 +85,10 @@ func (b *batcher) take() []batchCall {
 	return calls
 }
 
-func (s *Store) commitTogether(calls []batchCall) error {
-	ctx, cancel := context.WithTimeout(context.Background(), cmp.Or(s.batches.timeout, batchTimeout))
+func (b *batcher) commit(calls []batchCall) error {
+	ctx, cancel := context.WithTimeout(context.Background(), b.timeout)
 	defer cancel()
-	return s.Update(ctx, func(tx *Tx) (err error) {
+	return b.update(ctx, func(tx *Tx) (err error) {
 		defer func() {
 			if p := recover(); p != nil { // this goroutine is not the caller's, who could not catch it
 				err = fmt.Errorf("panic in a shared commit: %v", p)
@@ -90,7 +97,7 @@ func (s *Store) commitTogether(calls []batchCall) error {
 		// The SQLite driver starts a goroutine for each statement whose context
 		// can end. The transaction's own context bounds them all.
 		statements := ctx
-		if !s.postgres() {
+		if !b.store.postgres() {
 			statements = context.WithoutCancel(ctx)
 		}
 		for _, call := range calls {

@@ -32,6 +32,7 @@ const (
 
 	sqliteReaders       = 4
 	postgresConnections = 16
+	postgresWriters     = 12 // the other connections are left for renewals and reads
 )
 
 func (s *Store) connect(ctx context.Context, opts Options) error {
@@ -50,6 +51,7 @@ func (s *Store) connect(ctx context.Context, opts Options) error {
 	if s.readDB, err = openSQLite(path, sqliteReader, sqliteReaders); err != nil {
 		return err
 	}
+	s.writers = make(chan struct{}, 1)
 	s.health.dir = filepath.Dir(path)
 	s.wake = newWakeListener()
 	s.driver = wakingDriver{Driver: riversqlite.New(s.writeDB), listener: s.wake}
@@ -83,7 +85,7 @@ func (s *Store) connectPostgres(ctx context.Context, databaseURL string) error {
 	s.writeDB = stdlib.OpenDB(*config.ConnConfig)
 	s.writeDB.SetMaxOpenConns(postgresConnections)
 	s.writeDB.SetMaxIdleConns(postgresConnections)
-	s.readDB = s.writeDB
+	s.readDB, s.writers = s.writeDB, make(chan struct{}, postgresWriters)
 	s.driver = riverdatabasesql.NewWithPgxListener(s.writeDB, s.listeners)
 	return s.writeDB.PingContext(ctx)
 }

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -55,7 +56,9 @@ type Store struct {
 	wake      *wakeListener          // nil on PostgreSQL
 
 	watchers watchers
+	writers  chan struct{} // a place for each transaction that is not urgent
 	batches  batcher
+	urgent   batcher // used on SQLite alone
 	health   health
 }
 
@@ -79,6 +82,8 @@ func (r reader) with(q *db.Queries) reader {
 // from a newer release is refused untouched.
 func Open(ctx context.Context, opts Options) (*Store, error) {
 	s := &Store{reader: reader{defaults: opts.Defaults, now: opts.Now}, log: opts.Log}
+	s.batches = batcher{store: s, update: s.Update, timeout: batchTimeout}
+	s.urgent = batcher{store: s, update: s.transact, timeout: urgentTimeout}
 	if s.now == nil {
 		s.now = time.Now
 	}
@@ -139,6 +144,37 @@ type Tx struct {
 // Update runs fn in a transaction, and commits it unless fn fails. If PostgreSQL
 // ends the transaction to break a deadlock, fn runs again.
 func (s *Store) Update(ctx context.Context, fn func(*Tx) error) error {
+	if db.IsUrgent(ctx) {
+		return s.updateUrgently(ctx, fn)
+	}
+	// Writers wait here and not for a connection, so that one is soon free for what is urgent.
+	select {
+	case s.writers <- struct{}{}:
+		defer func() { <-s.writers }()
+	case <-ctx.Done():
+		return fmt.Errorf("beginning a transaction: %w", ctx.Err())
+	}
+	return s.transact(ctx, fn)
+}
+
+// updateUrgently shares commits on SQLite, whose one writer then takes turns
+// between all that is urgent and one other transaction. So neither starves the other.
+func (s *Store) updateUrgently(ctx context.Context, fn func(*Tx) error) error {
+	if s.postgres() {
+		return s.transact(ctx, fn)
+	}
+	var running sync.Mutex
+	defer running.Lock() // fn does not outlive the call
+	return s.urgent.do(ctx, func(_ context.Context, tx *Tx) error {
+		if !running.TryLock() {
+			return nil // the caller has left
+		}
+		defer running.Unlock()
+		return fn(tx)
+	})
+}
+
+func (s *Store) transact(ctx context.Context, fn func(*Tx) error) error {
 	return retry.Do(ctx, afterDeadlock, func() error { return s.updateOnce(ctx, fn) })
 }
 

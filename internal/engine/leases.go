@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -19,10 +20,11 @@ func (e *Engine) Hold(lease resume.Lease) (release func()) {
 // Renew extends a run's lease, records its progress and new log lines, and
 // returns the run as it now stands, which may be cancelled. also, if set, joins
 // the transaction. A lost lease is a *resume.Refusal, and nothing is saved.
+// It goes ahead of other writes, and also may run twice.
 func (e *Engine) Renew(ctx context.Context, run resume.Run, progress resume.Progress, lines []store.LogLine,
 	also func(*store.Tx, resume.Task) error,
 ) (renewed resume.Run, err error) {
-	err = e.store.Update(ctx, func(tx *store.Tx) error {
+	err = e.store.Update(db.Urgent(ctx), func(tx *store.Tx) error {
 		task, err := tx.LockTask(ctx, run.TaskID)
 		if err != nil {
 			return err
