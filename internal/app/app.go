@@ -38,6 +38,7 @@ type App struct {
 	metrics  *metrics.Metrics
 
 	webhookSecret  atomic.Pointer[string]
+	bodies         *bodyBudget // of webhooks
 	sandboxWarning string
 	draining       atomic.Bool
 	closing        chan struct{} // closed once the runs have ended, which ends the streams that follow them
@@ -48,7 +49,7 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (_ *App, err err
 	if cfg.AdminToken, err = AdminToken(cfg); err != nil {
 		return nil, err
 	}
-	a := &App{config: cfg, environ: opts.Environ, log: slog.New(slog.DiscardHandler), closing: make(chan struct{})}
+	a := &App{config: cfg, environ: opts.Environ, log: slog.New(slog.DiscardHandler), closing: make(chan struct{}), bodies: newBodyBudget(maxBodyBytes)}
 	a.redactor = redact.New(cfg.AdminToken, cfg.NotifyURL, redact.URLPassword(cfg.DatabaseURL))
 	if opts.Log != nil {
 		a.log = slog.New(a.redactor.Handler(opts.Log.Handler()))

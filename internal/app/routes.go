@@ -17,7 +17,7 @@ import (
 // Handler returns all of the server's routes.
 func (a *App) Handler() http.Handler {
 	router := a.operatorRoutes()
-	router.Handle("/webhook", limitLargeBodies(http.HandlerFunc(a.receive))).Methods(http.MethodPost)
+	router.HandleFunc("/webhook", a.receive).Methods(http.MethodPost)
 	router.PathPrefix("/api/").Handler(api.New(api.Options{
 		Config: a.config, Store: a.store, Engine: a.engine, Auth: a.auth, GitHub: a.github, Log: a.log, Closing: a.closing,
 	}))
@@ -59,7 +59,11 @@ func (a *App) ready(w http.ResponseWriter, r *http.Request) {
 
 // receive answers GitHub only once the delivery is committed.
 func (a *App) receive(w http.ResponseWriter, r *http.Request) {
+	body := a.bodies.meter(w, r)
 	delivery, err := webhook.Read(r, *a.webhookSecret.Load())
+	if cutOff := body.release(); cutOff {
+		err = &webhook.Error{Status: http.StatusServiceUnavailable, Reason: errCrowdedOut.Error()}
+	}
 	if refused, ok := errors.AsType[*webhook.Error](err); ok {
 		a.metrics.Delivery("", metrics.Refused)
 		http.Error(w, refused.Reason, refused.Status)
@@ -80,26 +84,4 @@ func (a *App) receive(w http.ResponseWriter, r *http.Request) {
 		a.metrics.Delivery(delivery.Event, metrics.Stored)
 		w.WriteHeader(http.StatusAccepted)
 	}
-}
-
-// A body must be read whole before its signature can be checked, so only a few
-// large ones are read at a time.
-const (
-	largeBody         = 1 << 20
-	largeBodiesAtOnce = 4
-)
-
-func limitLargeBodies(next http.Handler) http.Handler {
-	slots := make(chan struct{}, largeBodiesAtOnce)
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.ContentLength < 0 || r.ContentLength > largeBody {
-			select {
-			case slots <- struct{}{}:
-				defer func() { <-slots }()
-			case <-r.Context().Done():
-				return
-			}
-		}
-		next.ServeHTTP(w, r)
-	})
 }
