@@ -38,7 +38,8 @@ type State struct {
 	BoardToday   Usage // since midnight UTC
 	ServerToday  Usage
 
-	PlaceTaken bool // for a transfer: work has begun on another task at the new place
+	Saved      Revision // for a [Handoff]
+	PlaceTaken bool     // for a transfer: work has begun on another task at the new place
 
 	// For an [Activity] with a comment.
 	CommentHandled bool

@@ -29,6 +29,15 @@ func (e Link) apply(d *decider) {
 type Handoff struct {
 	By        Actor
 	Tool, Ref string
+
+	// Replaces, if set, must be what is saved now, so that nothing newer is overwritten.
+	Replaces *Revision
+}
+
+// Revision names one state of a task's saved work. A field is empty while nothing is saved.
+type Revision struct {
+	Commit     string // of the checkpoint
+	Transcript string // the version of the session that ran last
 }
 
 func (e Handoff) apply(d *decider) {
@@ -41,6 +50,10 @@ func (e Handoff) apply(d *decider) {
 	}
 	if slices.ContainsFunc(d.Runs, Run.leased) { // what it saves as it exits would replace this work
 		d.refuse(Conflict, notExitedText)
+		return
+	}
+	if e.Replaces != nil && *e.Replaces != d.Saved {
+		d.refuse(Conflict, fmt.Sprintf("Other work has just been saved on %s. Try again.", d.name()))
 		return
 	}
 	d.Task.Work = d.Task.PlannedWork(d.Board.Settings.BranchPrefix)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"time"
 
@@ -75,6 +76,8 @@ func (r reader) stateOf(ctx context.Context, task resume.Task, event resume.Even
 		if err == nil && event.Kind == resume.CommentEdited && event.Comment.Author.Kind == resume.Bot {
 			state.Posted, err = r.posted(ctx, task.ID)
 		}
+	case resume.Handoff:
+		state.Saved, err = r.savedRevision(ctx, task)
 	case resume.Claim:
 		if state.Board.Settings.MaxLiveRuns == 0 {
 			break
@@ -87,4 +90,16 @@ func (r reader) stateOf(ctx context.Context, task resume.Task, event resume.Even
 		return state, err
 	}
 	return state, err
+}
+
+func (r reader) savedRevision(ctx context.Context, task resume.Task) (saved resume.Revision, err error) {
+	saved.Commit, err = r.q.CheckpointTip(ctx, db.CheckpointTipParams{TaskID: task.ID, BoardID: task.BoardID})
+	if err == nil || errors.Is(err, sql.ErrNoRows) {
+		session, _ := task.Session()
+		saved.Transcript, err = r.q.TranscriptVersion(ctx, db.TranscriptVersionParams{TaskID: task.ID, Slot: session.Slot, Ref: session.Ref})
+	}
+	if errors.Is(err, sql.ErrNoRows) {
+		return saved, nil
+	}
+	return saved, err
 }

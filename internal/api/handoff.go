@@ -68,28 +68,15 @@ func (s *server) handoff(c *call, in taskScope) error {
 	if _, err := s.interactiveResume(asked.Tool, asked.Ref); err != nil {
 		return invalidf("The session cannot be taken: %.300v.", err)
 	}
-	earlier, _ := in.task.Session()
+	handoff := resume.Handoff{By: in.actor, Tool: asked.Tool, Ref: asked.Ref, Replaces: new(resume.Revision(asked.Replaces))}
 	var saved wire.Revision
-	decision, err := s.Engine.SubmitWith(c.ctx, in.task.ID, resume.Handoff{By: in.actor, Tool: asked.Tool, Ref: asked.Ref},
-		func(tx *store.Tx, d resume.Decision) (err error) {
-			if err := checkReplaceable(c, tx, in, earlier, asked.Replaces); err != nil {
-				return err
-			}
-			session, _ := d.Task.Session()
-			saved, err = saveWork(c.ctx, tx, asked.Work, d.Task, session)
-			return err
-		})
+	decision, err := s.Engine.SubmitWith(c.ctx, in.task.ID, handoff, func(tx *store.Tx, d resume.Decision) (err error) {
+		session, _ := d.Task.Session()
+		saved, err = saveWork(c.ctx, tx, asked.Work, d.Task, session)
+		return err
+	})
 	if err != nil {
 		return err
 	}
 	return c.reply(http.StatusOK, wire.Receipt{Task: s.taskJSON(in.board, decision.Task), Revision: saved})
-}
-
-// checkReplaceable refuses if the task has, or is about to have, work that the caller has not seen.
-func checkReplaceable(c *call, tx *store.Tx, in taskScope, session resume.Session, seen wire.Revision) error {
-	now, err := revisionOf(c.ctx, tx, in.task, session)
-	if err == nil && now != seen {
-		err = problemf(http.StatusConflict, "Other work has just been saved on %s. Try again.", in.name())
-	}
-	return err
 }
