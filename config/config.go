@@ -147,8 +147,8 @@ func Default() Config {
 			WebURL:          "https://github.com/",
 			CatchUpInterval: time.Minute,
 			PollInterval:    30 * time.Second,
-			WritesPerMinute: 80,
-			WritesPerHour:   500,
+			WritesPerMinute: 70,
+			WritesPerHour:   450,
 		},
 		Runner: Runner{
 			Size:          4,

@@ -45,7 +45,8 @@ func (s *Store) Prune(ctx context.Context, olderThan time.Duration) error {
 		s.log.Info("pruned", "deliveries", deliveries, "log_lines", lines, "nodes", nodes, "jobs", jobs, "values", values)
 	}
 	credentialsErr := s.queriesOn(s.writeDB).DeleteExpiredCredentials(ctx, millis(now))
-	if err := errors.Join(deliveriesErr, linesErr, nodesErr, jobsErr, valuesErr, credentialsErr); err != nil {
+	paceErr := s.queriesOn(s.writeDB).PruneGitHubWrites(ctx, millis(now.Add(-time.Hour)))
+	if err := errors.Join(deliveriesErr, linesErr, nodesErr, jobsErr, valuesErr, credentialsErr, paceErr); err != nil {
 		return fmt.Errorf("pruning: %w", err)
 	}
 	return nil

@@ -3,6 +3,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync/atomic"
@@ -54,19 +55,12 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (_ *App, err err
 	if opts.Log != nil {
 		a.log = slog.New(a.redactor.Handler(opts.Log.Handler()))
 	}
-	a.github, err = github.New(github.Options{
-		APIURL: cfg.GitHub.APIURL, WebURL: cfg.GitHub.WebURL,
-		WritesPerMinute: cfg.GitHub.WritesPerMinute, WritesPerHour: cfg.GitHub.WritesPerHour,
-	})
-	if err != nil {
-		return nil, fmt.Errorf("setting up the GitHub client: %w", err)
-	}
-	if err := a.loadCredentials(); err != nil {
-		return nil, err
-	}
 	a.store, err = store.Open(ctx, store.Options{URL: cfg.DatabaseURL, DataDir: cfg.DataDir, Defaults: cfg.BoardSettings(), Log: a.log})
 	if err != nil {
 		return nil, err
+	}
+	if err := a.connectGitHub(); err != nil {
+		return nil, errors.Join(err, a.Close())
 	}
 	a.metrics = metrics.New(a.store, a.github)
 	a.engine = engine.New(engine.Options{
@@ -75,6 +69,18 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (_ *App, err err
 	})
 	a.auth = auth.New(auth.Options{Store: a.store, Engine: a.engine, AdminToken: cfg.AdminToken, PublicURL: cfg.PublicURL})
 	return a, nil
+}
+
+func (a *App) connectGitHub() (err error) {
+	settings := a.config.GitHub
+	opts := github.Options{APIURL: settings.APIURL, WebURL: settings.WebURL, WritesPerMinute: settings.WritesPerMinute, WritesPerHour: settings.WritesPerHour}
+	if a.config.DatabaseURL != "" { // SQLite has one server
+		opts.WriteLog = sharedWriteLog{a.store}
+	}
+	if a.github, err = github.New(opts); err != nil {
+		return fmt.Errorf("setting up the GitHub client: %w", err)
+	}
+	return a.loadCredentials()
 }
 
 // Close releases the database. Serve must have returned.

@@ -21,11 +21,7 @@ func TestStalledBodiesAreCutOffAndHonestOnesGetIn(t *testing.T) {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			cfg := config.Default()
 			cfg.DataDir, cfg.GitHub.WebhookSecret = t.TempDir(), secret
-			a, err := Open(t.Context(), cfg, Options{})
-			if err != nil {
-				t.Fatal(err)
-			}
-			t.Cleanup(func() { a.Close() })
+			a := openApp(t, cfg)
 			a.bodies = newBodyBudget(budget)
 			server := httptest.NewServer(a.Handler())
 			t.Cleanup(server.Close)

@@ -1,7 +1,7 @@
 // Package github is Reprise's client for GitHub's REST API.
 //
-// It never sleeps, and apart from renewing a refused token it never retries.
-// Callers sort its errors with [WaitUntil], [Permanent] and [IsTransient], and
+// It sleeps and retries only when a token is refused, for a few seconds at most.
+// Callers sort its other errors with [WaitUntil], [Permanent] and [IsTransient], and
 // schedule the next attempt themselves.
 package github
 
@@ -36,9 +36,10 @@ type Options struct {
 	WebURL string
 
 	// WritesPerMinute and WritesPerHour pace each installation's content
-	// writes. The defaults stay just under GitHub's 80 and 500.
+	// writes. The defaults stay under GitHub's 80 and 500.
 	WritesPerMinute int
 	WritesPerHour   int
+	WriteLog        WriteLog // default: this client's own, in memory
 
 	Timeout time.Duration    // for one request; default 30s
 	Now     func() time.Time // default time.Now
@@ -48,6 +49,7 @@ type Options struct {
 type Client struct {
 	apiURL, webURL *url.URL
 	limits         []writeLimit
+	writes         WriteLog
 	timeout        time.Duration
 	now            func() time.Time
 
@@ -70,6 +72,7 @@ func New(opts Options) (*Client, error) {
 	c := &Client{
 		timeout: cmp.Or(opts.Timeout, defaultTimeout),
 		now:     opts.Now,
+		writes:  cmp.Or[WriteLog](opts.WriteLog, &ownWrites{times: map[int64][]time.Time{}}),
 		limits: []writeLimit{
 			{time.Minute, cmp.Or(opts.WritesPerMinute, defaultWritesPerMinute)},
 			{time.Hour, cmp.Or(opts.WritesPerHour, defaultWritesPerHour)},

@@ -101,7 +101,7 @@ func (c *Client) writeComment(ctx context.Context, repo Repo, activity, body str
 
 func checkLength(body string) error {
 	if length := utf8.RuneCountInString(body); length > MaxBodyLength {
-		return &PermanentError{TooLarge, fmt.Sprintf("the text has %d characters, and GitHub takes %d", length, MaxBodyLength)}
+		return &PermanentError{Cause: TooLarge, Reason: fmt.Sprintf("the text has %d characters, and GitHub takes %d", length, MaxBodyLength)}
 	}
 	return nil
 }

@@ -46,7 +46,7 @@ func (c *Client) LastEdit(ctx context.Context, repo Repo, nodeID string) (Edit, 
 				}
 			}
 		}
-		Errors []struct{ Type, Message string }
+		Errors []graphQLError
 	}
 	path := "graphql"
 	if strings.HasSuffix(c.apiURL.Path, "/v3/") { // Enterprise Server
@@ -58,14 +58,34 @@ func (c *Client) LastEdit(ctx context.Context, repo Repo, nodeID string) (Edit, 
 	switch node := reply.Data.Node; {
 	case err != nil:
 		return Edit{}, err
-	case node != nil:
-		return Edit{node.Body, node.LastEditedAt, User{ID: node.Editor.ID, Login: node.Editor.Login, Type: node.Editor.Type}}, nil
-	case len(reply.Errors) == 0 || reply.Errors[0].Type == "NOT_FOUND":
-		err = &PermanentError{NotFound, "it does not exist on GitHub, or the App cannot see it"}
-	case strings.HasPrefix(reply.Errors[0].Type, "RATE_LIMIT"):
-		err = &TransientError{errors.New(reply.Errors[0].Message)}
+	case len(reply.Errors) > 0 && (node == nil || reply.Errors[0].passing()):
+		err = reply.Errors[0].classified()
+	case node == nil:
+		err = graphQLError{Type: "NOT_FOUND"}.classified()
 	default:
-		err = &PermanentError{Refused, reply.Errors[0].Message}
+		return Edit{node.Body, node.LastEditedAt, User{ID: node.Editor.ID, Login: node.Editor.Login, Type: node.Editor.Type}}, nil
 	}
 	return Edit{}, during(activity, err)
+}
+
+// graphQLError comes with status 200.
+type graphQLError struct {
+	Type, Message string
+	Extensions    struct{ Code string } // set for a query that the schema refuses
+}
+
+func (e graphQLError) passing() bool {
+	failedInside := e.Type == "" && e.Extensions.Code == "" || e.Type == "INTERNAL" || e.Type == "SERVICE_UNAVAILABLE"
+	return failedInside || strings.HasPrefix(e.Type, "RATE_LIMIT")
+}
+
+func (e graphQLError) classified() error {
+	switch {
+	case e.passing():
+		return &TransientError{errors.New(e.Message)}
+	case e.Type == "NOT_FOUND":
+		return &PermanentError{Cause: NotFound, Reason: "it does not exist on GitHub, or the App cannot see it"}
+	default:
+		return &PermanentError{Cause: Refused, Reason: e.Message}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,6 +44,7 @@ const (
 	MissingPermission Cause = "missing_permission"
 	AlreadyExists     Cause = "already_exists"
 	TooLarge          Cause = "too_large"
+	NoSuchHead        Cause = "no_such_head" // also said, in passing, of a branch that was only just pushed
 	Refused           Cause = "refused"
 )
 
@@ -50,6 +52,8 @@ const (
 type PermanentError struct {
 	Cause  Cause
 	Reason string // fit to show to a person
+
+	accepted string // the permissions that would have done, in GitHub's notation
 }
 
 func (e *PermanentError) Error() string { return e.Reason }
@@ -92,6 +96,8 @@ func IsNotFound(err error) bool {
 
 var errUnauthorized = errors.New("GitHub refused the credentials (check the App's id and key, and this machine's clock)")
 
+var errTooQuick = errors.New("GitHub wants more time between writes")
+
 // classify sorts a failure that is not a rate limit.
 func classify(err error) error {
 	refusal, ok := errors.AsType[*gh.ErrorResponse](err)
@@ -107,27 +113,31 @@ func classify(err error) error {
 	case status == http.StatusUnauthorized:
 		// Work must outlast a key that is being replaced, or a clock that is being set.
 		return &TransientError{fmt.Errorf("%w: %s", errUnauthorized, message)}
+	case isTooQuick(err):
+		return &TransientError{errTooQuick}
 	case status == http.StatusNotFound:
-		return &PermanentError{NotFound, "it does not exist on GitHub, or the App cannot see it"}
+		return &PermanentError{Cause: NotFound, Reason: "it does not exist on GitHub, or the App cannot see it"}
 	case status == http.StatusGone:
-		return &PermanentError{Deleted, "it is gone from GitHub: " + message}
+		return &PermanentError{Cause: Deleted, Reason: "it is gone from GitHub: " + message}
 	case forbidden && says("suspended"):
-		return &PermanentError{Suspended, "the App's installation is suspended"}
+		return &PermanentError{Cause: Suspended, Reason: "the App's installation is suspended"}
 	case forbidden && says("archived"):
-		return &PermanentError{Archived, "the repository is archived, so it is read-only"}
+		return &PermanentError{Cause: Archived, Reason: "the repository is archived, so it is read-only"}
 	case says("is locked"):
-		return &PermanentError{Locked, "the conversation is locked"}
+		return &PermanentError{Cause: Locked, Reason: "the conversation is locked"}
 	case forbidden && says("not accessible by integration"):
 		needed := refusal.Response.Header.Get("X-Accepted-GitHub-Permissions")
-		return &PermanentError{MissingPermission, strings.TrimSuffix("the App lacks a permission: "+needed, ": ")}
+		return &PermanentError{Cause: MissingPermission, Reason: strings.TrimSuffix("the App lacks a permission: "+needed, ": "), accepted: needed}
 	case says("permissions requested are not granted"):
-		return &PermanentError{MissingPermission, "the App lacks a permission: " + message}
+		return &PermanentError{Cause: MissingPermission, Reason: "the App lacks a permission: " + message}
 	case status == http.StatusUnprocessableEntity && says("pagination"):
-		return &PermanentError{TooLarge, "GitHub lists no further: " + message}
+		return &PermanentError{Cause: TooLarge, Reason: "GitHub lists no further: " + message}
+	case says("head invalid"), says("no commits between"):
+		return &PermanentError{Cause: NoSuchHead, Reason: "GitHub finds nothing to merge on the branch: " + message}
 	case says("already_exists"), says("already exists"):
-		return &PermanentError{AlreadyExists, "GitHub has it already: " + message}
+		return &PermanentError{Cause: AlreadyExists, Reason: "GitHub has it already: " + message}
 	default:
-		return &PermanentError{Refused, fmt.Sprintf("GitHub answered %d: %s", status, message)}
+		return &PermanentError{Cause: Refused, Reason: fmt.Sprintf("GitHub answered %d: %s", status, message)}
 	}
 }
 
@@ -144,4 +154,14 @@ func refusalMessage(refusal *gh.ErrorResponse) string {
 		}
 	}
 	return message
+}
+
+// isTooQuick reports whether GitHub refused a write for following others too closely, which it does with a 422.
+func isTooQuick(err error) bool {
+	refusal, ok := errors.AsType[*gh.ErrorResponse](err)
+	if !ok || refusal.Response.StatusCode != http.StatusUnprocessableEntity {
+		return false
+	}
+	return strings.Contains(refusalMessage(refusal), "submitted too quickly") ||
+		slices.ContainsFunc(refusal.Errors, func(detail gh.Error) bool { return detail.Code == "abuse" })
 }

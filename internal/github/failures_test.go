@@ -86,6 +86,7 @@ func TestPermanentFailures(t *testing.T) {
 			w := plainWorld(t)
 			check(w.say(t, github.Normal))
 			stage(w)
+			w.now = w.now.Add(time.Minute) // a young token's refusals are doubted
 			equal(t, "cause", github.CauseOf(w.say(t, github.Normal)), cause)
 		})
 	}
@@ -116,23 +117,6 @@ func TestTransientFailures(t *testing.T) {
 	equal(t, "wrong clock", []bool{github.IsTransient(err), app.ServerTime.After(time.Now())}, []bool{true, true})
 }
 
-func TestTokensAreCachedAndRenewedOnce(t *testing.T) {
-	w := plainWorld(t)
-	minted := func() int { return len(w.sim.Requests()) - w.sim.Reads() - w.sim.Writes() }
-	check(w.say(t, github.Normal))
-	check(w.say(t, github.Normal))
-	equal(t, "tokens after two calls", minted(), 1)
-	w.sim.RevokeTokens()
-	check(w.say(t, github.Normal))
-	equal(t, "tokens after a revocation", minted(), 2)
-	w.sim.Inject(githubsim.Fault{Path: "/comments", RevokeTokens: true, Times: 2})
-	equal(t, "refused twice", []any{github.IsTransient(w.say(t, github.Normal)), minted()}, []any{true, 3})
-	w.now = w.now.Add(2 * time.Hour)
-	writes := w.sim.Writes()
-	check(w.say(t, github.Normal))
-	equal(t, "renewed before use", []int{minted(), w.sim.Writes() - writes}, []int{4, 1})
-}
-
 func TestWritesFollowARenameAndATransfer(t *testing.T) {
 	w := plainWorld(t)
 	w.repo.Rename(w.alice, "renamed")
@@ -155,4 +139,27 @@ func TestOwnCommentIsFoundWhileGitHubHidesTheAppsAccount(t *testing.T) {
 
 	w.sim.ClearFaults()
 	equal(t, "id once it shows", must(w.BotUser(t.Context(), w.ref.Installation)).ID, w.sim.Bot.ID)
+}
+
+func TestWritingTooQuicklyPausesWritesAlone(t *testing.T) {
+	w := plainWorld(t)
+	for _, hiccup := range []githubsim.Hiccup{githubsim.Abuse, githubsim.TooQuick} {
+		w.sim.Inject(githubsim.Fault{Path: "/comments", Hiccup: hiccup, Times: 2})
+		for _, want := range []time.Duration{2 * time.Second, 4 * time.Second} {
+			until, _ := github.WaitUntil(w.say(t, github.Question))
+			again, _ := github.WaitUntil(w.say(t, github.Question))
+			equal(t, "waits", []time.Duration{until.Sub(w.now), again.Sub(w.now)}, []time.Duration{want, want})
+			must(w.Issue(t.Context(), w.ref, 1))
+			w.now = until
+		}
+		check(w.say(t, github.Question))
+	}
+}
+
+func TestGraphQLErrorWithoutATypeIsTransient(t *testing.T) {
+	w := plainWorld(t)
+	comment := must(w.CreateComment(t.Context(), w.ref, w.thread, "Hello", github.Normal))
+	w.sim.Inject(githubsim.Fault{Path: "graphql", Hiccup: githubsim.GraphQLTimeout})
+	_, err := w.LastEdit(t.Context(), w.ref, comment.NodeID)
+	equal(t, "transient", github.IsTransient(err), true)
 }

@@ -52,7 +52,7 @@ func (c *Client) ConvertManifest(ctx context.Context, code string) (CreatedApp, 
 	_, err := c.send(ctx, c.sdk(http.DefaultTransport), &throttle{},
 		request{method: http.MethodPost, path: "app-manifests/" + url.PathEscape(code) + "/conversions", into: &created})
 	if IsNotFound(err) {
-		err = &PermanentError{NotFound, "the code has been used or is over an hour old"}
+		err = &PermanentError{Cause: NotFound, Reason: "the code has been used or is over an hour old"}
 	}
 	return created, during("creating the App from its manifest", err)
 }

@@ -52,7 +52,7 @@ func (c *Client) ExchangeCode(ctx context.Context, code, redirectURL, verifier s
 	defer cancel()
 	token, err := flow.Exchange(ctx, code, oauth2.VerifierOption(verifier))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refusal.ErrorCode != "" {
-		return "", during(activity, &PermanentError{Refused, cmp.Or(refusal.ErrorDescription, refusal.ErrorCode)})
+		return "", during(activity, &PermanentError{Cause: Refused, Reason: cmp.Or(refusal.ErrorDescription, refusal.ErrorCode)})
 	}
 	if err != nil {
 		return "", during(activity, &TransientError{err})

@@ -81,10 +81,10 @@ func (c *Client) File(ctx context.Context, repo Repo, path string, maxSize int) 
 	}
 	var file gh.RepositoryContent
 	if json.Unmarshal(reply, &file) != nil || file.GetType() != "file" { // a folder comes as an array
-		return nil, during(activity, &PermanentError{NotFound, "it is not a file"})
+		return nil, during(activity, &PermanentError{Cause: NotFound, Reason: "it is not a file"})
 	}
 	if limit := min(maxSize, MaxFileSize); file.GetSize() > limit {
-		return nil, during(activity, &PermanentError{TooLarge, fmt.Sprintf("it has %d bytes, and the limit is %d", file.GetSize(), limit)})
+		return nil, during(activity, &PermanentError{Cause: TooLarge, Reason: fmt.Sprintf("it has %d bytes, and the limit is %d", file.GetSize(), limit)})
 	}
 	content, err := file.GetContent()
 	return []byte(content), during(activity, err)

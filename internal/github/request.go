@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -96,34 +95,31 @@ func (c *Client) asUser(token string) sender {
 	}
 }
 
-// as returns the sender for an installation. It paces writes and renews a refused token once.
+// as returns the sender for an installation. It paces writes, and sees to the token.
 func (c *Client) as(installationID int64) sender {
-	return func(ctx context.Context, r request) (*gh.Response, error) {
-		a, err := c.currentApp()
+	return func(ctx context.Context, r request) (resp *gh.Response, err error) {
+		inst, err := c.installation(installationID)
 		if err != nil {
 			return nil, err
 		}
-		inst := a.installation(installationID)
 		if err := inst.throttle.check(c.now()); err != nil {
 			return nil, err
 		}
-		token, err := c.cachedToken(ctx, inst, "")
-		if err != nil {
-			return nil, err
-		}
-		if r.method != "" && !r.readOnly {
-			if err := inst.throttle.reserveWrite(c.now(), c.limits, r.priority); err != nil {
-				return nil, err
+		write, counted := r.method != "" && !r.readOnly, false
+		err = inst.api.use(ctx, func(token Token) (err error) {
+			if write && !counted {
+				if err := c.reserveWrite(ctx, inst, r.priority); err != nil {
+					return err
+				}
+				counted = true
 			}
+			resp, err = c.send(ctx, c.sdk(http.DefaultTransport).WithAuthToken(token.Value), &inst.throttle, r)
+			return err
+		})
+		if write {
+			err = inst.pace.observe(c.now(), err)
 		}
-		resp, err := c.send(ctx, c.sdk(http.DefaultTransport).WithAuthToken(token), &inst.throttle, r)
-		if !errors.Is(err, errUnauthorized) {
-			return resp, err
-		}
-		if token, err = c.cachedToken(ctx, inst, token); err != nil {
-			return nil, err
-		}
-		return c.send(ctx, c.sdk(http.DefaultTransport).WithAuthToken(token), &inst.throttle, r)
+		return resp, err
 	}
 }
 
@@ -162,7 +158,7 @@ func eachPage[P any](ctx context.Context, send sender, r request, visit func(P, 
 		}
 		r.etag, r.query = "", next
 	}
-	return &PermanentError{TooLarge, fmt.Sprintf("the list is longer than %d items", maxPages*pageSize)}
+	return &PermanentError{Cause: TooLarge, Reason: fmt.Sprintf("the list is longer than %d items", maxPages*pageSize)}
 }
 
 var nextLink = regexp.MustCompile(`<[^>?]*\?([^>]*)>\s*;\s*rel="next"`)

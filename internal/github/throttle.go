@@ -3,7 +3,6 @@ package github
 import (
 	"errors"
 	"net/http"
-	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,34 +12,11 @@ import (
 )
 
 const (
-	defaultWritesPerMinute = 75
-	defaultWritesPerHour   = 480
-
 	// GitHub asks for a minute's wait, doubling, when a limit names no time.
 	firstBackoff = time.Minute
 	maxBackoff   = 16 * time.Minute
 	minWait      = time.Second
 )
-
-// Priority decides how much of an installation's write allowance a write may use.
-type Priority int
-
-const (
-	Progress Priority = iota - 1 // edits that a later one replaces: half
-	Normal                       // nine tenths
-	Question                     // all of it
-)
-
-func (p Priority) share(allowance int) int {
-	switch p {
-	case Question:
-	case Progress:
-		allowance /= 2
-	default:
-		allowance = allowance * 9 / 10
-	}
-	return max(allowance, 1)
-}
 
 // Quota is the state of an installation's primary rate limit.
 type Quota struct {
@@ -65,18 +41,12 @@ func (c *Client) Quotas() map[int64]Quota {
 	return quotas
 }
 
-type writeLimit struct {
-	window    time.Duration
-	allowance int
-}
-
 // throttle keeps one identity within GitHub's rate limits.
 type throttle struct {
 	mu      sync.Mutex
 	blocked WaitError
 	backoff time.Duration
 	quota   Quota
-	writes  []time.Time // of the last hour, oldest first
 }
 
 func (t *throttle) lastQuota() Quota {
@@ -92,26 +62,6 @@ func (t *throttle) check(now time.Time) error {
 	if now.Before(t.blocked.Until) {
 		return new(t.blocked)
 	}
-	return nil
-}
-
-// reserveWrite counts one write, or says when there will be room for it.
-func (t *throttle) reserveWrite(now time.Time, limits []writeLimit, priority Priority) error {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.writes = slices.DeleteFunc(t.writes, func(at time.Time) bool { return now.Sub(at) >= time.Hour })
-	until := now
-	for _, limit := range limits {
-		if oldest := len(t.writes) - priority.share(limit.allowance); oldest >= 0 {
-			if free := t.writes[oldest].Add(limit.window); free.After(until) {
-				until = free
-			}
-		}
-	}
-	if until.After(now) {
-		return &WaitError{until, "pacing writes to stay under GitHub's content limits"}
-	}
-	t.writes = append(t.writes, now)
 	return nil
 }
 

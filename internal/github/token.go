@@ -2,80 +2,198 @@ package github
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"maps"
+	"net/http"
+	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	gh "github.com/google/go-github/v60/github"
+	"github.com/reprise-bot/reprise/internal/retry"
 )
 
-// tokenMargin is how long before its expiry a cached token is replaced.
-const tokenMargin = 5 * time.Minute
+const (
+	// tokenMargin is how long before its expiry a token is replaced.
+	tokenMargin = 5 * time.Minute
+
+	// youngFor is how long some of GitHub's servers may not know a new token.
+	// Minting another would only start that time again.
+	youngFor = 10 * time.Second
+)
+
+// whileYoung waits about five seconds in all.
+var whileYoung = retry.Policy{First: 100 * time.Millisecond, Max: 1600 * time.Millisecond, Tries: 7}
 
 // Token is an installation's access token.
 type Token struct {
-	Value     string
-	ExpiresAt time.Time
+	Value       string            `json:"token"`
+	ExpiresAt   time.Time         `json:"expires_at"` // by GitHub's clock
+	Permissions map[string]string `json:"permissions"`
+}
+
+// keptToken is a token in use.
+type keptToken struct {
+	Token
+	mintedAt, renewAt time.Time
+	worked            atomic.Bool
+}
+
+// grants reports whether the token has one of the sets of permissions that
+// GitHub accepts for a call, as in "issues=write; pull_requests=write,contents=read".
+func (t Token) grants(accepted string) bool {
+sets:
+	for set := range strings.SplitSeq(accepted, ";") {
+		for permission := range strings.SplitSeq(set, ",") {
+			name, level, _ := strings.Cut(strings.TrimSpace(permission), "=")
+			if has := t.Permissions[name]; has == "" || has == "read" && level != "read" {
+				continue sets
+			}
+		}
+		return true
+	}
+	return false
+}
+
+// tokenKeeper keeps one token for its life.
+type tokenKeeper struct {
+	mint func(context.Context) (*keptToken, error)
+	now  func() time.Time
+
+	mu        sync.Mutex // held while minting, so that concurrent calls share one token
+	token     *keptToken
+	checkedAt time.Time // for new permissions
+}
+
+func (k *tokenKeeper) get(ctx context.Context) (_ *keptToken, err error) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.token == nil || !k.now().Before(k.token.renewAt) {
+		k.token, err = k.mint(ctx)
+		k.checkedAt = k.now()
+	}
+	return k.token, err
+}
+
+func (k *tokenKeeper) drop(token *keptToken) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.token == token {
+		k.token = nil
+	}
+}
+
+// upgrade reports whether a token with other permissions has replaced this one.
+// A token never gains any, but one that is no better would only cost all ETags.
+func (k *tokenKeeper) upgrade(ctx context.Context, token *keptToken) bool {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.token == token && k.now().Sub(k.checkedAt) >= youngFor {
+		k.checkedAt = k.now()
+		if fresh, err := k.mint(ctx); err == nil && !maps.Equal(fresh.Permissions, token.Permissions) {
+			k.token = fresh
+		}
+	}
+	return k.token != token
+}
+
+// use makes a call with the token. If that is refused, it waits for a young
+// one to become known, and replaces any other once.
+func (k *tokenKeeper) use(ctx context.Context, call func(Token) error) error {
+	var again, replaced bool
+	policy := whileYoung
+	policy.Judge = func(error) (retry.Verdict, time.Time) {
+		if again {
+			return retry.Again, time.Time{}
+		}
+		return retry.Stop, time.Time{}
+	}
+	return retry.Do(ctx, policy, func() error {
+		again = false
+		token, err := k.get(ctx)
+		if err != nil {
+			return err
+		}
+		err = call(token.Token)
+		young := k.now().Sub(token.mintedAt) < youngFor
+		lack, _ := errors.AsType[*PermanentError](err)
+		switch {
+		case err == nil:
+			token.worked.Store(true)
+		case errors.Is(err, errUnauthorized) && young && !token.worked.Load():
+			again = true
+		case errors.Is(err, errUnauthorized):
+			k.drop(token)
+			again, replaced = !replaced, true
+		case CauseOf(err) != MissingPermission:
+		case young && token.grants(lack.accepted):
+			again, err = true, &TransientError{fmt.Errorf("GitHub does not know a new token yet: %s", lack.Reason)}
+		default:
+			again = k.upgrade(ctx, token)
+		}
+		return err
+	})
 }
 
 type installation struct {
 	id       int64
 	throttle throttle
-
-	mu    sync.Mutex // held while minting, so that concurrent calls share one token
-	token Token
+	pace     pace
+	api      tokenKeeper // with all that the installation grants
 }
 
-func (a *app) installation(id int64) *installation {
+func (c *Client) installation(id int64) (*installation, error) {
+	a, err := c.currentApp()
+	if err != nil {
+		return nil, err
+	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.installations[id] == nil {
-		a.installations[id] = &installation{id: id}
+		a.installations[id] = &installation{id: id, api: tokenKeeper{now: c.now, mint: func(ctx context.Context) (*keptToken, error) {
+			return c.mint(ctx, id, tokenScope{})
+		}}}
 	}
-	return a.installations[id]
+	return a.installations[id], nil
 }
 
 // GitToken mints a token that can read and write one repository's contents
 // and do nothing else. It lasts an hour, so take one for each fetch or push.
 func (c *Client) GitToken(ctx context.Context, repo Repo) (Token, error) {
-	narrowed := &gh.InstallationTokenOptions{Permissions: &gh.InstallationPermissions{Contents: new("write")}}
+	scope := tokenScope{Permissions: map[string]string{"contents": "write"}}
 	if repo.ID != 0 {
-		narrowed.RepositoryIDs = []int64{repo.ID}
+		scope.RepositoryIDs = []int64{repo.ID}
 	} else {
-		narrowed.Repositories = []string{repo.Name}
+		scope.Repositories = []string{repo.Name}
 	}
-	token, err := c.mint(ctx, repo.Installation, narrowed)
-	return token, during("getting git access to "+repo.String(), err)
-}
-
-// cachedToken returns a token that is still good and is not the refused one.
-func (c *Client) cachedToken(ctx context.Context, inst *installation, refused string) (string, error) {
-	inst.mu.Lock()
-	defer inst.mu.Unlock()
-	if inst.token.Value == refused || inst.token.ExpiresAt.Sub(c.now()) < tokenMargin {
-		var err error
-		if inst.token, err = c.mint(ctx, inst.id, &gh.InstallationTokenOptions{}); err != nil {
-			return "", err
-		}
-	}
-	return inst.token.Value, nil
-}
-
-func (c *Client) mint(ctx context.Context, installationID int64, opts *gh.InstallationTokenOptions) (Token, error) {
-	a, err := c.currentApp()
+	token, err := c.mint(ctx, repo.Installation, scope)
 	if err != nil {
-		return Token{}, err
+		return Token{}, during("getting git access to "+repo.String(), err)
 	}
-	if err := a.throttle.check(c.now()); err != nil {
-		return Token{}, err
-	}
-	token, resp, err := c.sdk(a.signer).Apps.CreateInstallationToken(ctx, installationID, opts)
-	err = a.throttle.observe(c.now(), resp, err)
+	return token.Token, nil
+}
+
+// tokenScope narrows a token. The zero value does not.
+type tokenScope struct {
+	RepositoryIDs []int64           `json:"repository_ids,omitempty"`
+	Repositories  []string          `json:"repositories,omitempty"`
+	Permissions   map[string]string `json:"permissions,omitempty"`
+}
+
+func (c *Client) mint(ctx context.Context, installationID int64, scope tokenScope) (*keptToken, error) {
+	token := &keptToken{}
+	resp, err := c.asApp(ctx, request{
+		method: http.MethodPost, path: fmt.Sprintf("app/installations/%d/access_tokens", installationID), body: scope, into: &token.Token,
+	})
 	if IsNotFound(err) {
-		err = &PermanentError{Uninstalled, "the App has been uninstalled"}
+		err = &PermanentError{Cause: Uninstalled, Reason: "the App has been uninstalled"}
 	}
 	if err != nil {
-		return Token{}, fmt.Errorf("getting a token for installation %d: %w", installationID, err)
+		return nil, fmt.Errorf("getting a token for installation %d: %w", installationID, err)
 	}
-	return Token{token.GetToken(), token.GetExpiresAt().Time}, nil
+	token.mintedAt = c.now().Round(0) // by the wall clock, which runs while a laptop sleeps
+	life := token.ExpiresAt.Sub(serverTime(resp, token.mintedAt))
+	token.renewAt = token.mintedAt.Add(life - min(tokenMargin, life/2))
+	return token, nil
 }

@@ -129,7 +129,10 @@ func createToken(c *call) reply {
 			return &refusal{status: http.StatusUnprocessableEntity, message: "The permissions requested are not granted to this installation."}
 		}
 	}
-	t := &token{installation: inst, expiresAt: s.now().Add(s.opts.TokenLifetime), permissions: want.Permissions}
+	if want.Permissions == nil {
+		want.Permissions = s.registration.permissions
+	}
+	t := &token{installation: inst, usableAt: s.now().Add(s.opts.TokenLag), expiresAt: s.now().Add(s.opts.TokenLifetime), permissions: want.Permissions}
 	if wanted := len(want.Repositories) + len(want.RepositoryIDs); wanted > 0 {
 		t.repos = filter(s.reposOf(inst), func(r *Repo) bool {
 			return slices.Contains(want.RepositoryIDs, r.ID) || slices.Contains(want.Repositories, r.name)
@@ -140,9 +143,6 @@ func createToken(c *call) reply {
 	}
 	value := s.newTokenValue()
 	s.tokens[value] = t
-	if want.Permissions == nil {
-		want.Permissions = s.registration.permissions
-	}
 	return created(struct {
 		Token        string            `json:"token"`
 		ExpiresAt    time.Time         `json:"expires_at"`

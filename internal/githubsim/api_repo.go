@@ -122,9 +122,13 @@ func createPull(c *call) reply {
 	if want.GetTitle() == "" {
 		return invalid(detail{Code: "missing_field", Field: "title"})
 	}
+	head := strings.TrimPrefix(want.GetHead(), c.repo.Owner.Login+":")
+	if c.repo.BranchSHA(head) == "" {
+		return invalid(detail{Code: "invalid", Field: "head"})
+	}
 	pull, err := c.repo.openPullRequest(c.sim.Bot, NewPullRequest{
 		Title: want.GetTitle(), Body: want.GetBody(), Base: want.GetBase(), Draft: want.GetDraft(),
-		Head: strings.TrimPrefix(want.GetHead(), c.repo.Owner.Login+":"),
+		Head: head,
 	})
 	if err != nil {
 		return invalid(detail{Code: "custom", Message: err.Error()})

@@ -19,9 +19,10 @@ const (
 
 type token struct {
 	installation *installation
+	usableAt     time.Time
 	expiresAt    time.Time
 	repos        []*Repo           // nil for all of the installation's
-	permissions  map[string]string // nil for all of the App's
+	permissions  map[string]string // as they were when it was minted
 }
 
 func (t *token) covers(repo *Repo) bool {
@@ -33,7 +34,7 @@ func grants(permissions map[string]string, name string, write bool) bool {
 }
 
 func (s *Sim) permits(t *token, name string, write bool) bool {
-	return grants(s.registration.permissions, name, write) && (t.permissions == nil || grants(t.permissions, name, write))
+	return grants(s.registration.permissions, name, write) && grants(t.permissions, name, write)
 }
 
 func (s *Sim) liveToken(value string) *token {
@@ -48,6 +49,17 @@ func (s *Sim) liveToken(value string) *token {
 func (s *Sim) SetTokenLifetime(lifetime time.Duration) {
 	defer s.lock()()
 	s.opts.TokenLifetime = lifetime
+}
+
+// SetTokenLag applies to installation tokens minted from now on.
+func (s *Sim) SetTokenLag(lag time.Duration) {
+	defer s.lock()()
+	s.opts.TokenLag = lag
+}
+
+// TokensMinted counts the requests for an installation token so far.
+func (s *Sim) TokensMinted() int {
+	return len(filter(s.Requests(), func(r Request) bool { return strings.HasSuffix(r.Path, "/access_tokens") }))
 }
 
 // RevokeTokens revokes every installation token minted so far.
@@ -106,7 +118,8 @@ func asUser(c *call) *refusal {
 }
 
 func asInstallation(c *call) *refusal {
-	if c.token = c.sim.liveToken(c.bearer()); c.token == nil {
+	if c.token = c.sim.liveToken(c.bearer()); c.token == nil || c.sim.now().Before(c.token.usableAt) {
+		c.token = nil
 		return unauthorized("Bad credentials")
 	}
 	inst := c.token.installation

@@ -2,6 +2,7 @@ package githubsim
 
 import (
 	"cmp"
+	"encoding/json"
 	"net/http"
 	"strconv"
 	"strings"
@@ -19,6 +20,33 @@ const (
 	SecondaryLimit                  // quota remains, and only the message tells
 )
 
+// Hiccup is a passing failure that looks like a final one.
+type Hiccup int
+
+const (
+	Abuse          Hiccup = iota + 1 // 422 with the code "abuse", for writes in quick succession
+	TooQuick                         // 422 "was submitted too quickly", for the same
+	NotAccessible                    // 403 as for a missing permission, from a replica that does not know the token yet
+	HeadInvalid                      // 422 for a pull request from a branch that was only just pushed
+	GraphQLTimeout                   // 200, with an error that has no type
+)
+
+func (h Hiccup) reply(header http.Header) reply {
+	switch h {
+	case Abuse:
+		return invalid(detail{Code: "abuse", Field: "base"})
+	case TooQuick:
+		return invalid(detail{Code: "unprocessable", Field: "data", Message: "was submitted too quickly"})
+	case NotAccessible:
+		header.Set("X-Accepted-GitHub-Permissions", "issues=write; pull_requests=write")
+		return forbidden("Resource not accessible by integration")
+	case HeadInvalid:
+		return invalid(detail{Code: "invalid", Field: "head"})
+	default:
+		return ok(json.RawMessage(`{"data":null,"errors":[{"message":"Something went wrong while executing your query. This may be the result of a timeout."}]}`))
+	}
+}
+
 // Fault makes matching requests go wrong.
 type Fault struct {
 	Method string // "" matches any
@@ -33,6 +61,7 @@ type Fault struct {
 	Hang         bool          // answer nothing until the client gives up
 	RevokeTokens bool          // revoke every installation token, then handle the request
 	Limit        Limit         // answer as this rate limit does
+	Hiccup       Hiccup        // answer so, whatever the Status
 	RetryAfter   time.Duration // send Retry-After
 	ResetAfter   time.Duration // when a PrimaryLimit ends; default a second
 }
@@ -92,6 +121,10 @@ func (s *Sim) fail(w http.ResponseWriter, r *http.Request, f Fault) {
 	w.Header().Set("Date", now.Format(http.TimeFormat))
 	if f.RetryAfter > 0 {
 		w.Header().Set("Retry-After", strconv.Itoa(int((f.RetryAfter+time.Second-1)/time.Second)))
+	}
+	if f.Hiccup != 0 {
+		f.Hiccup.reply(w.Header()).sendTo(w)
+		return
 	}
 	message := http.StatusText(f.Status)
 	switch f.Limit {

@@ -46,6 +46,7 @@ const (
 type Options struct {
 	WebhookURL    string        // "" sends none until SetWebhookURL
 	TokenLifetime time.Duration // of installation tokens; default one hour
+	TokenLag      time.Duration // for which a new installation token is refused, as before it has replicated
 	MaxPageSize   int           // default 100
 	MaxPageDepth  int           // of the issues list, without its cursor; default 100
 	RateLimit     int           // requests an hour for each installation; default unreachably many
@@ -233,7 +234,7 @@ func (s *Sim) newID() int64 {
 	return s.lastID
 }
 
-// SetPermission changes what the App may do: "read", "write", or "" for nothing. It binds existing tokens too.
+// SetPermission changes what the App may do: "read", "write", or "" for nothing. Existing tokens lose, but do not gain.
 func (s *Sim) SetPermission(name, level string) {
 	defer s.change()()
 	permissions := maps.Clone(s.registration.permissions)

@@ -74,6 +74,33 @@ func TestPullRequestClosedBeforeTheRetryIsNotOpenedAgain(t *testing.T) {
 	equal(t, "pull requests, and the task's", []int{len(w.repo.PullRequests()), w.task().Work.PullNumber}, []int{1, 2})
 }
 
+func TestPullRequestWaitsForGitHubToSeeItsBranch(t *testing.T) {
+	for name, times := range map[string]int{"for a moment": 3, "for good": githubsim.Always} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.finish(w.start(), "Done.")
+			w.sim.Inject(githubsim.Fault{Method: http.MethodPost, Path: "/pulls", Hiccup: githubsim.HeadInvalid, Times: times})
+			for range 8 {
+				w.sendAfter(time.Minute)
+			}
+			if times == githubsim.Always {
+				wantThread(t, w.issue.BotComments(), "on branch `agent/1-add-login-pr`", "nothing to merge")
+			} else {
+				wantThread(t, w.issue.BotComments(), "pull request #2")
+			}
+		})
+	}
+}
+
+func TestQuestionOutlastsBeingTooQuick(t *testing.T) {
+	w := newWorld(t)
+	w.command("block", "Which?")
+	w.sim.Inject(githubsim.Fault{Method: http.MethodPost, Path: "/comments", Hiccup: githubsim.Abuse})
+	w.send()
+	w.sendAfter(time.Minute)
+	wantThread(t, w.issue.BotComments(), "Which?")
+}
+
 func TestRefusedPullRequestAsksAPerson(t *testing.T) {
 	w := newWorld(t)
 	w.sim.SetPermission("pull_requests", "read")

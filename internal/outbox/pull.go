@@ -3,6 +3,7 @@ package outbox
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/reprise-bot/reprise/internal/engine"
@@ -12,6 +13,9 @@ import (
 	"github.com/reprise-bot/reprise/store"
 )
 
+// maxHeadFailures gives GitHub's API about a minute to learn of a push.
+const maxHeadFailures = 6
+
 // putPull sees that the task's work has a pull request, and tells the task how
 // that went. The write's RemoteID is the number last reported.
 func (o *Outbox) putPull(ctx context.Context, view thread.View, out *store.Outgoing) error {
@@ -19,6 +23,9 @@ func (o *Outbox) putPull(ctx context.Context, view thread.View, out *store.Outgo
 		return nil // the issue was transferred, and its branches stayed behind
 	}
 	number, failure := o.findOrOpenPull(ctx, view, out)
+	if github.CauseOf(failure) == github.NoSuchHead && out.Failures < maxHeadFailures {
+		return &github.TransientError{Err: errors.New(failure.Error())} // without its cause, which is final
+	}
 	reason, permanent := github.Permanent(failure)
 	if failure != nil && !permanent {
 		return failure
