@@ -12,6 +12,9 @@ type blocks []block
 type block struct {
 	Type string `json:"type"`
 	Text string `json:"text"`
+	// ID names a tool call, and CallID the call that a result is for.
+	ID     string `json:"id"`
+	CallID string `json:"tool_use_id"`
 }
 
 func (b *blocks) UnmarshalJSON(data []byte) error {

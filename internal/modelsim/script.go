@@ -65,13 +65,14 @@ func Steps(replies ...Reply) Script {
 
 // Reply is a move of the model.
 type Reply struct {
-	text    string
-	command string
-	path    string // of a file to write text to
-	ask     *question
-	status  int
-	held    bool
-	release <-chan struct{}
+	text       string
+	command    string
+	background bool
+	path       string // of a file to write text to
+	ask        *question
+	refusal    *refusal
+	held       bool
+	release    <-chan struct{}
 }
 
 // Option is a choice in a question.
@@ -92,14 +93,14 @@ func Say(text string) Reply { return Reply{text: text} }
 // Shell runs a command with the CLI's shell tool.
 func Shell(command string) Reply { return Reply{command: command} }
 
+// Background starts a command as Claude Code's models start a server.
+func Background(command string) Reply { return Reply{command: command, background: true} }
+
 // Write makes a file of one line with the CLI's own editing tool.
 func Write(path, line string) Reply { return Reply{path: path, text: line} }
 
 // Ask calls the bot's question tool.
 func Ask(text string, options ...Option) Reply { return Reply{ask: &question{text, options}} }
-
-// Fail answers with an HTTP error.
-func Fail(status int) Reply { return Reply{status: status} }
 
 // Hang holds back a reply until release is closed; with nil, until the agent gives up.
 func Hang(release <-chan struct{}, then Reply) Reply {
@@ -115,6 +116,8 @@ func (r Reply) call(to Request, tools toolNames) (name string, arguments []byte)
 	switch {
 	case r.ask != nil:
 		return to.AskTool(), fill(`%s`, r.ask)
+	case r.background:
+		return tools.shell, fill(`{"command":%s,"run_in_background":true}`, r.command)
 	case r.command != "":
 		return tools.shell, fill(`{"command":%s,"description":"Scripted command"}`, r.command)
 	case r.path != "":

@@ -2,6 +2,7 @@
 //
 // It speaks the wire formats of Anthropic, OpenAI (Responses and Chat
 // Completions) and Gemini, so that the real agent CLIs run without a provider.
+// It refuses what they refuse, such as a tool call that has no result.
 package modelsim
 
 import (
@@ -37,6 +38,8 @@ type Server struct {
 
 	mu       sync.Mutex
 	script   Script
+	tooLong  string
+	logins   logins
 	requests []Request
 	arrived  chan struct{} // closed and replaced at each request
 }
@@ -44,6 +47,9 @@ type Server struct {
 // format is one provider's wire format.
 type format interface {
 	parse(body []byte, into *Request) error
+	// check returns the provider's reason to refuse a request as invalid.
+	check(body []byte, parsed Request) error
+	refuse(http.ResponseWriter, refusal)
 	// answer streams a reply that is a text or a tool call.
 	answer(events eventWriter, to Request, reply Reply)
 }
@@ -52,7 +58,9 @@ type format interface {
 func New(tb testing.TB, script Script) *Server {
 	tb.Helper()
 	s := &Server{tb: tb, script: script, closed: make(chan struct{}), arrived: make(chan struct{})}
+	s.logins = logins{access: map[string]time.Time{}, refresh: map[string]bool{}}
 	mux := http.NewServeMux()
+	mux.HandleFunc("POST /oauth/token", s.renewLogin)
 	mux.Handle("POST /v1/messages", s.handler(anthropic{}))
 	mux.Handle("POST /v1/responses", s.handler(responses{}))
 	mux.Handle("POST /v1/chat/completions", s.handler(chat{}))
@@ -71,6 +79,13 @@ func (s *Server) SetScript(script Script) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.script = script
+}
+
+// RefuseAsTooLong refuses every later request that holds text, also one to summarise it.
+func (s *Server) RefuseAsTooLong(text string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.tooLong = text
 }
 
 // Requests returns what the script has been asked so far, oldest first.
@@ -108,11 +123,15 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		req := Request{Text: allText(body)}
 		if err := f.parse(body, &req); err != nil {
 			s.tb.Errorf("modelsim: reading a request to %s: %v", r.URL.Path, err)
-			refuse(w, http.StatusBadRequest)
+			f.refuse(w, *badRequest(err).refusal)
 			return
 		}
 		reply := s.decide(req)
-		if !hasKey(r.Header) {
+		if err := f.check(body, req); err != nil {
+			s.tb.Logf("modelsim: refusing a request to %s: %v", r.URL.Path, err)
+			reply = badRequest(err)
+		}
+		if !s.admits(r.Header) {
 			reply = Fail(http.StatusUnauthorized)
 		}
 		if reply.held {
@@ -124,8 +143,8 @@ func (s *Server) handler(f format) http.HandlerFunc {
 				return
 			}
 		}
-		if reply.status != 0 {
-			refuse(w, reply.status)
+		if reply.refusal != nil {
+			f.refuse(w, *reply.refusal)
 			return
 		}
 		if reply.ask != nil && req.AskTool() == "" {
@@ -139,34 +158,27 @@ func (s *Server) handler(f format) http.HandlerFunc {
 // decide keeps a CLI's side requests, such as for a title, away from the
 // script. They are the ones that offer no tools.
 func (s *Server) decide(req Request) Reply {
-	if len(req.Tools) == 0 {
-		return Say("OK")
-	}
 	s.mu.Lock()
-	s.requests = append(s.requests, req)
-	close(s.arrived)
-	s.arrived = make(chan struct{})
-	script := s.script
+	script, overlong := s.script, s.tooLong
+	if len(req.Tools) == 0 {
+		script = Steps(Say("OK"))
+	} else {
+		s.requests = append(s.requests, req)
+		close(s.arrived)
+		s.arrived = make(chan struct{})
+	}
 	s.mu.Unlock()
+	if overlong != "" && req.Saw(overlong) {
+		return TooLong()
+	}
 	return script(req)
 }
 
-func hasKey(h http.Header) bool {
-	return h.Get("X-Api-Key") == Key || h.Get("X-Goog-Api-Key") == Key || h.Get("Authorization") == "Bearer "+Key
-}
-
-// refuse writes an error with the fields of every provider.
-func refuse(w http.ResponseWriter, status int) {
-	kind, state, message := "api_error", "INTERNAL", http.StatusText(status)
-	switch status {
-	case http.StatusUnauthorized:
-		kind, state, message = "authentication_error", "UNAUTHENTICATED", "Invalid API key"
-	case http.StatusTooManyRequests:
-		kind, state, message = "rate_limit_error", "RESOURCE_EXHAUSTED", "Rate limit reached"
-	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	fmt.Fprintf(w, `{"type":"error","error":{"type":%q,"status":%q,"code":%d,"message":%q}}`, kind, state, status, message)
+func (s *Server) admits(h http.Header) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	token := strings.TrimPrefix(h.Get("Authorization"), "Bearer ")
+	return h.Get("X-Api-Key") == Key || h.Get("X-Goog-Api-Key") == Key || token == Key || time.Now().Before(s.logins.access[token])
 }
 
 // eventWriter writes server-sent events.
