@@ -32,7 +32,7 @@ var commands = []commandSpec{
 	{verb: "answer", usage: "answer TEXT", summary: "Answer the open question with an option's number, its label or your own words.", freeText: true},
 	{verb: "block", usage: "block QUESTION", summary: "Make the task wait for the answer to a question.", freeText: true},
 	{verb: "stop", usage: "stop", summary: "Stop the run and keep its session."},
-	{verb: "use", usage: "use AGENT", summary: "Hand the task to another agent."},
+	{verb: "use", usage: "use AGENT", summary: "Start a fresh session, with the same agent or another."},
 	{verb: "approve", usage: "approve", summary: "Approve what is waiting for approval."},
 	{verb: "reject", usage: "reject REASON", summary: "Send the stage back to be done again.", freeText: true},
 	{verb: "process", usage: "process pause|continue", summary: "Pause or continue the task's process."},

@@ -65,7 +65,7 @@ func anyEvent(t *rapid.T, w *world) Event {
 			"/agent process pause", "/agent process continue", "/agent budget 3", "/agent stop\n/agent resume",
 			"/agent process pause\n/agent resume\n/agent process continue\n/agent approve"))
 	case "runner":
-		failure := oneOf(t, "", "", "", OtherFailure, SessionLost, SessionDamaged, UsageLimit, Shutdown)
+		failure := oneOf(t, "", "", "", OtherFailure, SessionLost, SessionDamaged, SessionRefused, UsageLimit, ProviderDown, Shutdown)
 		return oneOf[Event](t, Ended{Lease: lease, Failure: failure, Usage: Usage{CostUSD: 1}, Unapproved: oneOf(t, "", "abc")},
 			SessionOpened{Lease: lease, Ref: "ref"}, Ask{Lease: lease, Text: "Which?"}, LeaseExpired{lease})
 	case "label":

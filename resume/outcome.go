@@ -14,16 +14,20 @@ type Failure string
 const (
 	SessionLost    Failure = "session_lost"    // the agent says that it has no such session
 	SessionDamaged Failure = "session_damaged" // the session would not load
+	SessionRefused Failure = "session_refused" // the provider will never take the session again
 	UsageLimit     Failure = "usage_limit"     // the provider asks us to wait
+	ProviderDown   Failure = "provider_down"   // the provider is overloaded or out of reach
 	Shutdown       Failure = "shutdown"        // the runner had to stop, through no fault of the run
 	MergeConflict  Failure = "merge_conflict"
 	OtherFailure   Failure = "other"
 )
 
 const (
-	maxCrashes      = 3
-	maxParkings     = 12
-	maxLimitBackoff = 5 * time.Hour
+	maxCrashes  = 3
+	maxParkings = 12
+	// A wrong address looks like an outage, so a person hears of one sooner.
+	maxOutageParkings = 4
+	maxLimitBackoff   = 5 * time.Hour
 )
 
 // Ended is the [Event] for the end of a claim on a run: its agent has exited
@@ -88,8 +92,12 @@ func (e Ended) apply(d *decider) {
 		run.Interrupted = true
 		d.requeue(run, cmp.Or(e.Reason, "the server is restarting"))
 	case e.Failure == UsageLimit && run.Parkings < maxParkings && !run.Foreground:
-		d.park(run, e.RetryAt)
-	case (e.Failure == SessionLost || d.Task.SessionOf(run).LoadFailures >= maxLoadFailures) && d.restartSession(run):
+		d.park(run, e, "the provider's usage limit was reached")
+	case e.Failure == ProviderDown && run.Parkings < maxOutageParkings && !run.Foreground:
+		d.park(run, e, "the provider is overloaded or out of reach")
+	case e.Failure == SessionRefused && d.restartSession(run, "The provider refuses the earlier session", e.Reason):
+	case (e.Failure == SessionLost || d.Task.SessionOf(run).LoadFailures >= maxLoadFailures) &&
+		d.restartSession(run, "The earlier session could not be loaded", ""):
 	default:
 		waiting := d.waitedOut(run)
 		d.fail(run, e.Reason)
@@ -157,14 +165,18 @@ func (d *decider) requeue(run Run, reason string) {
 	d.conclude("the run is queued again: %s", reason)
 }
 
-func (d *decider) park(run Run, retryAt time.Time) {
+func (d *decider) park(run Run, e Ended, reason string) {
 	run.NotBefore = d.Now.Add(min(d.LimitBackoff<<run.Parkings, maxLimitBackoff))
-	if retryAt.After(d.Now) {
-		run.NotBefore = retryAt
+	if e.RetryAt.After(d.Now) {
+		run.NotBefore = e.RetryAt
+	}
+	if run.NotBefore.Sub(d.Now) > maxLimitBackoff { // such as a month's spending limit, which the operator can raise
+		d.write(Write{Key: fmt.Sprintf("notice:%s:%d", run.ID, run.Parkings), Kind: WriteNotice, Quote: e.Reason,
+			Text: "A run on " + d.name() + " is on hold until " + run.NotBefore.UTC().Format("15:04 UTC on 2 January")})
 	}
 	run.Parkings++
 	run.Interrupted = true
-	d.requeue(run, "the provider's usage limit was reached")
+	d.requeue(run, reason)
 }
 
 func (d *decider) fail(run Run, reason string) {

@@ -1,6 +1,7 @@
 package resume
 
 import (
+	"slices"
 	"testing"
 	"time"
 )
@@ -43,6 +44,38 @@ func TestUseHandsTheRecordToAnotherAgent(t *testing.T) {
 	w.say(bob, "/agent use Codex")
 	same(t, "agent", w.run().Agent, "codex")
 	w.promptHas("fresh session", "/agent start", "Which auth?")
+}
+
+func TestASessionThatTheProviderRefusesIsReplacedOnce(t *testing.T) {
+	w := worldIn(t, InProgress)
+	w.finish(Ended{Failure: SessionRefused, Reason: "Prompt is too long"})
+	w.posted("The provider refuses the earlier session")
+	w.promptHas("fresh session", "/agent start")
+	w.finish(Ended{Failure: SessionRefused})
+	w.is(NeedInput)
+
+	w.say(bob, "/agent use claude")
+	w.posted("starts again in a fresh session")
+	w.promptHas("fresh session", "/agent start")
+}
+
+func TestAnOutageParksARunAFewTimes(t *testing.T) {
+	w := worldIn(t, InProgress)
+	for range maxOutageParkings {
+		w.finish(Ended{Failure: ProviderDown})
+		same(t, "reason", w.run().Reason, "the provider is overloaded or out of reach")
+		w.Now = w.run().NotBefore
+	}
+	w.finish(Ended{Failure: ProviderDown})
+	w.is(NeedInput)
+}
+
+func TestTheOperatorHearsOfALongWait(t *testing.T) {
+	for wait, want := range map[time.Duration]bool{time.Hour: false, 72 * time.Hour: true} {
+		w := worldIn(t, InProgress)
+		writes := w.do(Ended{Lease: w.claim().Lease(), Failure: UsageLimit, RetryAt: w.Now.Add(wait)}).Writes
+		same(t, "a notice", slices.ContainsFunc(writes, func(w Write) bool { return w.Kind == WriteNotice }), want)
+	}
 }
 
 func TestCrashesGetThreeTries(t *testing.T) {

@@ -196,7 +196,7 @@ func (d *decider) stop() {
 	}
 }
 
-// use hands the task to another agent, which starts from the task's record.
+// use hands the task to a fresh session of any agent, which starts from the task's record.
 func (d *decider) use(agent string) {
 	agent = agentname.Canonical(agent)
 	if !slices.Contains(d.Agents, agent) {
@@ -207,10 +207,6 @@ func (d *decider) use(agent string) {
 		return
 	}
 	session, hasSession := d.Task.Session()
-	if hasSession && session.Tool == agent {
-		d.refuse(Conflict, fmt.Sprintf("This task is with %s already.", code(agent)))
-		return
-	}
 	d.record("agent_changed", d.cause.By, "agent", Change{From: cmp.Or(session.Tool, d.Task.Agent), To: agent})
 	d.Task.Agent = agent
 	if !hasSession {
@@ -219,7 +215,11 @@ func (d *decider) use(agent string) {
 	}
 	d.dropQuestion()
 	d.Task.putSession(Session{Tool: agent, WorkingDir: session.WorkingDir, Host: session.Host, LinkedAt: d.Now})
-	d.reply(fmt.Sprintf("%s takes over in a fresh session, from this task's record and working tree.", code(agent)))
+	verb := "takes over"
+	if session.Tool == agent {
+		verb = "starts again"
+	}
+	d.reply(fmt.Sprintf("%s %s in a fresh session, from this task's record and working tree.", code(agent), verb))
 	if !d.Task.Process.awaitsApproval() {
 		d.resume("")
 	}

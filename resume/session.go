@@ -115,15 +115,15 @@ func (e SessionOpened) apply(d *decider) {
 const maxLoadFailures = 2
 
 // restartSession queues the run again with a fresh session, if it has not had one.
-func (d *decider) restartSession(run Run) bool {
+func (d *decider) restartSession(run Run, why, quote string) bool {
 	session := d.Task.SessionOf(run)
 	if session.Ref == "" || run.FreshSession || run.Foreground {
 		return false
 	}
 	d.Task.putSession(Session{Slot: session.Slot, Tool: session.Tool, WorkingDir: session.WorkingDir, Host: session.Host, LinkedAt: d.Now})
 	d.record("session_lost", d.cause.By, "", Change{})
-	d.announce(Write{Key: "fresh:" + run.ID, Text: fmt.Sprintf(
-		"The earlier session could not be loaded, so %s starts a fresh one from this task's record and working tree.", code(session.Tool))})
+	d.announce(Write{Key: "fresh:" + run.ID, Quote: quote, Text: fmt.Sprintf(
+		"%s, so %s starts a fresh one from this task's record and working tree.", why, code(session.Tool))})
 	run.FreshSession = true
 	d.requeue(run, "starting a fresh session")
 	return true
