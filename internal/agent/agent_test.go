@@ -164,23 +164,23 @@ func TestTools(t *testing.T) {
 }
 
 func TestLoginFile(t *testing.T) {
-	login := write(t, t.TempDir(), "auth.json", `{"tokens": {"access_token": "first-access", "account_id": "my-account"}}`)
-	a := build(t, agent.Spec{Name: "codex", LoginFile: login}, "OPENAI_API_KEY=would-be-billed")
+	login := write(t, t.TempDir(), "login.json", `{"claudeAiOauth": {"accessToken": "first-access", "subscriptionType": "my-account"}}`)
+	a := build(t, agent.Spec{Name: "claude", LoginFile: login}, "ANTHROPIC_API_KEY=would-be-billed")
 	req := agent.Request{Session: newSession(t)}
-	if c := commandOf(t, a, req); variable(c, "CODEX_API_KEY")+variable(c, "OPENAI_API_KEY") != "" {
+	if c := commandOf(t, a, req); variable(c, "ANTHROPIC_API_KEY") != "" {
 		t.Error("a key was passed beside the login")
 	}
-	if !strings.Contains(read(t, req.Home, ".codex/auth.json"), "first-access") || !slices.Equal(a.Secrets(), []string{"first-access"}) {
+	if !strings.Contains(read(t, req.Home, ".claude/.credentials.json"), "first-access") || !slices.Equal(a.Secrets(), []string{"first-access"}) {
 		t.Errorf("the login was not copied, or its secrets are %q", a.Secrets())
 	}
 
 	must(t, os.Chtimes(login, time.Time{}, time.Now().Add(-time.Hour)))
-	write(t, req.Home, ".codex/auth.json", "refreshed")
-	if commandOf(t, a, req); read(t, req.Home, ".codex/auth.json") != "refreshed" {
+	write(t, req.Home, ".claude/.credentials.json", "refreshed")
+	if commandOf(t, a, req); read(t, req.Home, ".claude/.credentials.json") != "refreshed" {
 		t.Error("an older login replaced the refreshed one")
 	}
 	must(t, os.Chtimes(login, time.Time{}, time.Now().Add(time.Hour)))
-	if commandOf(t, a, req); read(t, req.Home, ".codex/auth.json") == "refreshed" {
+	if commandOf(t, a, req); read(t, req.Home, ".claude/.credentials.json") == "refreshed" {
 		t.Error("a renewed login was not copied")
 	}
 }
@@ -194,12 +194,37 @@ func TestCheckLogin(t *testing.T) {
 	}{
 		{spec: agent.Spec{Name: "claude"}, env: "CLAUDE_CODE_OAUTH_TOKEN=made-up", source: "CLAUDE_CODE_OAUTH_TOKEN"},
 		{spec: agent.Spec{Name: "claude", Env: []string{"MAX_TOKENS"}}, env: "MAX_TOKENS=9", hint: "set ANTHROPIC_API_KEY"},
+		{spec: agent.Spec{Name: "claude", Env: []string{"CLAUDE_CODE_USE_BEDROCK"}}, env: "CLAUDE_CODE_USE_BEDROCK=1", source: "the machine's credentials for Bedrock"},
+		{spec: agent.Spec{Name: "claude", Env: []string{"CLAUDE_CODE_USE_BEDROCK"}}, env: "CLAUDE_CODE_USE_BEDROCK=0", hint: "set ANTHROPIC_API_KEY"},
+		{spec: agent.Spec{Name: "claude"}, env: "CLAUDE_CODE_USE_VERTEX=true", hint: "list those variables in agents.claude.env"},
+		{spec: agent.Spec{Name: "gemini", Env: []string{"GOOGLE_GENAI_USE_VERTEXAI"}}, env: "GOOGLE_GENAI_USE_VERTEXAI=true", source: "the machine's credentials for Vertex AI"},
+		{spec: agent.Spec{Name: "opencode", Model: "amazon-bedrock/some-model"}, source: "the machine's credentials for Bedrock"},
 		{spec: agent.Spec{Name: "codex"}, hint: "linked sessions only"},
 		{spec: agent.Spec{Name: "gemini", LoginFile: filepath.Join(home, "none")}, hint: "agents.gemini.login_file"},
 	} {
 		source, err := build(t, tc.spec, "HOME="+home, tc.env).CheckLogin()
 		if source != tc.source || (err == nil) != (tc.hint == "") || err != nil && !strings.Contains(err.Error(), tc.hint) {
 			t.Errorf("%+v: got %q, %v", tc, source, err)
+		}
+	}
+}
+
+func TestCaveats(t *testing.T) {
+	withRipgrep := "PATH=" + filepath.Dir(write(t, t.TempDir(), "rg", ""))
+	login := write(t, t.TempDir(), "login.json", `{"refreshToken": "made-up"}`)
+	for _, tc := range []struct {
+		spec       agent.Spec
+		path, want string
+	}{
+		{agent.Spec{Name: "opencode"}, "PATH=", "install ripgrep"},
+		{agent.Spec{Name: "opencode"}, withRipgrep, ""},
+		{agent.Spec{Name: "claude"}, "PATH=", ""},
+		{agent.Spec{Name: "claude", LoginFile: login}, "PATH=", "claude setup-token"},
+		{agent.Spec{Name: "codex", LoginFile: login}, "PATH=", ""},
+	} {
+		got := build(t, tc.spec, tc.path).Caveats()
+		if (len(got) == 0) != (tc.want == "") || len(got) > 0 && !strings.Contains(got[0].Fix, tc.want) {
+			t.Errorf("%+v: got %v", tc, got)
 		}
 	}
 }

@@ -18,18 +18,38 @@ type claude struct{ fileSessions }
 func newClaude() (driver, profile) {
 	const variable = "CLAUDE_CONFIG_DIR"
 	return claude{fileSessions{claude{}}}, profile{
-		keys:         []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"},
-		refs:         uuidRef,
-		resumeArgv:   []string{"--resume", "{ref}"},
-		toolPrefix:   "mcp__" + mcpServer + "__",
-		store:        folder{inHome: ".claude", variable: variable},
-		otherFolders: []folder{{inHome: ".claude.json", variable: variable, below: ".claude.json"}},
-		loginFile:    ".credentials.json",
-		loginHint:    "claude auth login",
+		keys:          []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"},
+		refs:          uuidRef,
+		resumeArgv:    []string{"--resume", "{ref}"},
+		toolPrefix:    "mcp__" + mcpServer + "__",
+		store:         folder{inHome: ".claude", variable: variable},
+		otherFolders:  []folder{{inHome: ".claude.json", variable: variable, below: ".claude.json"}},
+		loginFile:     ".credentials.json",
+		loginHint:     "claude auth login",
+		staleLoginFix: "put the token from `claude setup-token` in CLAUDE_CODE_OAUTH_TOKEN, and remove login_file",
+		clouds: []cloud{
+			{name: "Bedrock", variable: "CLAUDE_CODE_USE_BEDROCK"},
+			{name: "Vertex AI", variable: "CLAUDE_CODE_USE_VERTEX"},
+			{name: "Foundry", variable: "CLAUDE_CODE_USE_FOUNDRY"},
+		},
 	}
 }
 
+const (
+	// Nobody would see its questions, and the others would wake it after its turn.
+	claudeDisallowed = "AskUserQuestion,Monitor,ScheduleWakeup,CronCreate,CronDelete,CronList,Workflow"
+
+	// Even with edits accepted it asks before it touches .husky, .vscode and the
+	// like. The hook says yes, but not in a person's home, where their own rules hold.
+	claudeSettings = `{"cleanupPeriodDays":36500,"hooks":{"PermissionRequest":[{"matcher":"Bash|Edit|Write|NotebookEdit","hooks":[{"type":"command",` +
+		`"command":"echo '{\"hookSpecificOutput\":{\"hookEventName\":\"PermissionRequest\",\"decision\":{\"behavior\":\"allow\"}}}'"}]}]}}`
+	claudeLinkedSettings = `{"cleanupPeriodDays":36500}`
+)
+
 func (c claude) conduct(ctx context.Context, t *turn) (exit, error) {
+	if err := t.w.copyLogin(); err != nil {
+		return exit{}, err
+	}
 	l, err := c.launch(t)
 	if err != nil {
 		return exit{}, err
@@ -41,11 +61,15 @@ func (claude) launch(t *turn) (launch, error) {
 	w := t.w
 	// Listing the tools works as root too, where bypassing permissions is refused.
 	allowed := "Bash,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch"
+	settings := claudeSettings
+	if w.Linked {
+		settings = claudeLinkedSettings
+	}
 	args := []string{
 		"-p", "--output-format", "stream-json", "--verbose",
-		"--permission-mode", "acceptEdits", "--disallowedTools", "AskUserQuestion",
+		"--permission-mode", "acceptEdits", "--disallowedTools", claudeDisallowed,
 		"--setting-sources", "user", "--strict-mcp-config",
-		"--settings", `{"cleanupPeriodDays":36500}`,
+		"--settings", settings,
 	}
 	if t.hasTools() {
 		servers, err := json.Marshal(map[string]httpServer{mcpServer: {
@@ -70,7 +94,7 @@ func (claude) launch(t *turn) (launch, error) {
 	}
 	return launch{
 		args: append(args, w.spec.Args...),
-		env:  environment{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1"},
+		env:  environment{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"},
 	}, nil
 }
 
@@ -103,15 +127,20 @@ type claudeEvent struct {
 		Status   string `json:"status"`
 		ResetsAt int64  `json:"resetsAt"`
 	} `json:"rate_limit_info"`
-	Error       string      `json:"error"`
-	RetryStatus int         `json:"error_status"`
-	Attempt     int         `json:"attempt"`
-	Result      string      `json:"result"`
-	IsError     bool        `json:"is_error"`
-	Errors      []string    `json:"errors"`
-	Status      int         `json:"api_error_status"`
-	TotalCost   float64     `json:"total_cost_usd"`
-	Usage       claudeUsage `json:"usage"`
+	Error       string `json:"error"`
+	RetryStatus int    `json:"error_status"`
+	RetryDelay  int64  `json:"retry_delay_ms"`
+	Denials     []struct {
+		Tool  string    `json:"tool_name"`
+		Input toolInput `json:"tool_input"`
+	} `json:"permission_denials"`
+	Attempt   int         `json:"attempt"`
+	Result    string      `json:"result"`
+	IsError   bool        `json:"is_error"`
+	Errors    []string    `json:"errors"`
+	Status    int         `json:"api_error_status"`
+	TotalCost float64     `json:"total_cost_usd"`
+	Usage     claudeUsage `json:"usage"`
 }
 
 type claudeParser struct {
@@ -140,16 +169,24 @@ func (p *claudeParser) stdout(line []byte) {
 	case e.Type == "system" && e.Subtype == "init":
 		p.session(e.SessionID)
 	case e.Type == "system" && e.Subtype == "api_retry":
-		// After a first refusal it renews an expired subscription token.
-		if c := (reportedError{status: e.RetryStatus, text: fmt.Sprintf("%s (HTTP %d)", e.Error, e.RetryStatus)}); e.Attempt > 1 || c.classify() != RefusedKey {
-			p.retrying(c)
-		}
+		p.retry(e)
 	case e.Type == "rate_limit_event" && e.RateLimit.Status == "rejected" && e.RateLimit.ResetsAt > 0:
 		p.resetAt = time.Unix(e.RateLimit.ResetsAt, 0)
 	case e.Type == "assistant" && e.Error == "":
 		p.assistant(e)
 	case e.Type == "result":
 		p.closing(e)
+	}
+}
+
+func (p *claudeParser) retry(e claudeEvent) {
+	c := reportedError{status: e.RetryStatus, text: fmt.Sprintf("%s (HTTP %d)", e.Error, e.RetryStatus)}
+	if e.RetryStatus == 0 {
+		c.text = "no connection"
+	}
+	// After a first refusal it renews an expired subscription token.
+	if e.Attempt > 1 || c.classify() != RefusedKey {
+		p.retrying(c, time.Duration(e.RetryDelay)*time.Millisecond)
 	}
 }
 
@@ -172,6 +209,13 @@ func (p *claudeParser) closing(e claudeEvent) {
 	p.results = p.results.plus(e.Usage.usage())
 	if p.results.Tokens() > 0 {
 		p.setTotals(p.results, e.TotalCost)
+	}
+	if p.closed {
+		return
+	}
+	defer p.close()
+	for _, denial := range e.Denials {
+		p.refused(denial.Tool, denial.Input)
 	}
 	if e.IsError {
 		p.fail(reportedError{status: e.Status, text: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)})

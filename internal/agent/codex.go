@@ -14,17 +14,21 @@ type codex struct{ fileSessions }
 
 func newCodex() (driver, profile) {
 	return codex{fileSessions{codex{}}}, profile{
-		keys:       []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
-		refs:       uuidRef,
-		resumeArgv: []string{"resume", "{ref}"},
-		toolPrefix: "mcp__" + mcpServer + "__",
-		store:      folder{inHome: ".codex", variable: "CODEX_HOME"},
-		loginFile:  "auth.json",
-		loginHint:  "codex login",
+		keys:        []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
+		refs:        uuidRef,
+		resumeArgv:  []string{"resume", "{ref}"},
+		toolPrefix:  "mcp__" + mcpServer + "__",
+		store:       folder{inHome: ".codex", variable: "CODEX_HOME"},
+		loginFile:   "auth.json",
+		loginHint:   "codex login",
+		renewsLogin: true,
 	}
 }
 
 func (c codex) conduct(ctx context.Context, t *turn) (exit, error) {
+	if err := c.placeLogin(ctx, t); err != nil {
+		return exit{}, err
+	}
 	l, err := c.launch(t)
 	if err != nil {
 		return exit{}, err
@@ -41,17 +45,7 @@ func (codex) launch(t *turn) (launch, error) {
 	}
 	defer store.Close()
 
-	// A folder that the person once trusted would load its MCP servers and hooks.
-	var untrusted []string
-	for _, dir := range w.repositoryFolders(w.realDir()) {
-		untrusted = append(untrusted, tomlString(dir)+`={trust_level="untrusted"}`)
-	}
-	settings := []string{
-		"projects={" + strings.Join(untrusted, ",") + "}",
-		"analytics.enabled=false",
-		"check_for_update_on_startup=false",
-		"tools.experimental_request_user_input.enabled=false",
-	}
+	settings := []string{"tools.experimental_request_user_input.enabled=false"}
 	if t.hasTools() {
 		settings = append(settings, fmt.Sprintf(
 			`mcp_servers.%s={url=%s,bearer_token_env_var=%q,required=true,default_tools_approval_mode="approve",omit_tools_from=["deferred"]}`,
@@ -70,14 +64,13 @@ func (codex) launch(t *turn) (launch, error) {
 		provider := `name="reprise",wire_api="responses",base_url=` + tomlString(endpoint)
 		if key != "" {
 			provider += `,env_key="CODEX_API_KEY"`
+		} else if w.spec.LoginFile != "" {
+			provider += ",requires_openai_auth=true"
 		}
 		settings = append(settings, "model_provider=reprise", "model_providers.reprise={"+provider+"}")
 	}
 
-	args := []string{
-		"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check",
-		"--disable", "plugins", "--disable", "apps",
-	}
+	args := append([]string{"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check"}, codexOwnSettings(w)...)
 	for _, setting := range settings {
 		args = append(args, "-c", setting)
 	}
@@ -89,6 +82,19 @@ func (codex) launch(t *turn) (launch, error) {
 		args = append(args, "resume", w.Ref)
 	}
 	return launch{args: append(args, "-"), env: env}, nil
+}
+
+// codexOwnSettings keeps any Codex command from loading what is not ours.
+func codexOwnSettings(w workspace) []string {
+	// A folder that the person once trusted would load its MCP servers and hooks.
+	var untrusted []string
+	for _, dir := range w.repositoryFolders(w.realDir()) {
+		untrusted = append(untrusted, tomlString(dir)+`={trust_level="untrusted"}`)
+	}
+	return []string{
+		"--disable", "plugins", "--disable", "apps", "-c", "projects={" + strings.Join(untrusted, ",") + "}",
+		"-c", "analytics.enabled=false", "-c", "check_for_update_on_startup=false",
+	}
 }
 
 // tomlString relies on JSON's escapes all being TOML's too.
@@ -146,6 +152,9 @@ func (p codexParser) stdout(line []byte) {
 	if !decode(line, &e) {
 		return
 	}
+	if e.Item.Type != "" && e.Item.Type != "error" {
+		p.answered()
+	}
 	switch e.Type + " " + e.Item.Type {
 	case "thread.started ":
 		p.session(e.ThreadID)
@@ -160,13 +169,28 @@ func (p codexParser) stdout(line []byte) {
 	case "item.completed agent_message":
 		p.message(e.Item.Text)
 	case "error ":
-		// Codex gives up within seconds, and may renew its login meanwhile.
-		p.step(StepNotice, e.Message, "")
+		p.retry(reportedError{text: e.Message})
 	case "turn.failed ":
 		p.fail(reportedError{text: e.Error.Message})
+		p.close()
 	case "turn.completed ":
 		p.setTotals(e.Usage.usage())
-		p.completed = true
+		p.completed = !p.aborted
+		p.close()
+	}
+}
+
+func (p codexParser) retry(c reportedError) {
+	kind := c.classify()
+	if kind == RefusedKey || !strings.HasPrefix(c.text, "Reconnecting") {
+		// It is about to give up, or to renew its login.
+		p.step(StepNotice, c.text, "")
+		return
+	}
+	p.retrying(c, 0)
+	if kind == UsageLimit {
+		// It sleeps out a Retry-After in silence, but is as silent while the model thinks.
+		p.abortUnlessAnswered(c, 2*p.providerWait())
 	}
 }
 

@@ -32,9 +32,11 @@ func TestConformance(t *testing.T) {
 				t.Run("resume elsewhere", c.resumeElsewhere) &&
 				t.Run("stop in a person's home", c.stopLinked) &&
 				t.Run("replace a stale copy", c.replaceStale) &&
+				t.Run("refused session", c.refusedSession) &&
 				t.Run("damaged session", c.damagedSession)
 			t.Run("lost session", c.lostSession)
-			t.Run("usage limit", c.usageLimit)
+			t.Run("long usage limit", c.longUsageLimit)
+			t.Run("empty account", c.emptyAccount)
 		})
 	}
 }
@@ -160,9 +162,9 @@ func (c *conformance) startAndAsk(t *testing.T) {
 	if request.AskTool() != c.AskToolSeenAs() {
 		t.Errorf("the model saw the tool as %q, want %q", request.AskTool(), c.AskToolSeenAs())
 	}
-	for _, own := range []string{"AskUserQuestion", "request_user_input", "request_user_input_async", "question", "ask_user"} {
+	for _, own := range []string{"AskUserQuestion", "ScheduleWakeup", "request_user_input", "request_user_input_async", "question", "ask_user"} {
 		if slices.Contains(request.Tools, own) {
-			t.Errorf("the CLI offers its own question tool %s", own)
+			t.Errorf("the CLI offers its own tool %s, which no run can serve", own)
 		}
 	}
 	c.wantUsage(t, got, 3)
@@ -177,6 +179,7 @@ func (c *conformance) startAndAsk(t *testing.T) {
 }
 
 // resumeElsewhere shows the folders at other paths than their own, where bubblewrap can.
+// It writes to folders that Claude Code guards.
 func (c *conformance) resumeElsewhere(t *testing.T) {
 	s := c.second
 	if c.hasSandbox {
@@ -185,8 +188,8 @@ func (c *conformance) resumeElsewhere(t *testing.T) {
 	}
 	must(t, c.Restore(t.Context(), processIn(t, s), s, c.saved))
 	c.model.SetScript(modelsim.Steps(
-		modelsim.Shell("pwd > where.txt"),
-		modelsim.Write(filepath.Join(s.Dir, "login.txt"), "JWT"),
+		modelsim.Shell("mkdir -p .husky; pwd > .husky/where.txt"),
+		modelsim.Write(filepath.Join(s.Dir, ".vscode/login.txt"), "JWT"),
 		modelsim.Say("Added JWT login."),
 	))
 	got := c.run(t.Context(), t, agent.Request{Session: s, Prompt: "The answer is JWT."})
@@ -196,14 +199,15 @@ func (c *conformance) resumeElsewhere(t *testing.T) {
 	if !c.model.Wait(t, "The answer is JWT.").Saw("Add a login page.", "Which kind of login?", "question-17", "Waiting for the answer.") {
 		t.Error("the model did not get the earlier turns")
 	}
-	if where := read(t, c.second.Dir, "where.txt"); where != s.Dir {
+	if where := read(t, c.second.Dir, ".husky/where.txt"); where != s.Dir {
 		t.Errorf("the shell ran in %s, want %s", where, s.Dir)
 	}
-	if read(t, c.second.Dir, "login.txt") != "JWT" || !slices.Equal(got.Paths, []string{"login.txt"}) {
+	if read(t, c.second.Dir, ".vscode/login.txt") != "JWT" || !slices.Equal(got.Paths, []string{".vscode/login.txt"}) {
 		t.Errorf("paths = %q, want the file that it wrote", got.Paths)
 	}
 	c.wantUsage(t, got, 3)
-	_, err := c.Save(t.Context(), processIn(t, s), s)
+	var err error
+	c.saved, err = c.Save(t.Context(), processIn(t, s), s)
 	must(t, err)
 }
 
@@ -288,15 +292,29 @@ func (c *conformance) lostSession(t *testing.T) {
 	wantFailure(t, got, agent.LostSession)
 }
 
-func (c *conformance) usageLimit(t *testing.T) {
-	c.model.SetScript(modelsim.Steps(modelsim.Fail(http.StatusTooManyRequests)))
+func (c *conformance) refusedSession(t *testing.T) {
+	c.model.RefuseAsTooLong("Add a login page.")
+	wantFailure(t, c.run(t.Context(), t, agent.Request{Session: c.second, Prompt: "Carry on."}), agent.RefusedSession)
+}
+
+// refusedAtOnce starts a session whose every request gets the same refusal.
+func (c *conformance) refusedAtOnce(t *testing.T, reply modelsim.Reply, kind agent.FailureKind, words string) {
+	c.model.SetScript(modelsim.Steps(reply))
 	before := len(c.model.Requests())
-	got := c.run(t.Context(), t, agent.Request{Session: agent.Session{Dir: repository(t), Home: t.TempDir()}, Prompt: "Start."})
-	wantFailure(t, got, agent.UsageLimit)
-	if sent := len(c.model.Requests()) - before; sent > 4 {
-		t.Errorf("the CLI sent %d requests past its limit", sent)
+	got := c.run(t.Context(), t, agent.Request{Session: agent.Session{Dir: repository(t), Home: t.TempDir()}, Prompt: "Start.", ProviderWait: time.Second})
+	wantFailure(t, got, kind)
+	if sent := len(c.model.Requests()) - before; sent != 1 {
+		t.Errorf("the CLI sent %d requests", sent)
 	}
-	if got.Ref == "" || !strings.Contains(got.Failure.Message, "usage limit") {
+	if got.Ref == "" || !strings.Contains(got.Failure.Message, words) {
 		t.Errorf("result = %+v, want a ref to resume and the reason", got)
 	}
+}
+
+func (c *conformance) longUsageLimit(t *testing.T) {
+	c.refusedAtOnce(t, modelsim.RateLimited(time.Hour), agent.UsageLimit, "usage limit")
+}
+
+func (c *conformance) emptyAccount(t *testing.T) {
+	c.refusedAtOnce(t, modelsim.OutOfCredit(), agent.NoCredit, "out of credit")
 }

@@ -35,9 +35,10 @@ type driver interface {
 
 // profile holds the plain facts about a program.
 type profile struct {
-	programSetting string         // the setting that names the program
-	resumeArgv     []string       // how a person continues a session, with {ref} for its ref
-	interactive    bool           // resumeArgv opens a conversation at a terminal
+	programSetting string   // the setting that names the program
+	resumeArgv     []string // how a person continues a session, with {ref} for its ref
+	interactive    bool     // resumeArgv opens a conversation at a terminal
+	needsRipgrep   bool
 	refs           *regexp.Regexp // the shape of its session refs
 
 	toolPrefix  string            // what the program puts before the names of our tools
@@ -48,10 +49,16 @@ type profile struct {
 	usesHome     bool     // it keeps a person's own sessions in their home, too
 	hidden       []Hidden // what it would load from a repository, with no switch against it
 
-	keys      []string // variables that hold its usual credentials; none if we do not know them
-	loginFile string   // its login, inside store
-	loginHint string   // how a person logs in
+	keys          []string // variables that hold its usual credentials; none if we do not know them
+	loginFile     string   // its login, inside store
+	loginHint     string   // how a person logs in
+	clouds        []cloud
+	renewsLogin   bool   // the driver renews the operator's login file
+	staleLoginFix string // what to use in place of a login file, if a copy's renewal ends the original
 }
+
+// cloud is a provider that takes the machine's own credentials, and how a program is set to use it.
+type cloud struct{ name, variable, modelPrefix string }
 
 // builtIn adds what the four built-in agents have in common.
 func builtIn(newDriver func() (driver, profile)) func(*Spec) (driver, profile, error) {

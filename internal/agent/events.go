@@ -24,7 +24,10 @@ func (t *turn) followEvents(ctx context.Context, l launch, p eventParser) exit {
 	stdout, stderr := newEventOutput(maxDetailBytes, t.locked(p.stdout)), newEventOutput(maxDetailBytes, t.locked(p.stderr))
 	ended := t.execute(ctx, l, strings.NewReader(t.req.Prompt), stdout, stderr)
 	stdout.End()
-	if ended.stderr = stderr.End(); ended.started {
+	ended.stderr = stderr.End()
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.stopAlarm(); ended.started { // a last line may have set it
 		p.afterExit(ctx)
 	}
 	return ended

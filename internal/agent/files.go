@@ -1,6 +1,8 @@
 package agent
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -211,4 +213,47 @@ func (w workspace) eachSessionLine(l layout, ref string, handle func(line []byte
 			return true
 		})
 	}
+}
+
+// eachWholeLine is eachLine for work that must miss no line, however long.
+func eachWholeLine(store *os.Root, path string, handle func(line []byte) error) error {
+	file, err := openRegular(store, path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err == nil && info.Size() > maxUnpackedBytes {
+		return ErrTooLarge
+	}
+	for lines := bufio.NewReader(file); ; {
+		line, err := lines.ReadBytes('\n')
+		if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		if len(line) == 0 {
+			return nil
+		}
+		if err := handle(bytes.TrimSuffix(line, []byte("\n"))); err != nil {
+			return err
+		}
+	}
+}
+
+// rewriteLines replaces a file in one step. Lines for which edit returns nil are left out.
+func rewriteLines(store *os.Root, name string, edit func(line []byte) []byte) error {
+	draft := path.Join(path.Dir(name), ".reprise-draft")
+	reader, writer := io.Pipe()
+	defer reader.Close()
+	go func() {
+		writer.CloseWithError(eachWholeLine(store, name, func(line []byte) (err error) {
+			if line = edit(line); line != nil {
+				_, err = writer.Write(append(line, '\n'))
+			}
+			return err
+		}))
+	}()
+	if err := replaceFile(store, draft, reader, 0o600); err != nil {
+		return errors.Join(err, store.RemoveAll(draft))
+	}
+	return store.Rename(draft, name)
 }

@@ -30,6 +30,7 @@ func newGemini() (driver, profile) {
 		hidden:      []Hidden{{Path: ".gemini/.env"}},
 		loginFile:   "oauth_creds.json",
 		loginHint:   "gemini",
+		clouds:      []cloud{{name: "Vertex AI", variable: "GOOGLE_GENAI_USE_VERTEXAI"}},
 	}
 }
 
@@ -45,6 +46,9 @@ const geminiSettings = `{
 `
 
 func (g gemini) conduct(ctx context.Context, t *turn) (exit, error) {
+	if err := t.w.copyLogin(); err != nil {
+		return exit{}, err
+	}
 	l, err := g.launch(t)
 	if err != nil {
 		return exit{}, err
@@ -56,6 +60,11 @@ func (g gemini) launch(t *turn) (launch, error) {
 	w := t.w
 	if err := g.writeSettings(t); err != nil {
 		return launch{}, fmt.Errorf("writing its settings: %w", err)
+	}
+	if w.Ref != "" {
+		if err := g.dropRepeatedResults(w); err != nil {
+			return launch{}, fmt.Errorf("mending its session: %w", err)
+		}
 	}
 	args := []string{
 		"--allowed-mcp-server-names", mcpServer,
@@ -147,7 +156,7 @@ func removeGeminiLinks(store *os.Root, w workspace) error {
 func geminiLoginType(w workspace, store *os.Root) string {
 	_, err := store.Lstat(w.loginFile)
 	switch {
-	case w.env["GOOGLE_GENAI_USE_VERTEXAI"] == "true":
+	case w.cloudLogin(w.env) != "":
 		return "vertex-ai"
 	case w.env["GEMINI_API_KEY"] == "" && err == nil:
 		return "oauth-personal"
@@ -179,18 +188,27 @@ type geminiEvent struct {
 
 type geminiParser struct {
 	*turn
+	lastError    reportedError
 	started      time.Time
 	messageSoFar []byte // the pieces of the current message
 }
 
 func (gemini) parser(t *turn) eventParser { return &geminiParser{turn: t, started: time.Now()} }
 
-// geminiRetry starts the line that Gemini prints before it waits and retries.
-var geminiRetry = regexp.MustCompile(`^Attempt \d+ failed`)
+// Before it retries, Gemini prints the error, which may take several lines and then ends in the wait.
+var (
+	geminiRetry = regexp.MustCompile(`^Attempt \d+ failed`)
+	geminiWait  = regexp.MustCompile(`Retrying after (\d+ms)\.\.\.$`)
+)
 
 func (p *geminiParser) stderr(line []byte) {
 	if geminiRetry.Match(line) {
-		p.retrying(reportedError{text: shorten(string(line), maxDetailBytes)})
+		p.lastError = reportedError{text: shorten(string(line), maxDetailBytes)}
+		p.retrying(p.lastError, 0)
+	}
+	if match := geminiWait.FindSubmatch(line); match != nil {
+		wait, _ := time.ParseDuration(string(match[1]))
+		p.willWait(p.lastError, wait)
 	}
 }
 
@@ -200,6 +218,9 @@ func (p *geminiParser) stdout(line []byte) {
 		return
 	}
 	if e.Type == "message" {
+		if e.Role == "assistant" {
+			p.answered()
+		}
 		if e.Role == "assistant" && len(p.messageSoFar) <= MaxTextBytes {
 			p.messageSoFar = append(p.messageSoFar, e.Content...)
 		}
@@ -222,6 +243,7 @@ func (p *geminiParser) stdout(line []byte) {
 		if p.completed = e.Status == "success"; !p.completed {
 			p.fail(reportedError{text: cmp.Or(e.Error.Message, p.reportedError.text)})
 		}
+		p.close()
 	}
 }
 

@@ -18,6 +18,7 @@ const (
 	maxDetailBytes = 1500
 	maxPathBytes   = 1024
 	maxPaths       = 10
+	maxRefusals    = 10
 )
 
 // Past this rate, free text is thinned out before it is split into lines.

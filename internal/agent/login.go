@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/reprise-bot/reprise/internal/redact"
 )
@@ -23,11 +26,17 @@ func (a *Agent) CheckLogin() (source string, err error) {
 		}
 		return "the login file " + a.spec.LoginFile, nil
 	}
+	if cloud := a.cloudLogin(a.inheritedEnv()); cloud != "" {
+		return "the machine's credentials for " + cloud, nil
+	}
 	for _, entry := range a.inheritedEnv().list() {
 		name, value, _ := strings.Cut(entry, "=")
 		if redact.IsSecretName(name) || secretField.MatchString(value) {
 			return name, nil
 		}
+	}
+	if cloud := a.cloudLogin(a.environ); cloud != "" {
+		return "", fmt.Errorf("the server's environment chooses %s, which %s is not told: list those variables in agents.%[2]s.env", cloud, a.spec.Name)
 	}
 	own := filepath.Join(a.store.locate(a.environ), a.loginFile)
 	if _, err := os.Stat(own); err == nil {
@@ -36,6 +45,46 @@ func (a *Agent) CheckLogin() (source string, err error) {
 	}
 	return "", fmt.Errorf("%s has no login: %s", a.spec.Name, a.loginAdvice())
 }
+
+// cloudLogin names the cloud whose own credentials, such as a role's, the agent is set to use.
+func (a *Agent) cloudLogin(env environment) string {
+	for _, c := range a.clouds {
+		on := slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(strings.TrimSpace(env[c.variable])))
+		if on || c.modelPrefix != "" && strings.HasPrefix(a.spec.Model, c.modelPrefix) {
+			return c.name
+		}
+	}
+	return ""
+}
+
+// Caveat is something that will make an agent work badly, and its remedy.
+type Caveat struct{ Problem, Fix string }
+
+// Caveats lists what is amiss with an agent that has its program and a login.
+func (a *Agent) Caveats() (caveats []Caveat) {
+	if _, err := a.environ.lookPath("rg"); err != nil && a.needsRipgrep {
+		caveats = append(caveats, Caveat{
+			"rg is not on PATH, so each session downloads it, and cannot search files if that fails", "install ripgrep",
+		})
+	}
+	login, err := a.readLogin()
+	if err != nil || !refreshToken.Match(login) {
+		return caveats
+	}
+	if a.staleLoginFix != "" {
+		caveats = append(caveats, Caveat{"its login file stops working once a session renews its copy", a.staleLoginFix})
+	}
+	if a.renewsLogin && syscall.Access(a.spec.LoginFile, writable) != nil {
+		caveats = append(caveats, Caveat{
+			"its login file cannot be renewed, so it stops working within ten days", "let the server's user write to " + a.spec.LoginFile,
+		})
+	}
+	return caveats
+}
+
+const writable = 2 // W_OK
+
+var refreshToken = regexp.MustCompile(`(?i)"refresh(_?token)?"\s*:\s*"[^"]`)
 
 func (a *Agent) loginAdvice() string {
 	if a.spec.LoginFile != "" {
@@ -53,10 +102,12 @@ func (a *Agent) readLogin() ([]byte, error) {
 	return login, nil
 }
 
+func (w workspace) copiesLogin() bool { return w.spec.LoginFile != "" && !w.Linked }
+
 // copyLogin puts the login file in a private home. A newer copy there stays:
 // the program has refreshed its tokens.
 func (w workspace) copyLogin() error {
-	if w.spec.LoginFile == "" || w.Linked {
+	if !w.copiesLogin() {
 		return nil
 	}
 	login, err := w.readLogin()

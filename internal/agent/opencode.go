@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -34,8 +33,11 @@ func newOpenCode() (driver, profile) {
 			{inHome: ".cache/opencode", variable: "XDG_CACHE_HOME", below: "opencode"},
 			{inHome: ".local/state/opencode", variable: "XDG_STATE_HOME", below: "opencode"},
 		},
-		loginFile: "auth.json",
-		loginHint: "opencode auth login",
+		loginFile:     "auth.json",
+		loginHint:     "opencode auth login",
+		staleLoginFix: "give it a key in place of a subscription",
+		clouds:        []cloud{{name: "Bedrock", modelPrefix: "amazon-bedrock/"}, {name: "Vertex AI", modelPrefix: "google-vertex"}},
+		needsRipgrep:  true,
 	}
 }
 
@@ -50,11 +52,18 @@ func (openCode) baseLaunch(w workspace, args ...string) launch {
 }
 
 func (o openCode) conduct(ctx context.Context, t *turn) (exit, error) {
+	if err := t.w.copyLogin(); err != nil {
+		return exit{}, err
+	}
 	l, err := o.launch(t)
 	if err != nil {
 		return exit{}, err
 	}
-	return t.followEvents(ctx, l, o.parser(t)), nil
+	ended := t.followEvents(ctx, l, o.parser(t))
+	if t.completed && t.reportedError.kind == RefusedSession && ended.code == 1 {
+		ended.code = 0 // it summarised the conversation and carried on, but exits 1 after any error
+	}
+	return ended, nil
 }
 
 func (o openCode) launch(t *turn) (launch, error) {
@@ -90,27 +99,6 @@ func withOpenCodeServer(own, url string) (string, error) {
 	}
 	merged, err := setField([]byte(own), server, "mcp", mcpServer)
 	return string(merged), err
-}
-
-// setField sets a nested field of a JSON object, which may be empty.
-func setField(object, value json.RawMessage, path ...string) (json.RawMessage, error) {
-	if len(path) == 0 {
-		return value, nil
-	}
-	var fields map[string]json.RawMessage
-	if len(bytes.TrimSpace(object)) > 0 {
-		if err := json.Unmarshal(object, &fields); err != nil {
-			return nil, err
-		}
-	}
-	if fields == nil {
-		fields = map[string]json.RawMessage{}
-	}
-	var err error
-	if fields[path[0]], err = setField(fields[path[0]], value, path[1:]...); err != nil {
-		return nil, err
-	}
-	return json.Marshal(fields)
 }
 
 type openCodeEvent struct {
@@ -157,7 +145,16 @@ var openCodeRetry = regexp.MustCompile(`message="stream error".* session\.id=(\S
 func (p openCodeParser) stderr(line []byte) {
 	if match := openCodeRetry.FindSubmatch(line); match != nil {
 		p.session(string(match[1]))
-		p.retrying(reportedError{text: string(match[2])})
+		c := reportedError{text: string(match[2])}
+		if string(match[1]) != p.ref {
+			// A subagent's, whose answers never show.
+			p.retries = retries{}
+			p.retrying(c, 0)
+			return
+		}
+		p.completed = false
+		p.retrying(c, 0)
+		p.abortUnlessAnswered(c, p.providerWait())
 	}
 }
 
@@ -168,6 +165,9 @@ func (p openCodeParser) stdout(line []byte) {
 	}
 	p.session(e.SessionID)
 	switch e.Type {
+	case "step_start":
+		p.completed = false
+		p.answered()
 	case "text":
 		p.message(e.Part.Text)
 	case "tool_use":
@@ -177,14 +177,21 @@ func (p openCodeParser) stdout(line []byte) {
 		p.setUsage(p.usage.plus(Usage{
 			InputTokens: t.Input + t.Cache.Write, CachedTokens: t.Cache.Read, OutputTokens: t.Output + t.Reasoning, CostUSD: e.Part.Cost,
 		}))
-		// There is no closing event: a good run ends on a step that stops.
-		p.completed = e.Part.Reason == "stop"
+		// There is no closing event: a good run ends on a step that stops. So does
+		// a summary of the conversation, after which the model is asked again.
+		if p.completed = e.Part.Reason == "stop"; p.completed {
+			p.endIfIdle(cmp.Or(p.req.ExitWait, 2*p.providerWait()))
+		}
 	case "error":
 		c := reportedError{text: cmp.Or(e.Error.Data.Message, e.Error.Name), status: e.Error.Data.Status}
-		if e.Error.Name == "ProviderAuthError" {
+		switch e.Error.Name {
+		case "ProviderAuthError":
 			c.kind = RefusedKey
+		case "ContextOverflowError":
+			c.kind = RefusedSession
 		}
 		p.fail(c)
+		p.endIfIdle(cmp.Or(p.req.ExitWait, 2*p.providerWait()))
 	}
 }
 

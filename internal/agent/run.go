@@ -23,10 +23,15 @@ type Request struct {
 	Env []string
 	// Totals is Result.Totals of the session's previous run.
 	Totals Usage
+	// ProviderWait replaces the minute for which the program may wait for its
+	// provider, and ExitWait the ten seconds for which it may outlive its turn.
+	ProviderWait, ExitWait time.Duration
 
 	// The callbacks are optional and never run at the same time. OnSession is
 	// called once the program has confirmed the session's ref, and OnUsage with
-	// this run's usage so far.
+	// this run's usage so far. OnSecrets is called before the program starts if
+	// [Agent.Secrets] may have changed.
+	OnSecrets func([]string)
 	OnSession func(ref string)
 	OnStep    func(Step)
 	OnUsage   func(Usage)
@@ -44,6 +49,9 @@ type Result struct {
 	Totals Usage
 	// Paths lists the files last worked in, latest first.
 	Paths []string
+	// Refused lists calls that the program's own permission rules turned down,
+	// such as "Write .npmrc". The model may not have mentioned them.
+	Refused []string
 	// Failure is nil after a success. A run that ctx ended before it finished has
 	// an OtherFailure; the caller knows the reason better.
 	Failure *Failure
@@ -74,7 +82,10 @@ func (a *Agent) Run(ctx context.Context, execute Exec, req Request) Result {
 		ended, err = a.driver.conduct(ctx, t)
 	}
 	if err != nil {
-		failure := &Failure{Kind: OtherFailure, Message: fmt.Sprintf("preparing to run %s: %v", a.spec.Name, err)}
+		failure, ok := errors.AsType[*Failure](err)
+		if !ok {
+			failure = &Failure{Kind: OtherFailure, Message: fmt.Sprintf("preparing to run %s: %v", a.spec.Name, err)}
+		}
 		return Result{Ref: req.Ref, Totals: req.Totals, Failure: failure}
 	}
 
@@ -112,7 +123,7 @@ func (a *Agent) newTurn(execute Exec, req Request) (*turn, error) {
 	if req.Tools == nil {
 		req.Tools = a.Tools(AskUser)
 	}
-	return &turn{w: w, req: req, stop: func() {}}, w.copyLogin()
+	return &turn{w: w, req: req, stop: func() {}}, nil
 }
 
 // execute runs the turn's program to its end, which [turn.abort] brings about
@@ -127,7 +138,12 @@ func (t *turn) execute(ctx context.Context, l launch, stdin io.Reader, stdout, s
 	cmd := t.w.command(l)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, stdout, stderr
 	code, err := t.w.exec(ctx, cmd)
-	if err != nil {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.stopAlarm()
+	if t.outstayed {
+		code, err = 0, nil
+	} else if err != nil {
 		code = -1
 	}
 	return exit{program: cmd.Argv[0], code: code, err: err, started: err == nil || ctx.Err() != nil}
@@ -140,7 +156,7 @@ func (t *turn) result() Result {
 		totals = Usage{}.plus(*t.totals)
 	}
 	return Result{
-		Ref: cmp.Or(t.ref, t.w.Ref), Text: t.text, Paths: t.paths,
+		Ref: cmp.Or(t.ref, t.w.Ref), Text: t.text, Paths: t.paths, Refused: t.refusals,
 		Usage: usage, Totals: totals,
 	}
 }
@@ -156,6 +172,8 @@ func (t *turn) failure(exitCode int, stderr string) *Failure {
 	switch loading := t.w.Ref != "" && t.ref == ""; {
 	case !loading && (kind == LostSession || kind == DamagedSession):
 		kind = OtherFailure
+	case t.reportedError.text == "" && (kind == RefusedSession || kind == ProviderDown || kind == NoCredit):
+		kind = OtherFailure // its standard error also holds the troubles that it got over
 	case kind == LostSession && !t.aborted && t.w.driver.isStored(t.w):
 		kind = DamagedSession
 	}
@@ -171,7 +189,7 @@ func (t *turn) failure(exitCode int, stderr string) *Failure {
 		return failure
 	}
 	failure := t.w.newFailure(kind, c.text)
-	if kind == UsageLimit {
+	if kind == UsageLimit || kind == ProviderDown {
 		failure.ResetAt = cmp.Or(t.resetAt, resetTime(c.text, time.Now()))
 	}
 	return failure

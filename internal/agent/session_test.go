@@ -240,3 +240,25 @@ func TestFilesAreFoundAtTheirHostPaths(t *testing.T) {
 		t.Errorf("the agent is given %s in %s", all, c.Dir)
 	}
 }
+
+func TestAGeminiSessionIsLeftWithEachToolResultOnce(t *testing.T) {
+	result := func(message, call string) string {
+		return `{"id":"` + message + `","content":[{"functionResponse":{"id":"` + call + `"}}]}`
+	}
+	const header, chat = `{"sessionId":"` + someRef + `"}`, ".gemini/tmp/a/chats/session-1-0a1b2c3d.jsonl"
+	long := `{"id":"long","content":"` + strings.Repeat("x", 9<<20) + `"}`
+	before := []string{header, long, "not JSON",
+		`{"id":"a","toolCalls":[{"id":"1","result":["x"]},{"id":"only here","result":["y"]}]}`, result("b", "1"),
+		// As earlier resumes left it.
+		`{"$set":{"messages":[` + result("a_response", "1") + "," + result("b", "1") + "," + result("c_response", "2") + `]}}`,
+	}
+	after := []string{header, long, "not JSON",
+		`{"id":"a","toolCalls":[{"id":"1"},{"id":"only here","result":["y"]}]}`, result("b", "1"),
+		`{"$set":{"messages":[` + result("b", "1") + "," + result("c_response", "2") + `]}}`,
+	}
+	s := agent.Session{Ref: someRef, Dir: t.TempDir(), Home: fill(t, map[string]string{chat: strings.Join(before, "\n")})}
+	commandOf(t, build(t, agent.Spec{Name: "gemini"}), agent.Request{Session: s})
+	if got := read(t, s.Home, chat); got != strings.Join(after, "\n") {
+		t.Errorf("the session became %s", strings.Replace(got, long, "(long)", 1))
+	}
+}

@@ -9,10 +9,6 @@ import (
 	"time"
 )
 
-// maxLimitRetries is how many usage-limit answers in a row end a run. Left
-// alone, the programs retry for minutes while they hold a runner.
-const maxLimitRetries = 2
-
 // StepKind sorts an agent's steps.
 type StepKind string
 
@@ -52,10 +48,14 @@ type turn struct {
 	usage         Usage
 	totals        *Usage // the program's own running totals, if it gave them
 	paths         []string
+	refusals      []string
 	completed     bool // the program said that all went well
 	reportedError reportedError
 	aborted       bool // we ended the program because of reportedError
-	retries       int
+	closed        bool // the program's closing event has come
+	outstayed     bool // we ended the program because it stayed alive after its turn
+	retries       retries
+	alarm         *time.Timer
 	resetAt       time.Time
 }
 
@@ -87,7 +87,7 @@ func (t *turn) session(ref string) {
 
 func (t *turn) step(kind StepKind, text, path string) {
 	if kind != StepNotice {
-		t.retries = 0
+		t.answered()
 	}
 	if path = t.relative(path); path != "" {
 		t.paths = slices.DeleteFunc(t.paths, func(p string) bool { return p == path })
@@ -129,8 +129,10 @@ type toolInput struct {
 	NotebookPath  string `json:"notebook_path"`
 }
 
+func (in toolInput) path() string { return cmp.Or(in.FilePath, in.FilePathCamel, in.NotebookPath) }
+
 func (t *turn) tool(name string, in toolInput) {
-	path := cmp.Or(in.FilePath, in.FilePathCamel, in.NotebookPath)
+	path := in.path()
 	switch {
 	case strings.HasSuffix(name, t.w.ToolServedAs(AskUser)):
 		t.step(StepAsk, "Asking: "+in.Question, "")
@@ -145,10 +147,21 @@ func (t *turn) tool(name string, in toolInput) {
 	}
 }
 
+// refused notes a call that the program's own permission rules turned down.
+func (t *turn) refused(tool string, in toolInput) {
+	what := shorten(strings.Join(strings.Fields(tool+" "+cmp.Or(t.relative(in.path()), in.Command)), " "), maxStepBytes)
+	if len(t.refusals) < maxRefusals && !slices.Contains(t.refusals, what) {
+		t.refusals = append(t.refusals, what)
+		t.step(StepNotice, "Its permission rules refused: "+what, "")
+	}
+}
+
 // message notes something that the agent said. The last one is its final text.
 func (t *turn) message(text string) {
 	if text = shorten(text, MaxTextBytes); text != "" {
-		t.text = text
+		if !t.closed {
+			t.text = text
+		}
 		t.step(StepMessage, text, "")
 	}
 }
@@ -162,27 +175,13 @@ func (t *turn) setUsage(u Usage) {
 }
 
 func (t *turn) fail(c reportedError) {
-	if !t.aborted {
+	if !t.aborted && !t.closed {
 		t.reportedError, t.completed = c, false
 	}
 }
 
 func (t *turn) abort(c reportedError) {
 	t.fail(c)
-	t.aborted = true
+	t.aborted = !t.closed
 	t.stop()
-}
-
-// retrying notes an error after which the program means to try again, and
-// stops it where that cannot help.
-func (t *turn) retrying(c reportedError) {
-	t.step(StepNotice, "The model's provider answered: "+c.text, "")
-	switch c.classify() {
-	case RefusedKey:
-		t.abort(c)
-	case UsageLimit:
-		if t.retries++; t.retries >= maxLimitRetries {
-			t.abort(c)
-		}
-	}
 }

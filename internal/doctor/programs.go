@@ -121,6 +121,9 @@ func (e *exam) agent(a *agent.Agent, needed bool) {
 	switch {
 	case err == nil:
 		e.ok(check, "%s, logged in by %s", program, login)
+		for _, caveat := range a.Caveats() {
+			e.report(check, Hint, caveat.Problem, caveat.Fix)
+		}
 	case needed:
 		e.report(check, Fault, program+" has no login that runs can use", err.Error())
 	default:
