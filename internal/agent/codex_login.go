@@ -11,10 +11,9 @@ import (
 	"os"
 	"path"
 	"strings"
-	"syscall"
 	"time"
 
-	"github.com/reprise-bot/reprise/internal/retry"
+	"github.com/gofrs/flock"
 )
 
 // A ChatGPT login's refresh token works once, so a copy that renewed itself
@@ -76,20 +75,20 @@ func (c codex) placeLogin(ctx context.Context, t *turn) error {
 
 // lendLogin returns the login without its refresh token, renewed first if it would end soon.
 func (c codex) lendLogin(ctx context.Context, t *turn) ([]byte, error) {
-	file, notWritable := os.OpenFile(t.w.spec.LoginFile, os.O_RDWR, 0)
-	if notWritable == nil {
-		defer file.Close()
-		if err := lock(ctx, file); err != nil {
-			return nil, err
-		}
+	lock := flock.New(t.w.spec.LoginFile, flock.SetFlag(os.O_RDONLY))
+	if _, err := lock.TryLockContext(ctx, lockInterval); err != nil {
+		return nil, fmt.Errorf("opening agents.%s.login_file: %w", t.w.spec.Name, err)
 	}
+	defer lock.Close()
 	data, err := t.w.readLogin()
 	if err != nil {
 		return nil, err
 	}
 	if login := parseCodexLogin(data); !login.lasts(renewBefore) {
 		var renewed []byte
-		if err = notWritable; err == nil {
+		file, err := os.OpenFile(t.w.spec.LoginFile, os.O_WRONLY, 0)
+		if err == nil {
+			defer file.Close()
 			renewed, err = c.renew(ctx, t.w, data)
 		}
 		switch {
@@ -109,19 +108,6 @@ func (c codex) lendLogin(ctx context.Context, t *turn) ([]byte, error) {
 	return withField(data, "tokens", func(tokens json.RawMessage) json.RawMessage {
 		return withField(tokens, "refresh_token", func(json.RawMessage) json.RawMessage { return []byte(`""`) })
 	}), nil
-}
-
-// lock waits for other runs, also in other processes. Closing the file unlocks it.
-func lock(ctx context.Context, file *os.File) error {
-	for {
-		err := syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
-		if !errors.Is(err, syscall.EWOULDBLOCK) {
-			return err
-		}
-		if !retry.Sleep(ctx, lockInterval) {
-			return context.Cause(ctx)
-		}
-	}
 }
 
 // renewRequests ask Codex's app server to renew its login. The answer has the id 2.
