@@ -3,6 +3,7 @@ package api
 import (
 	"bytes"
 	"context"
+	"database/sql"
 	"errors"
 	"net/http"
 	"time"
@@ -10,7 +11,9 @@ import (
 	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/checkpoint"
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/git"
+	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -30,6 +33,7 @@ func (s *server) laptopRoutes() []route {
 		{http.MethodPost, "/api/projects/{board}/handoff-tasks", s.onBoard(s.addHandoffTask)},
 		{http.MethodPost, "/api/tasks/{task}/handoff", uploads.admit(s.onTask(s.handoff))},
 		{http.MethodGet, "/api/tasks/{task}/checkpoint", s.onTask(s.showSaved)},
+		{http.MethodGet, "/api/tasks/{task}/checkpoint/bundle", s.onTask(s.showCheckpoint)},
 		{http.MethodGet, "/api/tasks/{task}/transcript", s.onTask(s.showTranscript)},
 		{http.MethodPost, "/api/tasks/{task}/lease", s.onTask(s.takeOver)},
 		{http.MethodPost, "/api/projects/{board}/agent-runs/{run}/renew", s.onOwnRun(s.renewLease)},
@@ -93,22 +97,21 @@ func saveWork(ctx context.Context, tx *store.Tx, w wire.Work, task resume.Task, 
 	return saved, err
 }
 
-// checkpointReader is the store, or one of its transactions.
-type checkpointReader interface {
-	Checkpoint(context.Context, resume.Task) (store.Checkpoint, error)
-	Transcript(context.Context, string, resume.Session) (store.Transcript, error)
+func revisionOf(ctx context.Context, from db.Source, task resume.Task, session resume.Session) (r wire.Revision, err error) {
+	r.Commit, err = db.Of(from).CheckpointTip(ctx, db.CheckpointTipParams{TaskID: task.ID, BoardID: task.BoardID})
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return wire.Revision{}, err
+	}
+	r.Transcript, err = db.Of(from).TranscriptVersion(ctx, db.TranscriptVersionParams{TaskID: task.ID, Slot: session.Slot, Ref: session.Ref})
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return wire.Revision{}, err
+	}
+	return r, nil
 }
 
-func revisionOf(ctx context.Context, from checkpointReader, task resume.Task, session resume.Session) (wire.Revision, error) {
-	checkpoint, err := from.Checkpoint(ctx, task)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return wire.Revision{}, err
-	}
-	transcript, err := from.Transcript(ctx, task.ID, session)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return wire.Revision{}, err
-	}
-	return wire.Revision{Commit: checkpoint.Commit, Transcript: transcript.Version}, nil
+func (s *server) receiptJSON(board resume.Board, task resume.Task, saved wire.Revision) wire.Receipt {
+	noPush := !setting.PushCheckpoints.Of(board.Settings) || task.Work.UnapprovedFork() != ""
+	return wire.Receipt{Task: s.taskJSON(board, task), Revision: saved, NoPush: noPush}
 }
 
 func (s *server) savedJSON(ctx context.Context, task resume.Task, session resume.Session) (saved wire.Saved, err error) {
@@ -118,6 +121,7 @@ func (s *server) savedJSON(ctx context.Context, task resume.Task, session resume
 	if known, ok := s.Config.Agent(session.Tool); ok {
 		saved.Agent = &wire.Agent{Kind: known.Kind, Resume: known.Resume}
 	}
+	saved.Base, saved.Unapproved = task.Work.Base, task.Work.UnapprovedFork()
 	saved.Revision, err = revisionOf(ctx, s.Store, task, session)
 	return saved, err
 }
@@ -129,6 +133,14 @@ func (s *server) showSaved(c *call, in taskScope) error {
 		return err
 	}
 	return c.reply(http.StatusOK, saved)
+}
+
+func (s *server) showCheckpoint(c *call, in taskScope) error {
+	stored, err := s.Store.Checkpoint(c.ctx, in.task)
+	if err != nil {
+		return orMissing(err, "%s has no checkpoint.", in.name())
+	}
+	return c.reply(http.StatusOK, wire.Checkpoint(stored))
 }
 
 // showTranscript sends the session that ran last, or the one that the query names.

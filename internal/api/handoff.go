@@ -78,5 +78,5 @@ func (s *server) handoff(c *call, in taskScope) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, wire.Receipt{Task: s.taskJSON(in.board, decision.Task), Revision: saved})
+	return c.reply(http.StatusOK, s.receiptJSON(in.board, decision.Task, saved))
 }

@@ -25,6 +25,7 @@ func TestHandoffAndLease(t *testing.T) {
 	equal(t, "title", task.Title, "Add login")
 	at := "/api/tasks/" + task.ID
 	alice.expect(404, "GET "+at+"/transcript", "")
+	alice.expect(404, "GET "+at+"/checkpoint/bundle", "")
 
 	handoff := wire.Handoff{Tool: "claude", Ref: sessionRef, Work: work("1")}
 	first := read[wire.Receipt](alice, 200, "POST "+at+"/handoff", asJSON(handoff))
@@ -32,7 +33,10 @@ func TestHandoffAndLease(t *testing.T) {
 	handoff.Work = work("2")
 	bob.refused(409, "POST "+at+"/handoff", asJSON(handoff), "Other work")
 	equal(t, "transcript", string(get[wire.Transcript](bob, at+"/transcript").Data), "turns 1")
-	w.member(repo, "reader", githubsim.Read).expect(404, "GET "+at+"/transcript", "")
+	equal(t, "checkpoint", get[wire.Checkpoint](bob, at+"/checkpoint/bundle").Commit, first.Revision.Commit)
+	reader := w.member(repo, "reader", githubsim.Read)
+	reader.expect(404, "GET "+at+"/transcript", "")
+	reader.expect(404, "GET "+at+"/checkpoint/bundle", "")
 
 	lease := read[wire.Lease](alice, 201, "POST "+at+"/lease", `{"host":"laptop"}`)
 	bob.expect(409, "POST "+at+"/lease", `{"host":"desk"}`)

@@ -108,5 +108,7 @@ func (s *server) endRun(c *call, in scope, run resume.Run) error {
 	if err != nil {
 		return err
 	}
-	return c.reply(http.StatusOK, wire.Receipt{Task: s.taskJSON(in.board, decision.Task), Revision: saved, Reply: decision.Reply})
+	receipt := s.receiptJSON(in.board, decision.Task, saved)
+	receipt.Reply = decision.Reply
+	return c.reply(http.StatusOK, receipt)
 }

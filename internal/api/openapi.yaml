@@ -293,6 +293,15 @@ paths:
         "200": {$ref: "#/components/responses/Saved"}
         "404": {description: No such task., content: *problem}
         default: {$ref: "#/components/responses/Problem"}
+  /api/tasks/{task}/checkpoint/bundle:
+    parameters: [{$ref: "#/components/parameters/task"}]
+    get:
+      operationId: getCheckpointBundle
+      summary: Fetch the stored checkpoint
+      responses:
+        "200": {$ref: "#/components/responses/Checkpoint"}
+        "404": {description: No such task or checkpoint., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
   /api/tasks/{task}/transcript:
     parameters: [{$ref: "#/components/parameters/task"}]
     get:
@@ -369,6 +378,7 @@ components:
     Run: {description: The run., content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
     Question: {description: The question., content: {application/json: {schema: {$ref: "#/components/schemas/Question"}}}}
     Saved: {description: What is saved., content: {application/json: {schema: {$ref: "#/components/schemas/Saved"}}}}
+    Checkpoint: {description: The checkpoint., content: {application/json: {schema: {$ref: "#/components/schemas/Checkpoint"}}}}
     Transcript: {description: The session., content: {application/json: {schema: {$ref: "#/components/schemas/Transcript"}}}}
     Lease: {description: The run and its input., content: {application/json: {schema: {$ref: "#/components/schemas/Lease"}}}}
     Receipt: {description: The task and what was saved., content: {application/json: {schema: {$ref: "#/components/schemas/Receipt"}}}}
@@ -726,6 +736,8 @@ components:
         revision: {$ref: "#/components/schemas/Revision"}
         agent_session: {allOf: [{$ref: "#/components/schemas/Session"}], nullable: true}
         agent: {allOf: [{$ref: "#/components/schemas/Agent"}], nullable: true}
+        base: {type: string, description: The branch that the work is for. Absent for the default one.}
+        unapproved: {type: string, description: "A fork's commit that the work builds on, until it is approved."}
     Agent:
       type: object
       required: [kind]
@@ -745,7 +757,7 @@ components:
       properties:
         head: {type: string, description: The last real commit.}
         commit: {type: string, description: On top of head with the uncommitted work.}
-        bundle: {type: string, format: byte, description: What the remote lacks.}
+        bundle: {type: string, format: byte, description: What the remote may lack. Absent if it was given everything.}
     Work:
       type: object
       properties:
@@ -758,6 +770,7 @@ components:
         task: {$ref: "#/components/schemas/Task"}
         revision: {$ref: "#/components/schemas/Revision"}
         reply: {type: string, description: "Markdown, if there is more to say, such as what was not kept."}
+        no_push: {type: boolean, description: The checkpoint must stay off the task's branch.}
     HandoffTask:
       type: object
       required: [title, tool]

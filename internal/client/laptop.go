@@ -23,6 +23,11 @@ func (c *Client) Saved(ctx context.Context, taskID string) (wire.Saved, error) {
 	return call[wire.Saved](ctx, c, http.MethodGet, route("tasks", taskID, "checkpoint"), nil)
 }
 
+// Checkpoint fetches a task's stored checkpoint.
+func (c *Client) Checkpoint(ctx context.Context, taskID string) (wire.Checkpoint, error) {
+	return call[wire.Checkpoint](ctx, c, http.MethodGet, route("tasks", taskID, "checkpoint", "bundle"), nil)
+}
+
 // Transcript fetches one of a task's saved sessions.
 func (c *Client) Transcript(ctx context.Context, taskID, ref string) (wire.Transcript, error) {
 	return call[wire.Transcript](ctx, c, http.MethodGet, route("tasks", taskID, "transcript")+"?ref="+url.QueryEscape(ref), nil)

@@ -76,7 +76,7 @@ func TestBranchRules(t *testing.T) {
 }
 
 func TestLFS(t *testing.T) {
-	testenv.Program(t, "git-lfs")
+	testenv.GitLFS(t)
 	sim, repo, alice := start(t)
 	must(repo.Push(alice, "main", "Add a picture", githubsim.Files{
 		".gitattributes": "*.bin filter=lfs -text\n", "old.bin": must(repo.AddLFSObject("old")),

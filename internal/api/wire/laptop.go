@@ -11,6 +11,9 @@ type Saved struct {
 	Revision Revision `json:"revision"`
 	Session  *Session `json:"agent_session"`
 	Agent    *Agent   `json:"agent"` // null if the server's settings lack the session's agent
+
+	Base       string `json:"base,omitempty"`       // the branch that the work is for; empty: the default one
+	Unapproved string `json:"unapproved,omitempty"` // a fork's commit that the work builds on, until it is approved
 }
 
 // Agent is enough of an agent's settings to continue its session on another machine.
@@ -26,7 +29,7 @@ type Transcript struct {
 	Data    []byte `json:"data"`
 }
 
-// Checkpoint is a working tree saved on a person's machine.
+// Checkpoint is a task's working tree, as people get and send it.
 type Checkpoint struct {
 	Head   string `json:"head"`
 	Commit string `json:"commit"`
@@ -43,7 +46,8 @@ type Work struct {
 type Receipt struct {
 	Task     Task     `json:"task"`
 	Revision Revision `json:"revision"`
-	Reply    string   `json:"reply,omitempty"` // Markdown, if there is more to say
+	Reply    string   `json:"reply,omitempty"`   // Markdown, if there is more to say
+	NoPush   bool     `json:"no_push,omitempty"` // the checkpoint must stay off the task's branch
 }
 
 // HandoffTask asks for a task to hand a session to: a local one, or an issue.
