@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -37,16 +38,22 @@ type Filters struct {
 func ReadFilters(ctx context.Context, repo git.Repo) (Filters, error) {
 	settings, err := repo.Settings(ctx, `^filter\.`)
 	f := Filters{cleans: map[string]bool{}}
+	last := map[string]string{}
 	for _, s := range settings {
-		f.keys = append(f.keys, s.Key)
+		f.keys, last[s.Key] = append(f.keys, s.Key), s.Value
+	}
+	for key, value := range last {
 		for _, suffix := range []string{".clean", ".process"} {
-			if name, ok := strings.CutSuffix(strings.TrimPrefix(s.Key, "filter."), suffix); ok && s.Value != "" {
+			if name, ok := strings.CutSuffix(strings.TrimPrefix(key, "filter."), suffix); ok && value != "" {
 				f.cleans[name] = true
 			}
 		}
 	}
 	return f, err
 }
+
+// Has reports whether the filter has a driver.
+func (f Filters) Has(name string) bool { return f.cleans[name] }
 
 // Off returns repo with no filter at all.
 func (f Filters) Off(repo git.Repo) git.Repo {
@@ -65,30 +72,48 @@ func (f Filters) Required(repo git.Repo) git.Repo {
 	return repo
 }
 
-// unfiltered prints the path of each blob that checking out would leave as it is, and
-// adding would change. Comparing with a second cleaning would wrong filters that use a salt.
+// unfiltered prints the path of each blob that $FILTER did not make. It made one that checking out
+// changes and adding brings back, or that adding leaves as it is. A filter with a salt brings nothing
+// back, so there the change is enough; elsewhere it is not, since git-crypt checks a short raw file
+// out as empty. Git also converts line ends, hence the comparisons with no filter.
 const unfiltered = `
+plain() { git -c "filter.$FILTER.clean=" -c "filter.$FILTER.smudge=" -c "filter.$FILTER.process=" -c "filter.$FILTER.required=false" "$@"; }
+again() { git cat-file --filters --path="$path" "$id" | git hash-object --stdin --path="$path"; }
 while [ $# -gt 0 ]; do
-	out=$(git cat-file --filters --path="$2" "$1" | git hash-object --stdin)
-	[ "$out" != "$1" ] || [ "$(git cat-file blob "$1" | git hash-object --stdin --path="$2")" = "$1" ] || printf '%s\0' "$2"
+	id=$1 path=$2
 	shift 2
+	out=$({ { git cat-file --filters --path="$path" "$id" 2>/dev/null || echo failed >&3; } | git hash-object --stdin; } 3>&1)
+	case $out in *failed* | "$id") ;; *)
+		if [ "$out" != "$(plain cat-file --filters --path="$path" "$id" | git hash-object --stdin)" ]; then
+			back=$(again)
+			[ "$back" != "$id" ] || continue
+			salted=$(again)
+			[ "$back" = "$salted" ] || continue
+		fi
+	esac
+	added=$(git cat-file blob "$id" | git hash-object --stdin --path="$path")
+	[ "$added" = "$id" ] || [ "$added" = "$(git cat-file blob "$id" | plain hash-object --stdin --path="$path")" ] || printf '%s\0' "$path"
 done`
 
 // Check returns the changes that have a filter, by its name. It fails with a
 // FilterError unless all have passed through it.
 func (f Filters) Check(ctx context.Context, repo git.Repo, changes []git.Change) (map[string][]git.Entry, error) {
-	filtered, err := byFilter(ctx, repo, changes)
+	changed := make([]git.Entry, len(changes))
+	for i, c := range changes {
+		changed[i] = c.Entry
+	}
+	filtered, err := ByFilter(ctx, repo, changed)
 	if err != nil {
 		return nil, err
 	}
-	for name, entries := range filtered {
+	for _, name := range slices.Sorted(maps.Keys(filtered)) {
 		var paths, pairs []string
-		for _, e := range entries {
+		for _, e := range filtered[name] {
 			paths, pairs = append(paths, e.Path), append(pairs, e.ID, e.Path)
 		}
 		if f.cleans[name] {
 			// LFS would otherwise download what it lacks, only for it to be compared.
-			script := f.Required(repo).WithEnv("GIT_LFS_SKIP_SMUDGE=1")
+			script := f.Required(repo).WithEnv("GIT_LFS_SKIP_SMUDGE=1", "FILTER="+name)
 			if paths, err = script.Shell(ctx, unfiltered, pairs); err != nil {
 				return nil, err
 			}
@@ -100,12 +125,13 @@ func (f Filters) Check(ctx context.Context, repo git.Repo, changes []git.Change)
 	return filtered, nil
 }
 
-func byFilter(ctx context.Context, repo git.Repo, changes []git.Change) (map[string][]git.Entry, error) {
+// ByFilter returns the files that the working tree's attributes give a filter, by its name.
+func ByFilter(ctx context.Context, repo git.Repo, entries []git.Entry) (map[string][]git.Entry, error) {
 	var files []git.Entry
 	var paths []string
-	for _, c := range changes {
-		if c.IsFile() {
-			files, paths = append(files, c.Entry), append(paths, c.Path)
+	for _, e := range entries {
+		if e.IsFile() {
+			files, paths = append(files, e), append(paths, e.Path)
 		}
 	}
 	if len(files) == 0 {
