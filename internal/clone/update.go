@@ -10,8 +10,8 @@ import (
 	"github.com/reprise-bot/reprise/internal/git"
 )
 
-// ErrUnsavedWork means that Update would overwrite work that no pushed checkpoint holds.
-var ErrUnsavedWork = errors.New("the worktree has changes that the task's branch lacks")
+// ErrUnsavedWork means that Update would overwrite work that the checkpoint lacks.
+var ErrUnsavedWork = errors.New("the worktree has changes that the task's checkpoint lacks")
 
 // Holds reports whether this working tree was made from the checkpoint commit, or from a later one.
 func (c *Clone) Holds(ctx context.Context, commit string) (bool, error) {
@@ -22,11 +22,11 @@ func (c *Clone) Holds(ctx context.Context, commit string) (bool, error) {
 	if err != nil || last == "" {
 		return false, err
 	}
-	return c.continues(ctx, last, commit)
+	return c.Continues(ctx, last, commit)
 }
 
-// continues reports whether tip holds the work of the checkpoint earlier.
-func (c *Clone) continues(ctx context.Context, tip, earlier string) (bool, error) {
+// Continues reports whether tip holds the work of the checkpoint earlier.
+func (c *Clone) Continues(ctx context.Context, tip, earlier string) (bool, error) {
 	if s, err := checkpoint.Read(ctx, c.repo, tip); err != nil || slices.Contains(s.Replaces, earlier) {
 		return err == nil, err
 	}
@@ -36,16 +36,24 @@ func (c *Clone) continues(ctx context.Context, tip, earlier string) (bool, error
 	return c.repo.Reached(ctx, earlier, tip)
 }
 
-// Update brings a worktree that AddWorktree made up to the remote's branch. It changes nothing if
-// the branch has nothing new, and fails with ErrUnsavedWork if both have moved on.
-func (c *Clone) Update(ctx context.Context, branch string) (err error) {
+// Beside reports whether tip has commits that the checkpoint lacks, on top of any checkpoint of its own.
+func (c *Clone) Beside(ctx context.Context, tip, commit string) (bool, error) {
+	if last, err := c.repo.ReadCommit(ctx, tip); err != nil || checkpoint.Is(last) {
+		return false, err
+	}
+	held, err := c.Continues(ctx, commit, tip)
+	return !held, err
+}
+
+// Update brings a worktree that AddWorktree made up to the checkpoint commit tip. It changes nothing
+// if that has nothing new, and fails with ErrUnsavedWork if both have moved on.
+func (c *Clone) Update(ctx context.Context, tip string) (err error) {
 	defer wrap(&err, "updating worktree")
-	last, err := c.repo.Resolve(ctx, continuesRef)
-	if err != nil {
+	if held, err := c.Holds(ctx, tip); err != nil || held {
 		return err
 	}
-	tip, covered, err := c.covers(ctx, branch, last)
-	if err != nil || covered {
+	last, err := c.repo.Resolve(ctx, continuesRef)
+	if err != nil {
 		return err
 	}
 	head, err := c.repo.Resolve(ctx, "HEAD")
@@ -59,15 +67,15 @@ func (c *Clone) Update(ctx context.Context, branch string) (err error) {
 	if err != nil {
 		return err
 	}
-	files, err := c.scan(ctx)
+	files, _, err := c.scan(ctx)
 	if err != nil {
 		return err
 	}
-	pushed, err := c.continues(ctx, tip, last)
+	taken, err := c.Continues(ctx, tip, last)
 	if err != nil {
 		return err
 	}
-	if !pushed || head != old.Head || files != old.Files {
+	if !taken || head != old.Head || files != old.Files {
 		return ErrUnsavedWork
 	}
 	s, err := checkpoint.Read(ctx, c.repo, tip)

@@ -11,7 +11,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/checkpoint"
 )
 
-// localSuffix marks a worktree's branch where the task's own name is taken by a checkpoint, as it
+// localSuffix marks a worktree's branch where the task's own name is for checkpoints, as it
 // is when the clone is itself the board's repository.
 const localSuffix = "-local"
 
@@ -43,15 +43,21 @@ func (c *Clone) Worktrees(ctx context.Context) ([]Worktree, error) {
 	return all, err
 }
 
-// AddWorktree fetches the task's branch and adds a worktree at dir: at the last real commit, with
-// the checkpoint's work uncommitted. On failure it returns git's own error and undoes its steps.
-func (c *Clone) AddWorktree(ctx context.Context, dir, branch string) (_ *Clone, err error) {
-	defer wrap(&err, "adding worktree")
-	if dir, err = filepath.Abs(dir); err != nil {
+// OpenWorktree opens another of the clone's working trees, to be worked in as this one is.
+func (c *Clone) OpenWorktree(ctx context.Context, dir string) (*Clone, error) {
+	other, err := Open(ctx, dir)
+	if err != nil {
 		return nil, err
 	}
-	tip, err := c.fetch(ctx, branch)
-	if err != nil {
+	other.Remote, other.repo.Env = c.Remote, c.repo.Env
+	return other, nil
+}
+
+// AddWorktree adds a worktree at dir for a task's branch: at the last real commit of the checkpoint
+// commit tip, with its other work uncommitted. On failure it returns git's error and undoes its steps.
+func (c *Clone) AddWorktree(ctx context.Context, dir, branch, tip string) (_ *Clone, err error) {
+	defer wrap(&err, "adding worktree")
+	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
 	}
 	s, err := checkpoint.Read(ctx, c.repo, tip)
@@ -80,19 +86,28 @@ func (c *Clone) AddWorktree(ctx context.Context, dir, branch string) (_ *Clone, 
 	if _, err := os.Lstat(dir); errors.Is(err, fs.ErrNotExist) {
 		_ = c.repo.Run(ctx, "worktree", "remove", "--", dir)
 	}
-	if err := c.repo.Run(ctx, "worktree", "add", "--quiet", "--no-track", create, local, "--", dir, s.Head); err != nil {
+	if err := c.repo.Run(ctx, "worktree", "add", "--quiet", "--no-checkout", "--no-track", create, local, "--", dir, s.Head); err != nil {
 		return nil, err
 	}
-	added, err := Open(ctx, dir)
+	added, err := c.OpenWorktree(ctx, dir)
 	if err != nil {
 		return nil, err
 	}
-	added.Remote = c.Remote
-	return added, added.unpack(ctx, tip, s)
+	if err := added.shareKeys(ctx); err != nil {
+		return nil, err
+	}
+	if err := added.unpack(ctx, tip, s); err != nil {
+		return nil, err
+	}
+	// Git leaves this hook out when it checks nothing out itself.
+	return added, added.checkingOut().Run(ctx, "hook", "run", "--ignore-missing", "post-checkout", "--", strings.Repeat("0", len(s.Head)), s.Head, "1")
 }
 
 func (c *Clone) unpack(ctx context.Context, tip string, s checkpoint.Snapshot) error {
-	if err := checkpoint.Unpack(ctx, c.repo, s); err != nil {
+	if err := checkpoint.Unpack(ctx, c.checkingOut(), s); err != nil {
+		return err
+	}
+	if err := c.stageSubmodules(ctx, s); err != nil {
 		return err
 	}
 	if s.Merging != "" {
@@ -108,7 +123,7 @@ func (c *Clone) unpack(ctx context.Context, tip string, s checkpoint.Snapshot) e
 
 // localBranch picks the new worktree's branch, and returns its present commit, if any.
 func (c *Clone) localBranch(ctx context.Context, branch, tip string) (name, commit string, err error) {
-	if commit, err = c.repo.Resolve(ctx, "refs/heads/"+branch); err != nil || commit != tip {
+	if commit, err = c.repo.Resolve(ctx, "refs/heads/"+branch); err != nil || commit != tip && !c.isRemote() {
 		return branch, commit, err
 	}
 	commit, err = c.repo.Resolve(ctx, "refs/heads/"+branch+localSuffix)

@@ -96,12 +96,11 @@ func (c *checkout) worktreeFor(ctx context.Context, branch string) (*checkout, e
 	if i < 0 || branch == "" {
 		return nil, errNoWorktree
 	}
-	found, err := openClone(ctx, all[i].Path)
+	found, err := c.OpenWorktree(ctx, all[i].Path)
 	if err != nil {
 		return nil, err
 	}
-	found.Remote = c.Remote
-	return found, nil
+	return &checkout{found, c.settings}, refuseTracked(ctx, found.Dir)
 }
 
 // branch is the one checked out here, or "".

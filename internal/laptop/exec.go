@@ -9,7 +9,7 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/api/wire"
-	"github.com/reprise-bot/reprise/internal/checkpoint"
+	"github.com/reprise-bot/reprise/internal/clone"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -19,6 +19,7 @@ type Executed struct {
 	Failure string    `json:"failure"` // empty after a success
 	Saved   bool      `json:"saved"`   // the server has the working tree
 	Pushed  bool      `json:"pushed"`
+	LeftOut []string  `json:"left_out,omitempty"` // what stays on this machine
 }
 
 // foreground is one run of a task's session on this machine.
@@ -138,6 +139,9 @@ func (f *foreground) prepareManaged(ctx context.Context, saved wire.Saved) error
 	} else if !current {
 		return fmt.Errorf("the worktree %s is behind the task's saved checkpoint: bring it up to date with `bot restore %s`", f.tree.Dir, f.task.Name)
 	}
+	if err := f.tree.CheckFilters(ctx); err != nil {
+		return fmt.Errorf("the work in %s could not be saved, so no run was begun: %w", f.tree.Dir, err)
+	}
 	if f.session, err = f.sessionIn(f.tree, saved); err != nil {
 		return err
 	}
@@ -177,12 +181,12 @@ func (f *foreground) finish(ctx context.Context, ending wire.Ending) (Executed, 
 	}
 	done := Executed{Task: receipt.Task, Failure: ending.Failure, Saved: f.tree != nil}
 	if f.tree != nil {
-		done.Pushed = f.settle(ctx, f.tree, receipt, made)
+		done.Pushed, done.LeftOut = f.settle(ctx, f.tree, receipt, made), made.LeftOut
 	}
 	return done, nil
 }
 
-func (f *foreground) pack(ctx context.Context, ending *wire.Ending) (made checkpoint.Checkpoint, err error) {
+func (f *foreground) pack(ctx context.Context, ending *wire.Ending) (made clone.Made, err error) {
 	if f.tree != nil || f.session.agent.NeedsSaving(f.session.Session) {
 		if ending.Transcript, err = f.session.save(ctx); err != nil {
 			return made, err
@@ -198,8 +202,8 @@ func (f *foreground) pack(ctx context.Context, ending *wire.Ending) (made checkp
 	if err := f.tree.WriteStatus(cmp.Or(f.lease.Run.Stage, string(phase)), status); err != nil {
 		return made, err
 	}
-	made, err = f.tree.Checkpoint(ctx)
-	ending.Checkpoint = new(wire.Checkpoint(made))
+	made, err = f.tree.Checkpoint(ctx, f.task.PullBranch)
+	ending.Checkpoint = new(wire.Checkpoint(made.Checkpoint))
 	return made, err
 }
 

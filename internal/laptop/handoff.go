@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
-	"github.com/reprise-bot/reprise/internal/checkpoint"
 	"github.com/reprise-bot/reprise/internal/clone"
 	"github.com/reprise-bot/reprise/resume"
 )
@@ -30,6 +29,7 @@ type HandedOff struct {
 	Task    wire.Task `json:"task"`
 	Created bool      `json:"created"`
 	Pushed  bool      `json:"pushed"`
+	LeftOut []string  `json:"left_out,omitempty"` // what stays on this machine
 }
 
 // Handoff gives the folder's latest session and working tree to the server. It
@@ -55,16 +55,18 @@ func (m *Machine) Handoff(ctx context.Context, opts HandoffOptions) (HandedOff, 
 			return HandedOff{}, err
 		}
 	}
+	var pullBranch string
 	if task != nil {
+		pullBranch = task.PullBranch
 		if handoff.Replaces, err = m.replaceable(ctx, c, *task, opts.Replace); err != nil {
 			return HandedOff{}, err
 		}
 	}
-	checkpoint, err := c.checkpointWithStatus(ctx, handoff.Tool)
+	made, err := c.checkpointWithStatus(ctx, handoff.Tool, pullBranch)
 	if err != nil {
-		return HandedOff{}, err
+		return HandedOff{}, fmt.Errorf("%w\nNothing was handed over, and your files are as they were", err)
 	}
-	handoff.Checkpoint = new(wire.Checkpoint(checkpoint))
+	handoff.Checkpoint = new(wire.Checkpoint(made.Checkpoint))
 
 	created := task == nil
 	if created {
@@ -79,7 +81,7 @@ func (m *Machine) Handoff(ctx context.Context, opts HandoffOptions) (HandedOff, 
 	if err != nil {
 		return HandedOff{}, err
 	}
-	return HandedOff{Task: receipt.Task, Created: created, Pushed: m.settle(ctx, c, receipt, checkpoint)}, nil
+	return HandedOff{Task: receipt.Task, Created: created, Pushed: m.settle(ctx, c, receipt, made), LeftOut: made.LeftOut}, nil
 }
 
 // namedTask returns the board, and the task if the person named one or stands in its worktree.
@@ -126,7 +128,7 @@ func (m *Machine) replaceable(ctx context.Context, c *checkout, task wire.Task, 
 	current, err := c.holds(ctx, saved.Revision)
 	if err == nil && (!current || c.sessionVersion(ctx, task.ID) != saved.Revision.Transcript) {
 		err = fmt.Errorf("%[1]s has saved work that this folder has not seen: fetch it with `bot restore %[1]s`, "+
-			"or put your session in its place with --replace", task.Name)
+			"or put your session and files in its place with --replace", task.Name)
 	}
 	return saved.Revision, err
 }
@@ -142,23 +144,23 @@ func (m *Machine) addTask(ctx context.Context, c *checkout, board wire.Board, ti
 }
 
 // checkpointWithStatus saves the working tree with a status file, which is there only for the moment.
-func (c *checkout) checkpointWithStatus(ctx context.Context, tool string) (_ checkpoint.Checkpoint, err error) {
+func (c *checkout) checkpointWithStatus(ctx context.Context, tool, pullBranch string) (_ clone.Made, err error) {
 	dir := filepath.Join(c.Dir, ".reprise")
 	if !exists(dir) {
 		defer os.Remove(dir)
 	}
 	if status := filepath.Join(dir, "status.md"); !exists(status) {
 		if err := c.WriteStatus(string(resume.NeedInput), fmt.Sprintf("A %s session was handed over with these files.\n", tool)); err != nil {
-			return checkpoint.Checkpoint{}, err
+			return clone.Made{}, err
 		}
 		defer func() { err = errors.Join(err, os.Remove(status)) }()
 	}
-	return c.Checkpoint(ctx)
+	return c.Checkpoint(ctx, pullBranch)
 }
 
 // settle follows the server's receipt for a checkpoint, and reports whether that was pushed.
 // Nothing here can fail the command, since the server has all that it needs.
-func (m *Machine) settle(ctx context.Context, c *checkout, receipt wire.Receipt, made checkpoint.Checkpoint) (pushed bool) {
+func (m *Machine) settle(ctx context.Context, c *checkout, receipt wire.Receipt, made clone.Made) (pushed bool) {
 	if receipt.Reply != "" {
 		m.warn("%s", receipt.Reply)
 	}
@@ -167,9 +169,15 @@ func (m *Machine) settle(ctx context.Context, c *checkout, receipt wire.Receipt,
 			m.warn("the session's version was not noted: %v", err)
 		}
 	}
-	err := c.Push(ctx, receipt.Task.Branch, made)
+	for _, what := range made.LeftOut {
+		m.warn("not sent, and only in %s: %s", c.Dir, what)
+	}
+	if receipt.NoPush {
+		return false
+	}
+	err := c.Push(ctx, receipt.Task.Branch, made.Checkpoint)
 	if err != nil {
-		m.warn("%v\nThe server has your work, and pushes it after its next run. Until then `bot restore` cannot fetch it.", err)
+		m.warn("%v\nThe server has your work all the same, and `bot restore` fetches it from there.", err)
 	}
 	return err == nil
 }

@@ -35,10 +35,12 @@ type indexEntry struct {
 	Slug   string        `json:"slug"`
 	Branch string        `json:"branch"`
 	Column resume.Column `json:"column"`
+
+	pullBranch string
 }
 
 func entryOf(t wire.Task) indexEntry {
-	return indexEntry{ID: t.ID, Name: t.Name, Title: t.Title, Slug: t.Slug, Branch: t.Branch, Column: t.Column}
+	return indexEntry{ID: t.ID, Name: t.Name, Title: t.Title, Slug: t.Slug, Branch: t.Branch, Column: t.Column, pullBranch: t.PullBranch}
 }
 
 func (m *Machine) refreshIndex(ctx context.Context, c *checkout, board wire.Board) (index, error) {

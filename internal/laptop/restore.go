@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/clone"
-	"github.com/reprise-bot/reprise/internal/git"
 )
 
 const unknownPhase = "unknown"
@@ -63,16 +61,33 @@ func (m *Machine) Restore(ctx context.Context, name string) (Restored, error) {
 		return Restored{}, err
 	}
 
-	phase, err := c.checkBranch(ctx, task)
+	saved, err := m.Server.Saved(ctx, task.ID)
 	if err != nil {
 		return Restored{}, err
 	}
-	tree, updated, err := m.placeWorktree(ctx, c, task, tasks)
+	commit, err := m.fetchCheckpoint(ctx, c, task, saved)
 	if err != nil {
 		return Restored{}, err
 	}
-	restored := Restored{Task: task.Name, Slug: task.Slug, Phase: phase, Branch: task.Branch, Path: tree.Dir, Updated: updated}
-	if restored.Agent, err = m.bringSession(ctx, tree, task); err != nil {
+	if saved.Unapproved != "" {
+		c.Clone = c.WithoutHooks()
+	}
+	tree, updated, err := m.placeWorktree(ctx, c, task, commit, tasks)
+	if err != nil {
+		return Restored{}, err
+	}
+	if saved.Unapproved != "" {
+		m.warn("these files build on a fork's commit that nobody has approved, %.12s. Read them before you run anything there.", oneLine(saved.Unapproved))
+	}
+	lacking, err := tree.Lacking(ctx)
+	if err != nil {
+		m.warn("%v", err)
+	}
+	for _, what := range lacking {
+		m.warn("%s", what)
+	}
+	restored := Restored{Task: task.Name, Slug: task.Slug, Phase: c.phase(ctx, commit), Branch: task.Branch, Path: tree.Dir, Updated: updated}
+	if restored.Agent, err = m.bringSession(ctx, tree, task, saved); err != nil {
 		m.warn("the agent's session did not come too: %v. `bot resume %s --exec` tries again.", err, task.Name)
 	}
 	return restored, nil
@@ -90,8 +105,11 @@ func (m *Machine) offer(ctx context.Context, c *checkout, tasks index) (indexEnt
 	}
 	table := tabwriter.NewWriter(m.Stdout, 0, 0, 2, ' ', 0)
 	for i, task := range offered {
-		phase, _ := c.Phase(ctx, task.Branch) // choosing the task shows why it is unknown
-		fmt.Fprintf(table, "%d.\t%s\t%s\tphase: %s\n", i+1, oneLine(task.Slug), oneLine(task.Name), cmp.Or(oneLine(phase), unknownPhase))
+		phase := unknownPhase
+		if tip, err := c.Fetch(ctx, task.Branch); err == nil {
+			phase = c.phase(ctx, tip)
+		}
+		fmt.Fprintf(table, "%d.\t%s\t%s\tphase: %s\n", i+1, oneLine(task.Slug), oneLine(task.Name), phase)
 	}
 	if err := table.Flush(); err != nil {
 		return indexEntry{}, err
@@ -132,32 +150,17 @@ func (m *Machine) lookUp(ctx context.Context, board wire.Board, tasks index, nam
 	}
 }
 
-// checkBranch returns the phase on the task's remote branch, or says why that cannot be restored.
-func (c *checkout) checkBranch(ctx context.Context, task indexEntry) (string, error) {
-	if task.Branch == "" {
-		return "", fmt.Errorf("%[1]s has no branch yet: start it with `bot start %[1]s`, or hand it your own session with `bot handoff %[1]s`", task.Name)
-	}
-	phase, err := c.Phase(ctx, task.Branch)
-	switch {
-	case errors.Is(err, git.ErrNoBranch):
-		return "", fmt.Errorf("the branch %s does not exist on %s: it is pushed when a run ends, so wait for that or run `bot start %s`; "+
-			"after a handoff whose push failed, run `bot handoff` there again", task.Branch, c.Remote, task.Name)
-	case errors.Is(err, fs.ErrNotExist):
-		return "", fmt.Errorf("the branch %[1]s has no .reprise/status.md, so it holds no checkpoint: "+
-			"have the server write one with `bot start %[2]s`, or take the branch as it is with `git switch %[1]s`", task.Branch, task.Name)
-	case err != nil:
-		return "", fmt.Errorf("reading the branch %s from %s: %w", task.Branch, c.Remote, err)
-	default:
-		return cmp.Or(oneLine(phase), unknownPhase), nil
-	}
+func (c *checkout) phase(ctx context.Context, commit string) string {
+	phase, _ := c.Phase(ctx, commit)
+	return cmp.Or(oneLine(phase), unknownPhase)
 }
 
 // placeWorktree adds the task's worktree whole or not at all, unless it has one to update.
-func (m *Machine) placeWorktree(ctx context.Context, c *checkout, task indexEntry, tasks index) (tree *checkout, updated bool, err error) {
+func (m *Machine) placeWorktree(ctx context.Context, c *checkout, task indexEntry, commit string, tasks index) (tree *checkout, updated bool, err error) {
 	if tree, err = c.worktreeFor(ctx, task.Branch); err == nil {
-		if err = tree.Update(ctx, task.Branch); errors.Is(err, clone.ErrUnsavedWork) {
-			return nil, false, fmt.Errorf("both %[1]s and the branch %[2]s have changed: run `bot handoff --replace` there to have the server merge them, "+
-				"or drop your changes with `git worktree remove --force %[1]s` and restore again", tree.Dir, task.Branch)
+		if err = tree.Update(ctx, commit); errors.Is(err, clone.ErrUnsavedWork) {
+			return nil, false, fmt.Errorf("both %[1]s and the saved work of %[2]s have changed: run `bot handoff --replace` there to put yours in its place, "+
+				"or drop your changes with `git worktree remove --force %[1]s` and restore again", tree.Dir, task.Name)
 		}
 		if err == nil && tree.Dir != c.MainDir {
 			err = tree.furnish(ctx, tasks)
@@ -171,7 +174,7 @@ func (m *Machine) placeWorktree(ctx context.Context, c *checkout, task indexEntr
 		return nil, false, fmt.Errorf("the slug %.80q cannot name a folder", task.Slug)
 	}
 	dir := filepath.Join(m.worktreesDir(c), task.Slug)
-	added, err := c.AddWorktree(ctx, dir, task.Branch)
+	added, err := c.AddWorktree(ctx, dir, task.Branch, commit)
 	if err != nil {
 		return nil, false, fmt.Errorf("%w\nNothing was left behind. Mend that, or choose another place with `bot init --container DIR`", err)
 	}
@@ -188,16 +191,7 @@ func (m *Machine) placeWorktree(ctx context.Context, c *checkout, task indexEntr
 }
 
 // bringSession returns the name of the agent whose session is now in the worktree.
-func (m *Machine) bringSession(ctx context.Context, tree *checkout, task indexEntry) (string, error) {
-	saved, err := m.Server.Saved(ctx, task.ID)
-	if err != nil {
-		return "", err
-	}
-	if current, err := tree.holds(ctx, saved.Revision); err != nil {
-		return "", err
-	} else if !current {
-		m.warn("the server has newer work than it has pushed to %s. `bot why %s` says why; restore again once it is pushed.", task.Branch, task.Name)
-	}
+func (m *Machine) bringSession(ctx context.Context, tree *checkout, task indexEntry, saved wire.Saved) (string, error) {
 	if saved.Session == nil || !saved.Session.Managed {
 		return "", nil
 	}
