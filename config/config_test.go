@@ -125,6 +125,18 @@ boards: {Acme/Shop.JS: {env: {Mixed_Case: " 1.10"}, files: {./App/.env: secrets/
 	equal(t, c.Board("acme/SHOP.js"), Board{Env: map[string]string{"Mixed_Case": " 1.10"}, Files: map[string]string{"App/.env": dir + "/secrets/env"}})
 }
 
+func TestAPIURLFollowsWebURL(t *testing.T) {
+	for settings, want := range map[string]string{
+		"web_url: https://WWW.GitHub.com":                                      "https://api.github.com/",
+		"web_url: https://acme.ghe.com":                                        "https://api.acme.ghe.com/",
+		"web_url: https://git.example.com:8443/":                               "https://git.example.com:8443/api/v3/",
+		"web_url: /srv/repositories":                                           "https://api.github.com/",
+		"web_url: https://git.example.com\n  api_url: https://api.example.com": "https://api.example.com/",
+	} {
+		equal(t, mustLoad(t, "github:\n  "+settings).GitHub.APIURL, want)
+	}
+}
+
 func TestUntidyFileReadsLikeACleanOne(t *testing.T) {
 	clean := mustLoad(t, "role: web\nboard_defaults:\n  resume_mode: auto\n  follow_up: true\nrunner:\n  sandbox: off\n")
 	untidy := mustLoad(t, "\ufeffRole :  WEB \r\nBoard-Defaults:\r\n  \" resume_mode\": ' Auto '\r\n  FOLLOW_UP: Yes\r\nrunner:\r\n  sandbox: Off\r\n---\r\n")

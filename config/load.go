@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -100,9 +101,24 @@ func (c *Config) complete(env environment, from origins) {
 	for name, agent := range c.Agents {
 		c.Agents[name] = agent.completed(name)
 	}
+	if from["github.api_url"] == "" {
+		c.GitHub.APIURL = cmp.Or(apiURLOf(c.GitHub.WebURL), c.GitHub.APIURL)
+	}
 	if from["board_defaults.budget_usd"] == "" && c.Limits.MaxBudgetUSD > 0 {
 		c.BoardDefaults.BudgetUSD = min(c.BoardDefaults.BudgetUSD, c.Limits.MaxBudgetUSD)
 	}
+}
+
+// apiURLOf returns the API that belongs to a GitHub's pages, or "" if they are a folder of repositories.
+func apiURLOf(webURL string) string {
+	site, err := url.Parse(webURL)
+	if err != nil || site.Scheme != "http" && site.Scheme != "https" {
+		return ""
+	}
+	if host := strings.TrimPrefix(strings.ToLower(site.Hostname()), "www."); host == "github.com" || strings.HasSuffix(host, ".ghe.com") {
+		return "https://api." + host + "/"
+	}
+	return webURL + "api/v3/"
 }
 
 // check holds the rules that involve more than one value.

@@ -66,3 +66,36 @@ func TestDashboardSetsUpTheApp(t *testing.T) {
 		})
 	}
 }
+
+func TestPublicAppAdmitsOutsideCollaboratorsAndServesItsOwnerAlone(t *testing.T) {
+	t.Parallel()
+	w := worldWithoutApp(t, nil)
+	b := newBrowser(t)
+	b.open(w.operatorLink())
+	b.click("[name=owner][value=organisation]")
+	b.fill("[name=organisation]", "Acme")
+	b.click("[name=public]")
+	b.click("#create-app")
+	b.click("#create")
+	b.click("#install")
+	b.click("#account-acme")
+	b.click("#finish")
+	b.awaitText("h1", "Inbox")
+
+	for _, account := range []string{"stranger", "stranger-after-a-restart"} {
+		repo, err := w.github.AddRepo(account+"/app", githubsim.Files{"README.md": "# App\n"})
+		must(t, err)
+		repo.Install()
+		w.delivered()
+		boards := w.bot("board", "list")
+		contains(t, boards, "acme/shop")
+		lacks(t, boards, account)
+		w.stop()
+		w.start()
+	}
+
+	b.open(w.url + "/account")
+	b.click("#sign-out")
+	b.awaitShown("#with-github")
+	b.signInWithGitHub(w.repo.AddOutsideCollaborator("olga", githubsim.Write))
+}

@@ -23,13 +23,15 @@ type savedApp struct {
 	WebhookSecret string `json:"webhook_secret"`
 	ClientID      string `json:"client_id"`
 	ClientSecret  string `json:"client_secret"`
+
+	AllowedAccounts []string `json:"allowed_accounts,omitempty"` // the owner of a public App
 }
 
 // Credentials returns the App of the settings, or else the one that set-up
 // saved. The AppID is zero while there is neither.
 func Credentials(cfg config.Config) (_ github.Credentials, webhookSecret string, err error) {
 	settings := cfg.GitHub
-	var saved savedApp
+	saved, err := readSavedApp(cfg.DataDir)
 	switch {
 	case settings.AppID != 0 && settings.PrivateKeyFile == "":
 		return github.Credentials{}, "", errors.New("github.app_id is set, so github.private_key_file must name the App's private key")
@@ -38,21 +40,30 @@ func Credentials(cfg config.Config) (_ github.Credentials, webhookSecret string,
 		if err != nil {
 			return github.Credentials{}, "", fmt.Errorf("reading github.private_key_file: %w", err)
 		}
-		saved = savedApp{AppID: settings.AppID, PrivateKey: string(key)}
-	default:
-		path := filepath.Join(cfg.DataDir, savedAppFile)
-		data, err := os.ReadFile(path)
-		if err == nil {
-			err = json.Unmarshal(data, &saved)
+		named := savedApp{AppID: settings.AppID, PrivateKey: string(key)}
+		if saved.AppID == named.AppID { // moving its key into the settings must not open a public App to all
+			named.AllowedAccounts = saved.AllowedAccounts
 		}
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return github.Credentials{}, "", fmt.Errorf("reading %s: %w", path, err)
-		}
+		saved = named
+	case err != nil:
+		return github.Credentials{}, "", err
 	}
 	return github.Credentials{
-		AppID: saved.AppID, PrivateKey: []byte(saved.PrivateKey),
+		AppID: saved.AppID, PrivateKey: []byte(saved.PrivateKey), AllowedAccounts: saved.AllowedAccounts,
 		ClientID: cmp.Or(settings.ClientID, saved.ClientID), ClientSecret: cmp.Or(settings.ClientSecret, saved.ClientSecret),
 	}, cmp.Or(settings.WebhookSecret, saved.WebhookSecret), nil
+}
+
+func readSavedApp(dataDir string) (saved savedApp, err error) {
+	path := filepath.Join(dataDir, savedAppFile)
+	data, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(data, &saved)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return savedApp{}, fmt.Errorf("reading %s: %w", path, err)
+	}
+	return saved, nil
 }
 
 func (a *App) loadCredentials() error {
@@ -75,7 +86,7 @@ func (a *App) loadCredentials() error {
 func (a *App) saveApp(ctx context.Context, created github.CreatedApp) error {
 	data, err := json.MarshalIndent(savedApp{
 		AppID: created.ID, PrivateKey: created.PEM, WebhookSecret: created.WebhookSecret,
-		ClientID: created.ClientID, ClientSecret: created.ClientSecret,
+		ClientID: created.ClientID, ClientSecret: created.ClientSecret, AllowedAccounts: created.Credentials().AllowedAccounts,
 	}, "", "  ")
 	if err != nil {
 		return err

@@ -92,6 +92,20 @@ func (e *exam) permissions(registration github.App) {
 		return
 	}
 	e.ok(check, "the App has all that it needs")
+	if missing := lackingOptional(registration.Permissions, github.OptionalPermissions()); missing != "" {
+		e.report(check, Hint, "the App lacks "+missing, "grant it under Permissions & events in the App's settings on GitHub")
+	}
+}
+
+// lackingOptional lists the wanted permissions that are not granted, with what each is for.
+func lackingOptional(granted, wanted map[string]string) string {
+	var missing []string
+	for _, name := range slices.Sorted(maps.Keys(wanted)) {
+		if lack := lacking(granted, map[string]string{name: wanted[name]}); lack != "" {
+			missing = append(missing, lack+" (for "+github.OptionalUse(name)+")")
+		}
+	}
+	return strings.Join(missing, ", ")
 }
 
 // lacking lists the needed permissions that are not granted.
@@ -114,13 +128,18 @@ func (e *exam) installations(ctx context.Context, registration github.App) {
 		return
 	}
 	// An account can accept only what the App asks for.
-	asked := github.NeededPermissions()
-	maps.DeleteFunc(asked, func(name, level string) bool {
+	asked, optional := github.NeededPermissions(), github.OptionalPermissions()
+	unasked := func(name, level string) bool {
 		return lacking(registration.Permissions, map[string]string{name: level}) != ""
-	})
+	}
+	maps.DeleteFunc(asked, unasked)
+	maps.DeleteFunc(optional, unasked)
 	allowed, before := e.Config.GitHub.AllowedAccounts, len(e.findings)
+	if len(allowed) == 0 {
+		allowed = e.github.AllowedAccounts()
+	}
 	for _, installation := range installations {
-		account := installation.Account.Login
+		account, declined := installation.Account.Login, lackingOptional(installation.Permissions, optional)
 		switch missing := lacking(installation.Permissions, asked); {
 		case len(allowed) > 0 && !slices.Contains(allowed, strings.ToLower(account)):
 			e.report(check, Hint, account+" has installed the App, and is ignored", "add it to github.allowed_accounts if it should be served")
@@ -128,6 +147,8 @@ func (e *exam) installations(ctx context.Context, registration github.App) {
 			e.report(check, Fault, "the App is suspended on "+account, "lift the suspension at "+installation.HTMLURL)
 		case missing != "":
 			e.report(check, Fault, account+" has not accepted "+missing, "have an owner accept the new permissions at "+installation.HTMLURL)
+		case declined != "":
+			e.report(check, Hint, account+" has not accepted "+declined, "have an owner accept the new permissions at "+installation.HTMLURL)
 		}
 	}
 	switch {

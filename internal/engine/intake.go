@@ -53,6 +53,9 @@ func (e *Engine) Intake(ctx context.Context, d resume.Delivery) (duplicate bool,
 // Allows reports whether an account's installation may use this server.
 func (e *Engine) Allows(account string) bool {
 	allowed := e.config.GitHub.AllowedAccounts
+	if len(allowed) == 0 {
+		allowed = e.github.AllowedAccounts()
+	}
 	return len(allowed) == 0 || slices.Contains(allowed, strings.ToLower(account))
 }
 

@@ -225,3 +225,15 @@ func TestAHiddenBotAccountStillNamesCommits(t *testing.T) {
 	w.sim.Inject(githubsim.Fault{Path: "/users/", Status: 404})
 	equal(t, "email", w.CommitEmail(must(w.BotUser(t.Context(), w.ref.Installation))), "reprise[bot]@users.noreply.127.0.0.1")
 }
+
+func TestWhereGitHubCanSendWebhooks(t *testing.T) {
+	hosted, own := must(github.New(github.Options{})), must(github.New(github.Options{WebURL: "https://git.example.com"}))
+	for address, want := range map[string][]bool{
+		"https://bot.example.com": {true, true}, "http://203.0.113.7:8080": {true, true}, "http://10.0.0.7": {false, true},
+		"http://localhost.:8080": {false, false}, "http://bot.localhost": {false, false},
+		"http://127.0.0.1:8080": {false, false}, "http://[::1]": {false, false}, "http://0.0.0.0": {false, false},
+	} {
+		parsed := must(url.Parse(address))
+		equal(t, address, []bool{hosted.CanReach(parsed), own.CanReach(parsed)}, want)
+	}
+}

@@ -26,6 +26,9 @@ type Credentials struct {
 	// ClientID and ClientSecret are needed only to sign people in.
 	ClientID     string
 	ClientSecret string
+
+	// AllowedAccounts, in lower case, stands in for github.allowed_accounts while that is not set.
+	AllowedAccounts []string
 }
 
 // Options configure a Client. The zero value talks to github.com and has no App yet.
@@ -123,6 +126,14 @@ func (c *Client) AppID() int64 {
 		return a.AppID
 	}
 	return 0
+}
+
+// AllowedAccounts returns those of the App's [Credentials].
+func (c *Client) AllowedAccounts() []string {
+	if a := c.app.Load(); a != nil {
+		return a.AllowedAccounts
+	}
+	return nil
 }
 
 // CloneURL returns a repository's git remote, which holds no credentials.

@@ -2,8 +2,10 @@ package github
 
 import (
 	"context"
+	"net"
 	"net/http"
 	"net/url"
+	"strings"
 )
 
 // NeededPermissions returns the level that the App needs of each permission.
@@ -11,10 +13,35 @@ func NeededPermissions() map[string]string {
 	return map[string]string{"metadata": "read", "contents": "write", "issues": "write", "pull_requests": "write", "checks": "read"}
 }
 
+// OptionalPermissions returns what a new App asks for besides. An installation
+// may lack them, and then does without what [OptionalUse] says.
+func OptionalPermissions() map[string]string {
+	return map[string]string{"actions": "read", "statuses": "read"}
+}
+
+// OptionalUse says what an optional permission is for.
+func OptionalUse(permission string) string {
+	return map[string]string{"actions": "the logs of failed Actions jobs", "statuses": "commit statuses from other CI services"}[permission]
+}
+
+// OptionalEvents returns the events that go with [OptionalPermissions].
+func OptionalEvents() []string { return []string{"status"} }
+
 // NeededEvents returns the events that the App must subscribe to. Those about
 // installations are sent to every App.
 func NeededEvents() []string {
 	return []string{"issues", "issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment", "check_run", "repository"}
+}
+
+// CanReach reports whether GitHub could deliver webhooks to an address, as far as that alone tells.
+func (c *Client) CanReach(address *url.URL) bool {
+	host, own := strings.TrimSuffix(strings.ToLower(address.Hostname()), "."), c.webURL.Hostname()
+	if host == "localhost" || strings.HasSuffix(host, ".localhost") {
+		return false
+	}
+	hosted := own == "github.com" || strings.HasSuffix(own, ".ghe.com") // Enterprise Server may share a network with us
+	ip := net.ParseIP(host)
+	return ip == nil || host == own || ip.IsGlobalUnicast() && (!hosted || !ip.IsPrivate())
 }
 
 // ManifestURL returns where a browser posts a manifest to create an App for
@@ -39,11 +66,17 @@ type CreatedApp struct {
 	ClientID      string `json:"client_id"`
 	ClientSecret  string `json:"client_secret"`
 	WebhookSecret string `json:"webhook_secret"` // "" if the App has no webhook
+
+	Public bool `json:"-"` // as the manifest asked; GitHub's reply does not say
 }
 
 // Credentials returns what [Client.SetCredentials] needs to act as the new App.
 func (a CreatedApp) Credentials() Credentials {
-	return Credentials{AppID: a.ID, PrivateKey: []byte(a.PEM), ClientID: a.ClientID, ClientSecret: a.ClientSecret}
+	credentials := Credentials{AppID: a.ID, PrivateKey: []byte(a.PEM), ClientID: a.ClientID, ClientSecret: a.ClientSecret}
+	if a.Public { // anyone can install it, and would spend the operator's budget
+		credentials.AllowedAccounts = []string{strings.ToLower(a.Owner.Login)}
+	}
+	return credentials
 }
 
 // ConvertManifest finishes the manifest flow. It needs no credentials.

@@ -125,12 +125,12 @@ func createToken(c *call) reply {
 		return suspended()
 	}
 	for name, level := range want.Permissions {
-		if !grants(s.registration.permissions, name, level == "write") {
+		if !grants(s.granted(inst), name, level == "write") {
 			return &refusal{status: http.StatusUnprocessableEntity, message: "The permissions requested are not granted to this installation."}
 		}
 	}
 	if want.Permissions == nil {
-		want.Permissions = s.registration.permissions
+		want.Permissions = s.granted(inst)
 	}
 	t := &token{installation: inst, usableAt: s.now().Add(s.opts.TokenLag), expiresAt: s.now().Add(s.opts.TokenLifetime), permissions: want.Permissions}
 	if wanted := len(want.Repositories) + len(want.RepositoryIDs); wanted > 0 {

@@ -34,7 +34,7 @@ func grants(permissions map[string]string, name string, write bool) bool {
 }
 
 func (s *Sim) permits(t *token, name string, write bool) bool {
-	return grants(s.registration.permissions, name, write) && grants(t.permissions, name, write)
+	return grants(s.granted(t.installation), name, write) && grants(t.permissions, name, write)
 }
 
 func (s *Sim) liveToken(value string) *token {

@@ -1,6 +1,7 @@
 package githubsim
 
 import (
+	"maps"
 	"slices"
 	"time"
 )
@@ -10,7 +11,8 @@ type installation struct {
 	account     *User
 	createdAt   time.Time
 	suspendedAt time.Time
-	used        int // of the rate limit
+	declined    []string // permissions of the App's
+	used        int      // of the rate limit
 	resetAt     time.Time
 }
 
@@ -79,6 +81,18 @@ func (r *Repo) Uninstall() {
 	}
 	s.installations = slices.DeleteFunc(s.installations, func(i *installation) bool { return i == inst })
 	s.emitInstallation(inst, "installation", payload{Action: "deleted", Repositories: each(repos, (*Repo).briefJSON)})
+}
+
+// Decline leaves the installation on the owner's account without some of the App's permissions.
+func (r *Repo) Decline(permissions ...string) {
+	defer r.sim.change()()
+	r.installation.declined = permissions
+}
+
+func (s *Sim) granted(inst *installation) map[string]string {
+	granted := maps.Clone(s.registration.permissions)
+	maps.DeleteFunc(granted, func(name, _ string) bool { return slices.Contains(inst.declined, name) })
+	return granted
 }
 
 // Suspend suspends the installation on the owner's account.

@@ -78,7 +78,7 @@ func (s *Sim) appJSON() *appJSON {
 	return &appJSON{
 		App: gh.App{
 			ID: &s.App.ID, NodeID: nodeID("A", s.App.ID), Slug: &s.App.Slug, Name: &reg.name, Description: new(""),
-			Owner:       s.userJSON(&User{ID: 1, Login: "operator", Type: "User"}),
+			Owner:       s.userJSON(reg.owner),
 			ExternalURL: &s.WebURL, HTMLURL: new(s.WebURL + "apps/" + s.App.Slug),
 			CreatedAt: timestamp(reg.createdAt), UpdatedAt: timestamp(reg.createdAt),
 		},
@@ -105,7 +105,7 @@ func (s *Sim) installationJSON(i *installation) installationJSON {
 			HTMLURL:         new(fmt.Sprintf("%ssettings/installations/%d", s.WebURL, i.id)),
 			CreatedAt:       timestamp(i.createdAt), UpdatedAt: timestamp(i.createdAt),
 		},
-		Permissions: s.registration.permissions, Events: s.registration.events, SuspendedAt: timestamp(i.suspendedAt),
+		Permissions: s.granted(i), Events: s.registration.events, SuspendedAt: timestamp(i.suspendedAt),
 	}
 	if i.suspended() {
 		j.SuspendedBy = j.Account

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/gorilla/mux"
 )
 
 // Each page is a heading and a few links, so a test without a browser can add
@@ -68,6 +70,8 @@ func (s *Sim) serveAuthorize(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "The code_challenge_method must be S256.", http.StatusBadRequest)
 	case grant.user == nil:
 		showChoices(w, "Sign in as", accountChoices(r, "login", filter(s.users, func(u *User) bool { return u.Type == "User" })))
+	case s.registration.private && !s.belongsTo(s.registration.owner, grant.user):
+		http.Error(w, "Page not found.", http.StatusNotFound)
 	default:
 		code := rand.Text()
 		s.oauthCodes[code] = grant
@@ -119,6 +123,7 @@ type manifest struct {
 		URL    string `json:"url"`
 		Active *bool  `json:"active"`
 	} `json:"hook_attributes"`
+	Public       bool              `json:"public"`
 	RedirectURL  string            `json:"redirect_url"`
 	CallbackURLs []string          `json:"callback_urls"`
 	SetupURL     string            `json:"setup_url"`
@@ -131,13 +136,17 @@ func readManifest(w http.ResponseWriter, r *http.Request) (m manifest, valid boo
 		http.Error(w, "The manifest must be JSON with a url and a redirect_url.", http.StatusUnprocessableEntity)
 		return m, false
 	}
+	if hook, err := url.Parse(m.HookAttributes.URL); err != nil || hook.Hostname() == "localhost" {
+		http.Error(w, "Hook url is not supported because it isn't reachable over the public Internet (localhost)", http.StatusUnprocessableEntity)
+		return m, false
+	}
 	return m, true
 }
 
 // serveNewApp asks before creating the App, as GitHub does. The link's id is "create".
 func (s *Sim) serveNewApp(w http.ResponseWriter, r *http.Request) {
 	if m, valid := readManifest(w, r); valid {
-		next := withQuery("/settings/apps/create", url.Values{"manifest": {r.FormValue("manifest")}, "state": {r.URL.Query().Get("state")}})
+		next := withQuery("/settings/apps/create", url.Values{"manifest": {r.FormValue("manifest")}, "org": {mux.Vars(r)["org"]}, "state": {r.URL.Query().Get("state")}})
 		showChoices(w, "Create GitHub App", []choice{{"create", "Create " + m.Name, next}})
 	}
 }
@@ -149,7 +158,12 @@ func (s *Sim) serveCreateApp(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer s.change()()
+	owner := s.registration.owner
+	if org := r.FormValue("org"); org != "" {
+		owner = s.account(org, "Organization")
+	}
 	s.registration = registration{
+		owner: owner, private: !m.Public,
 		name: m.Name, permissions: map[string]string{"metadata": "read"}, events: append([]string{}, m.Events...),
 		setupURL: m.SetupURL, callbackURLs: m.CallbackURLs, createdAt: s.stamp(),
 	}
@@ -187,6 +201,10 @@ func (s *Sim) serveInstall(w http.ResponseWriter, r *http.Request) {
 	account := s.findUser(r.FormValue("account"))
 	if account == nil {
 		showChoices(w, "Install "+s.registration.name+" on", accountChoices(r, "account", filter(s.users, func(u *User) bool { return len(owned(u)) > 0 })))
+		return
+	}
+	if s.registration.private && account != s.registration.owner {
+		http.Error(w, "A private App can only be installed on the account that owns it.", http.StatusNotFound)
 		return
 	}
 	inst := s.install(account, owned(account)...)

@@ -43,6 +43,7 @@ type Repo struct {
 	createdAt    time.Time
 	installation *installation
 	roles        map[*User]Role
+	outsiders    []*User // those with a role who are no members of the owner
 	protected    []string
 	rules        branchRules
 	labels       []*label
@@ -135,6 +136,20 @@ func (r *Repo) AddMember(login string, role Role) *User {
 	defer r.sim.change()()
 	r.roles[user] = role
 	return user
+}
+
+// AddOutsideCollaborator is AddMember for a person who does not belong to the owning organisation.
+func (r *Repo) AddOutsideCollaborator(login string, role Role) *User {
+	user := r.AddMember(login, role)
+	defer r.sim.change()()
+	r.outsiders = append(r.outsiders, user)
+	return user
+}
+
+func (s *Sim) belongsTo(account, user *User) bool {
+	return user == account || account.Type == "Organization" && slices.ContainsFunc(s.repos, func(r *Repo) bool {
+		return r.Owner == account && r.roles[user] != None && !slices.Contains(r.outsiders, user)
+	})
 }
 
 func (r *Repo) roleOf(user *User) Role {

@@ -100,6 +100,8 @@ type Sim struct {
 // registration is what the App's owner can change.
 type registration struct {
 	name         string
+	owner        *User
+	private      bool // only its owner installs it, and only that account's members sign in
 	permissions  map[string]string
 	events       []string
 	webhookURL   string
@@ -149,8 +151,9 @@ func Start(opts Options) (*Sim, error) {
 	}
 	s.registration = registration{
 		name:        "Reprise",
-		permissions: map[string]string{"metadata": "read", "contents": "write", "issues": "write", "pull_requests": "write", "checks": "read"},
-		events:      []string{"issues", "issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment", "check_run", "repository"},
+		owner:       &User{ID: 1, Login: "operator", Type: "User"},
+		permissions: map[string]string{"metadata": "read", "contents": "write", "issues": "write", "pull_requests": "write", "checks": "read", "actions": "read", "statuses": "read"},
+		events:      []string{"issues", "issue_comment", "pull_request", "pull_request_review", "pull_request_review_comment", "check_run", "repository", "status"},
 		webhookURL:  opts.WebhookURL,
 		createdAt:   s.stamp(),
 	}

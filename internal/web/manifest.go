@@ -1,6 +1,10 @@
 package web
 
-import "github.com/reprise-bot/reprise/internal/github"
+import (
+	"maps"
+
+	"github.com/reprise-bot/reprise/internal/github"
+)
 
 const (
 	createdPath   = "/setup/created"
@@ -33,15 +37,16 @@ type manifestHook struct {
 }
 
 // newManifest describes an App for the server at base. The operator's browser
-// comes back to origin, and webhooks go to hookBase unless that is empty.
-func newManifest(name, base, origin, hookBase string) manifest {
+// comes back to origin, and webhooks go to the form's address unless that is empty.
+func newManifest(form appForm, base, origin string) manifest {
 	m := manifest{
-		Name: name, URL: homePage, Description: "Resumes a coding agent's session when you answer its question.",
+		Name: form.Name, Public: form.Public, URL: homePage, Description: "Resumes a coding agent's session when you answer its question.",
 		Hook:        manifestHook{URL: noWebhookURL},
 		RedirectURL: origin + createdPath, SetupURL: base + installedPath, CallbackURLs: []string{base + callbackPath},
-		Permissions: github.NeededPermissions(), Events: github.NeededEvents(),
+		Permissions: github.NeededPermissions(), Events: append(github.NeededEvents(), github.OptionalEvents()...),
 	}
-	if hookBase != "" {
+	maps.Copy(m.Permissions, github.OptionalPermissions())
+	if hookBase := form.Address; hookBase != "" {
 		m.Hook = manifestHook{URL: hookBase + "/webhook", Active: true}
 		if hookBase != base {
 			m.CallbackURLs = append(m.CallbackURLs, hookBase+callbackPath)

@@ -21,6 +21,7 @@ import (
 
 const (
 	setupCookie = "setup"
+	publicState = "-public" // ends the state of a public App's set-up
 	setupTime   = time.Hour // GitHub's limit for the whole flow
 	maxAppName  = 34        // GitHub's too
 
@@ -36,6 +37,7 @@ type appForm struct {
 	Name         string
 	ForOrg       bool
 	Organisation string
+	Public       bool // so that people outside the owning account can sign in
 	Webhooks     bool
 	Address      string // where webhooks go
 }
@@ -104,12 +106,13 @@ func (s *server) readAppForm(v *visit) appForm {
 	field := func(name string) string { return strings.TrimSpace(v.PostForm.Get(name)) }
 	return appForm{
 		Name: field("name"), ForOrg: field("owner") == "organisation", Organisation: strings.TrimPrefix(field("organisation"), "@"),
+		Public:   v.PostForm.Has("public"),
 		Webhooks: s.Config.PublicURL != "" || field("delivery") == "webhooks",
 		Address:  cmp.Or(s.Config.PublicURL, strings.TrimSuffix(strings.TrimRight(field("address"), "/"), "/webhook")),
 	}
 }
 
-func (f appForm) complaint() string {
+func (s *server) complaintAbout(f appForm) string {
 	address, err := url.Parse(f.Address)
 	switch {
 	case f.Name == "" || utf8.RuneCountInString(f.Name) > maxAppName:
@@ -118,6 +121,10 @@ func (f appForm) complaint() string {
 		return "Give the organisation's name as it stands in its address on GitHub, such as acme."
 	case f.Webhooks && (err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http" || address.RequestURI() != "/" || address.Fragment != ""):
 		return "Webhooks need the address at which GitHub can reach this server, such as https://reprise.example.com."
+	case f.Webhooks && !s.GitHub.CanReach(address) && s.Config.PublicURL != "":
+		return fmt.Sprintf("GitHub cannot send webhooks to %s. Set public_url to an address that it can reach, or remove it to use polling, and restart.", address.Hostname())
+	case f.Webhooks && !s.GitHub.CanReach(address):
+		return fmt.Sprintf("GitHub cannot send webhooks to %s. Give an address that it can reach, or choose polling.", address.Hostname())
 	}
 	return ""
 }
@@ -130,7 +137,7 @@ func (s *server) sendManifest(v *visit) error {
 		return errAppExists
 	}
 	form := s.readAppForm(v)
-	if complaint := form.complaint(); complaint != "" {
+	if complaint := s.complaintAbout(form); complaint != "" {
 		return s.showSetup(v, http.StatusBadRequest, setupView{Step: 1, Form: form, Error: complaint})
 	}
 	if !form.ForOrg {
@@ -140,11 +147,14 @@ func (s *server) sendManifest(v *visit) error {
 		form.Address = ""
 	}
 	base := s.baseURL(v)
-	description, err := json.Marshal(newManifest(form.Name, base, cmp.Or(v.Header.Get("Origin"), base), form.Address))
+	description, err := json.Marshal(newManifest(form, base, cmp.Or(v.Header.Get("Origin"), base)))
 	if err != nil {
 		return err
 	}
 	state := rand.Text()
+	if form.Public {
+		state += publicState
+	}
 	s.Auth.SetCookie(v.w, setupCookie, state, setupTime)
 	v.w.Header().Set("Content-Security-Policy", contentPolicy+" "+s.Config.GitHub.WebURL) // form-action comes last
 	view := handOverView{s.GitHub.ManifestURL(form.Organisation, state), string(description)}
@@ -164,6 +174,7 @@ func (s *server) receiveApp(v *visit) error {
 	if err != nil {
 		return &problem{http.StatusBadGateway, "GitHub did not hand over the App", fmt.Sprintf("%s. Reload this page to try again.", sentence(err.Error()))}
 	}
+	app.Public = strings.HasSuffix(v.Form.Get("state"), publicState)
 	s.Auth.ClearCookie(v.w, setupCookie)
 	if err := s.SaveApp(ctx, app); err != nil {
 		s.Log.Error("saving the new App", "app", app.Slug, "error", err)

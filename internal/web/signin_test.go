@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -88,9 +89,10 @@ func TestSetUpChecksItsFormAndItsState(t *testing.T) {
 	v := s.operator()
 	v.get("/").is(t, http.StatusOK, "Connect to GitHub", "There is no sandbox.")
 	for complaint, form := range map[string]url.Values{
-		"name of 1 to 34":   {"name": {strings.Repeat("x", 35)}},
-		"as it stands":      {"name": {"Bot"}, "owner": {"organisation"}, "organisation": {"../acme"}},
-		"Webhooks need the": {"name": {"Bot"}, "delivery": {"webhooks"}, "address": {"bot.example.com"}},
+		"name of 1 to 34":                   {"name": {strings.Repeat("x", 35)}},
+		"as it stands":                      {"name": {"Bot"}, "owner": {"organisation"}, "organisation": {"../acme"}},
+		"Webhooks need the":                 {"name": {"Bot"}, "delivery": {"webhooks"}, "address": {"bot.example.com"}},
+		"cannot send webhooks to LocalHost": {"name": {"Bot"}, "delivery": {"webhooks"}, "address": {"http://LocalHost:8080"}},
 	} {
 		v.post("/setup/app", form).is(t, http.StatusBadRequest, complaint)
 	}
@@ -100,12 +102,16 @@ func TestSetUpChecksItsFormAndItsState(t *testing.T) {
 		return html.UnescapeString(regexp.MustCompile(pattern + `="([^"]*)"`).FindStringSubmatch(page.body)[1])
 	}
 	var manifest struct {
-		Name string
-		Hook struct{ URL string } `json:"hook_attributes"`
+		Name        string
+		Public      bool
+		Events      []string             `json:"default_events"`
+		Permissions map[string]string    `json:"default_permissions"`
+		Hook        struct{ URL string } `json:"hook_attributes"`
 	}
 	description := attribute(`name="manifest" value`)
 	check(json.Unmarshal([]byte(description), &manifest))
-	if manifest.Name != `"Bot"` || manifest.Hook.URL != s.URL+"/webhook" {
+	if manifest.Name != `"Bot"` || manifest.Hook.URL != s.URL+"/webhook" || manifest.Public || !slices.Contains(manifest.Events, "status") ||
+		manifest.Permissions["actions"] != "read" || manifest.Permissions["statuses"] != "read" || manifest.Permissions["workflows"] != "" {
 		t.Errorf("the manifest is %s", description)
 	}
 
