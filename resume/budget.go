@@ -26,7 +26,7 @@ func (t Task) Budget(s Settings) (usd float64, tokens int64) {
 func (t Task) OverBudget(s Settings, running Usage) string {
 	usd, tokens := t.Budget(s)
 	if limit := reached(t.Spent.Plus(running), usd, tokens); limit != "" {
-		return "its budget of " + limit + " is used up"
+		return budgetOf + limit + " is used up"
 	}
 	return ""
 }
@@ -34,9 +34,9 @@ func (t Task) OverBudget(s Settings, running Usage) string {
 func reached(used Usage, usd float64, tokens int64) string {
 	switch {
 	case usd > 0 && used.CostUSD >= usd:
-		return fmt.Sprintf("$%.2f", usd)
+		return dollarLimit(usd)
 	case tokens > 0 && used.UnpricedTokens >= tokens:
-		return fmt.Sprintf("%d tokens", tokens)
+		return tokenLimit(tokens)
 	default:
 		return ""
 	}
@@ -56,10 +56,10 @@ func (d *decider) capReached() (reason, remedy string) {
 		return reason, fmt.Sprintf("An admin can raise it with %s, and the work goes on.", d.slash("budget USD"))
 	}
 	if limit := reached(d.BoardToday, settings.DailyUSD, settings.DailyTokens); limit != "" {
-		return "the board's daily cap of " + limit + " is reached", tomorrow
+		return boardCapOf + limit + " is reached", tomorrow
 	}
 	if limit := reached(d.ServerToday, d.Limits.DailyUSD, d.Limits.DailyTokens); limit != "" {
-		return "the server's daily cap of " + limit + " is reached", tomorrow
+		return serverCapOf + limit + " is reached", tomorrow
 	}
 	if limit := d.Limits.AutoResumesPerHour; d.cause.Automatic && limit > 0 && len(d.recentAutoResumes()) >= limit {
 		return fmt.Sprintf("it has reached its cap of %d automatic resumes in an hour", limit), fmt.Sprintf("Write %s to go on.", goOn)
@@ -88,15 +88,8 @@ func (d *decider) setBudget(word string) {
 	d.reply(fmt.Sprintf("This task's budget is now $%.2f, of which $%.2f is spent.", usd, d.Task.Spent.CostUSD))
 
 	_, hasSession := d.Task.Session()
-	held := d.Task.Memory.Deferred
-	switch {
-	case d.Task.Column != NeedInput || d.Question != nil || d.Task.Gate != nil:
-	case held != nil:
-		asked := *held
-		asked.Automatic = false
-		d.actFor(asked, d.launch)
-	case wasOver && hasSession && d.Board.Settings.Mode != Manual:
-		d.cause.Kind = ByResume // the last run was ended for want of budget
-		d.launch()
+	waits := d.Task.Column == NeedInput && d.Question == nil && d.Task.Gate == nil
+	if waits && (d.Task.Memory.Deferred != nil || wasOver && hasSession && d.Board.Settings.Mode != Manual) {
+		d.goOnPastLimit()
 	}
 }

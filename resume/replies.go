@@ -71,7 +71,7 @@ func (d *decider) noSessionText() string {
 
 func (d *decider) noRepositoryText() string {
 	return fmt.Sprintf("This board has no repository for an agent to work in. Link a session with `bot session link %s`, "+
-		"or make a board with `bot board create NAME --repo PATH_OR_URL`.", d.name())
+		"or give the board one in its settings, or with `bot board update BOARD --repo PATH_OR_URL`.", d.name())
 }
 
 func (d *decider) manualText() string {
@@ -204,7 +204,12 @@ func (d *decider) statusText() string {
 		add("Branch: %s", code(task.Work.Branch))
 	}
 	spent := fmt.Sprintf("Used so far: %d tokens, $%.2f", task.Spent.InputTokens+task.Spent.OutputTokens, task.Spent.CostUSD)
-	if usd, _ := task.Budget(d.Board.Settings); usd > 0 {
+	switch usd, _ := task.Budget(d.Board.Settings); {
+	case task.Spent == (Usage{}) && task.LastRunID != "" && len(d.Runs) == 0:
+		spent = "Used so far: the agent has reported nothing"
+	case task.Spent.CostUSD == 0 && task.Spent.UnpricedTokens > 0:
+		spent = fmt.Sprintf("Used so far: %d tokens, which have no price", task.Spent.UnpricedTokens)
+	case usd > 0:
 		spent += fmt.Sprintf(" of $%.2f", usd)
 	}
 	add("%s", spent)

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"math"
-	"strings"
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/db"
@@ -38,20 +37,18 @@ type ColumnQuery struct {
 	Before  Position // by the tasks' UpdatedAt
 	Most    int
 
-	// Search, if set, keeps the tasks whose title contains it, and the one with this Number.
+	// Search, if set, keeps the tasks whose title contains it in any letter case, and the one with this Number.
 	Search string
 	Number int
 }
 
 // ColumnTasks returns a page of a column, the latest changed first.
 func (r reader) ColumnTasks(ctx context.Context, q ColumnQuery) ([]resume.Task, error) {
-	var pattern string
 	if q.Search != "" {
-		pattern = "%" + strings.NewReplacer("!", "!!", "%", "!%", "_", "!_").Replace(q.Search) + "%"
+		return r.searchColumn(ctx, q)
 	}
 	rows, err := r.q.ColumnPage(ctx, db.ColumnPageParams{
-		BoardID: q.BoardID, Col: string(q.Column), BeforeAt: q.Before.millis(), BeforeID: q.Before.ID,
-		Pattern: pattern, Number: int64(q.Number), Most: rowLimit(q.Most),
+		BoardID: q.BoardID, Col: string(q.Column), BeforeAt: q.Before.millis(), BeforeID: q.Before.ID, Most: rowLimit(q.Most),
 	})
 	return many(rows, err, taskFrom)
 }

@@ -3,7 +3,6 @@ package api
 import (
 	"errors"
 	"net/http"
-	"net/url"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
+	"github.com/reprise-bot/reprise/internal/db"
+	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -21,18 +22,9 @@ import (
 func boardJSON(b resume.Board) wire.Board {
 	own := slices.DeleteFunc(setting.All(), func(e *setting.Entry) bool { return e.Given(b.Own) == nil })
 	return wire.Board{
-		ID: b.ID, Name: b.Name, Local: b.Local(), Status: b.Status, Prefix: b.Prefix, Repo: withoutCredentials(b.Remote),
+		ID: b.ID, Name: b.Name, Local: b.Local(), Status: b.Status, Prefix: b.Prefix, Repo: redact.WithoutCredentials(b.Remote),
 		Settings: b.Settings, Own: convert(own, (*setting.Entry).JSONName), CreatedAt: b.CreatedAt,
 	}
-}
-
-func withoutCredentials(remote string) string {
-	u, err := url.Parse(remote)
-	if err != nil || u.User == nil || !strings.HasPrefix(u.Scheme, "http") {
-		return remote
-	}
-	u.User = nil
-	return u.String()
 }
 
 func (s *server) boardRoutes() []route {
@@ -67,6 +59,12 @@ func (s *server) listBoards(c *call) error {
 
 func showBoard(c *call, in scope) error { return c.reply(http.StatusOK, boardJSON(in.board)) }
 
+func (s *server) showChangedBoard(c *call, status int, board resume.Board) error {
+	shown := boardJSON(board)
+	shown.Warnings = s.boardWarnings(c.ctx, board)
+	return c.reply(status, shown)
+}
+
 const firstPrefix = "WRK"
 
 const maxBoardNameLength = 64
@@ -100,7 +98,7 @@ func (s *server) createBoard(c *call) error {
 		if err != nil {
 			return err
 		}
-		return c.reply(http.StatusCreated, boardJSON(board))
+		return s.showChangedBoard(c, http.StatusCreated, board)
 	}
 }
 
@@ -111,11 +109,38 @@ func checkNewBoard(b wire.NewBoard) error {
 			"A repository gets its board when the GitHub App is installed on it.")
 	case b.Prefix != "" && !taskPrefix.MatchString(b.Prefix):
 		return invalidf("A prefix is up to 10 letters and digits, and starts with a letter.")
-	case b.Repo != "" && (strings.ContainsFunc(b.Repo, unicode.IsControl) || !filepath.IsAbs(b.Repo) && !remoteURL.MatchString(b.Repo)):
-		return invalidf("The repository must be an absolute path or a git URL.")
 	default:
+		return checkRepo(b.Repo)
+	}
+}
+
+func checkRepo(repo string) error {
+	if repo != "" && (strings.ContainsFunc(repo, unicode.IsControl) || !filepath.IsAbs(repo) && !remoteURL.MatchString(repo)) {
+		return invalidf("The repository must be an absolute path or a git URL.")
+	}
+	return nil
+}
+
+// changeRepo gives a local board, which only the operator can reach, another repository.
+func changeRepo(c *call, tx *store.Tx, board resume.Board, repo string) error {
+	// A board that is sent back as it was shown lacks the URL's password.
+	if repo == board.Remote || repo == redact.WithoutCredentials(board.Remote) {
 		return nil
 	}
+	if !board.Local() {
+		return invalidf("Only a local board can be given a repository.")
+	}
+	if err := checkRepo(repo); err != nil {
+		return err
+	}
+	working, err := tx.ColumnSize(c.ctx, board.ID, resume.InProgress, 1)
+	if err != nil {
+		return err
+	}
+	if working > 0 && board.Remote != "" {
+		return problemf(http.StatusConflict, "An agent is working in the present repository. Stop its task, or wait for it.")
+	}
+	return db.Of(tx).SetBoardRemote(c.ctx, db.SetBoardRemoteParams{ID: board.ID, Remote: repo})
 }
 
 func (s *server) insertBoard(c *call, asked wire.NewBoard) (board resume.Board, err error) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/githubsim"
 	"github.com/reprise-bot/reprise/internal/setting"
@@ -108,4 +109,29 @@ func TestASettingGoesBackToFollowingItsDefault(t *testing.T) {
 	equal(t, "its own", len(board.Own), 0)
 	equal(t, "settings", board.Settings, defaults)
 	equal(t, "agent", board.Settings.Agent, "codex")
+}
+
+func TestAProcessThatNobodyDefinesIsSavedWithAWarning(t *testing.T) {
+	w := newWorld(t, setup{github: true})
+	repo, boardID := w.repo("acme/app")
+	must(repo.Push(repo.AddMember("alice", githubsim.Admin), githubsim.DefaultBranch, "Add a process",
+		githubsim.Files{config.RepoFilePath: "processes: {careful: {stages: [{name: plan}]}}"}))
+	for name, warnings := range map[string]int{"careful": 0, "plan-build-review": 0, "": 0, "carefull": 1} {
+		board := read[wire.Board](w, 200, "PATCH /api/projects/"+boardID, `{"process":"`+name+`"}`)
+		equal(t, name, len(board.Warnings), warnings)
+		equal(t, "process", board.Settings.Process, name)
+	}
+}
+
+func TestALocalBoardIsGivenItsRepository(t *testing.T) {
+	w := newWorld(t, setup{github: true})
+	id := w.board("notes").ID
+	patch := "PATCH /api/projects/" + id
+	w.refused(400, patch, `{"repo":"relative","follow_up":true}`, "absolute path")
+	board := read[wire.Board](w, 200, patch, `{"repo":" https://me:secret@example.com/app.git "}`)
+	equal(t, "follow-up", board.Settings.FollowUp, false)
+	w.expect(200, patch, `{"repo":"`+board.Repo+`"}`)
+	equal(t, "remote", must(w.store.Board(w.Context(), id)).Remote, "https://me:secret@example.com/app.git")
+	_, onGitHub := w.repo("acme/app")
+	w.refused(400, "PATCH /api/projects/"+onGitHub, `{"repo":"/src/app"}`, "local board")
 }

@@ -29,7 +29,7 @@ func (s *server) addHandoffTask(c *call, in scope) error {
 	case !in.board.Local():
 		task, err = s.openIssue(c, in, title)
 	case in.board.Remote == "":
-		err = problemf(http.StatusConflict, "The board %s has no repository. Make one that has with `bot board create NAME --repo PATH_OR_URL`.", in.board.Name)
+		err = problemf(http.StatusConflict, "The board %s has no repository. Give it one with `bot board update BOARD --repo PATH_OR_URL`.", in.board.Name)
 	default:
 		err = s.Store.Update(c.ctx, func(tx *store.Tx) (err error) {
 			task, err = tx.CreateLocalTask(c.ctx, in.board.ID, title, "")

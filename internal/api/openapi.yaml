@@ -47,6 +47,7 @@ paths:
         "200": {$ref: "#/components/responses/Board"}
         "400": {description: A value is not valid. Nothing was changed., content: *problem}
         "403": {description: "The caller is no admin, or would lift a cap that the operator set.", content: *problem}
+        "409": {description: The repository cannot be changed now., content: *problem}
         "404": {description: No such board., content: *problem}
         default: {$ref: "#/components/responses/Problem"}
   /api/projects/{board}/tasks:
@@ -441,6 +442,7 @@ components:
         - type: object
           properties:
             reset: {type: array, items: {type: string}, description: The settings that are to follow their defaults again.}
+            repo: {type: string, description: A local board's git repository. An absolute path or a git URL.}
     Board:
       allOf:
         - $ref: "#/components/schemas/Settings"
@@ -454,6 +456,7 @@ components:
             prefix: {type: string, description: Of a local board's task names.}
             repo: {type: string, description: A local board's git repository.}
             own_settings: {type: array, items: {type: string}, description: The settings that do not follow their defaults.}
+            warnings: {type: array, items: {type: string}, description: "In the reply to a change: what was saved, but will not work yet."}
             created_at: {type: string, format: date-time}
     NewBoard:
       type: object

@@ -42,6 +42,9 @@ func (s *server) updateBoard(c *call, in scope) error {
 			before = *own
 			change.applyTo(own)
 		})
+		if err == nil && update.Repo != nil {
+			err = changeRepo(c, tx, in.board, tidy(*update.Repo))
+		}
 		if err == nil {
 			in.board, err = tx.Board(c.ctx, in.board.ID)
 		}
@@ -54,7 +57,11 @@ func (s *server) updateBoard(c *call, in scope) error {
 		return err
 	}
 	s.Log.Info("board settings changed", "board", in.board.Name, "by", in.actor.Login)
-	return showBoard(c, in)
+	// The change is saved, so its effect must not depend on the caller staying.
+	if err := s.Engine.ApplyLimits(context.WithoutCancel(c.ctx), in.board.ID, in.actor); err != nil {
+		return err
+	}
+	return s.showChangedBoard(c, http.StatusOK, in.board)
 }
 
 // readChange adds the checks that depend on this server to those of the table.

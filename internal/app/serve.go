@@ -56,7 +56,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, started func(Sta
 
 	group, ctx := errgroup.WithContext(ctx)
 	workers := store.Workers{RunSlots: a.config.Runner.Size, Grace: a.config.Runner.ShutdownGrace}
-	loops := []func(context.Context){a.engine.Tend, a.keepUp}
+	loops := []func(context.Context){a.engine.Tend, a.engine.ApplyServerLimits, a.keepUp}
 	if a.config.Role != config.RoleWeb {
 		pool, err := runner.New(ctx, runner.Options{
 			Config: a.config, Store: a.store, Engine: a.engine, GitHub: a.github, Redactor: a.redactor, Environ: a.environ, Log: a.log,

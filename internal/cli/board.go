@@ -43,6 +43,7 @@ A repository gets its board when the GitHub App is installed on it.`,
 			if err != nil {
 				return err
 			}
+			e.warnOf(board)
 			return e.print(board, func(s *sheet) {
 				s.row(fmt.Sprintf("Created board %s. Add its first task with: bot add TITLE --board %s", board.Name, shellQuote(board.Name)))
 			})
@@ -105,6 +106,12 @@ func (e *env) boardShowCommand() *cobra.Command {
 			return e.printBoard(board)
 		}),
 	})
+}
+
+func (e *env) warnOf(b wire.Board) {
+	for _, warning := range b.Warnings {
+		e.notef("Warning: %s", warning)
+	}
 }
 
 func (e *env) printBoard(b wire.Board) error {

@@ -30,12 +30,17 @@ The resume mode says what resumes a waiting task:
 		Args:              takes("BOARD"),
 		ValidArgsFunction: firstArgument(e.completeBoards),
 		PreRunE: func(*cobra.Command, []string) error {
-			if u.Settings == (resume.Overrides{}) && len(u.Reset) == 0 {
+			if u.Settings == (resume.Overrides{}) && len(u.Reset) == 0 && u.Repo == nil {
 				return errors.New("name a setting to change, such as --resume-mode auto")
 			}
 			return nil
 		},
-		RunE: e.connected(func(ctx context.Context, args []string) error {
+		RunE: e.connected(func(ctx context.Context, args []string) (err error) {
+			if u.Repo != nil {
+				if *u.Repo, err = e.repoLocation(*u.Repo); err != nil {
+					return err
+				}
+			}
 			board, err := e.client.FindBoard(ctx, args[0])
 			if err == nil {
 				board, err = e.client.UpdateBoard(ctx, board.ID, u)
@@ -43,6 +48,7 @@ The resume mode says what resumes a waiting task:
 			if err != nil {
 				return err
 			}
+			e.warnOf(board)
 			return e.printBoard(board)
 		}),
 	}
@@ -55,6 +61,10 @@ The resume mode says what resumes a waiting task:
 		names = append(names, entry.Flag)
 	}
 	cmd.Flags().StringSliceVar(&u.Reset, "reset", nil, "`settings` that are to follow their defaults again, named as their flags are")
+	cmd.Flags().Func("repo", "`path or URL` of a local board's git repository", func(repo string) error {
+		u.Repo = new(strings.TrimSpace(repo))
+		return nil
+	})
 	completeFlag(cmd, "reset", words(names...))
 	completeFlag(cmd, setting.Mode.Flag, words(resume.Manual, resume.OnCommand, resume.Auto))
 	completeFlag(cmd, setting.Agent.Flag, e.completeAgents)

@@ -115,6 +115,9 @@ func usageText(u wire.Usage) string {
 	if u == (wire.Usage{}) {
 		return ""
 	}
+	if u.CostUSD == 0 {
+		return fmt.Sprintf("%d tokens, with no price", u.InputTokens+u.OutputTokens)
+	}
 	return fmt.Sprintf("%d tokens, $%.2f", u.InputTokens+u.OutputTokens, u.CostUSD)
 }
 

@@ -7,6 +7,7 @@ package db
 
 import (
 	"context"
+	"database/sql"
 )
 
 const addMemberBoard = `-- name: AddMemberBoard :exec
@@ -175,6 +176,24 @@ func (q *Queries) InsertCredential(ctx context.Context, arg InsertCredentialPara
 	return err
 }
 
+const insertTokenDetails = `-- name: InsertTokenDetails :execrows
+INSERT INTO token_details (credential_id, starts_with, request_key, used_at) VALUES ($1, $2, $3, 0) ON CONFLICT DO NOTHING
+`
+
+type InsertTokenDetailsParams struct {
+	CredentialID string
+	StartsWith   string
+	RequestKey   sql.NullString
+}
+
+func (q *Queries) InsertTokenDetails(ctx context.Context, arg InsertTokenDetailsParams) (int64, error) {
+	result, err := q.db.ExecContext(ctx, insertTokenDetails, arg.CredentialID, arg.StartsWith, arg.RequestKey)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
+}
+
 const memberBoards = `-- name: MemberBoards :many
 SELECT boards.id, boards.name, boards.name_key, boards.named_at, boards.repo_id, boards.installation_id, boards.status, boards.prefix, boards.remote, boards.overrides, boards.last_number, boards.created_at FROM member_boards JOIN boards ON boards.id = member_boards.board_id
 WHERE member_id = $1 ORDER BY boards.created_at, boards.id
@@ -216,6 +235,36 @@ func (q *Queries) MemberBoards(ctx context.Context, memberID int64) ([]Board, er
 	return items, nil
 }
 
+const noteTokenUse = `-- name: NoteTokenUse :exec
+INSERT INTO token_details (credential_id, starts_with, used_at) VALUES ($1, $2, $3)
+ON CONFLICT (credential_id) DO UPDATE SET used_at = excluded.used_at
+`
+
+type NoteTokenUseParams struct {
+	CredentialID string
+	StartsWith   string
+	UsedAt       int64
+}
+
+func (q *Queries) NoteTokenUse(ctx context.Context, arg NoteTokenUseParams) error {
+	_, err := q.db.ExecContext(ctx, noteTokenUse, arg.CredentialID, arg.StartsWith, arg.UsedAt)
+	return err
+}
+
+const renameMember = `-- name: RenameMember :exec
+UPDATE members SET login = $2 WHERE id = $1
+`
+
+type RenameMemberParams struct {
+	ID    int64
+	Login string
+}
+
+func (q *Queries) RenameMember(ctx context.Context, arg RenameMemberParams) error {
+	_, err := q.db.ExecContext(ctx, renameMember, arg.ID, arg.Login)
+	return err
+}
+
 const saveMember = `-- name: SaveMember :exec
 INSERT INTO members (id, login) VALUES ($1, $2) ON CONFLICT (id) DO UPDATE SET login = excluded.login
 `
@@ -228,4 +277,36 @@ type SaveMemberParams struct {
 func (q *Queries) SaveMember(ctx context.Context, arg SaveMemberParams) error {
 	_, err := q.db.ExecContext(ctx, saveMember, arg.ID, arg.Login)
 	return err
+}
+
+const tokenDetailsOfMember = `-- name: TokenDetailsOfMember :many
+SELECT token_details.credential_id, token_details.starts_with, token_details.request_key, token_details.used_at FROM token_details JOIN credentials ON credentials.id = credential_id WHERE member_id = $1
+`
+
+func (q *Queries) TokenDetailsOfMember(ctx context.Context, memberID int64) ([]TokenDetail, error) {
+	rows, err := q.db.QueryContext(ctx, tokenDetailsOfMember, memberID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []TokenDetail
+	for rows.Next() {
+		var i TokenDetail
+		if err := rows.Scan(
+			&i.CredentialID,
+			&i.StartsWith,
+			&i.RequestKey,
+			&i.UsedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }

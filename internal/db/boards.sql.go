@@ -185,6 +185,17 @@ func (q *Queries) BoardsOfInstallation(ctx context.Context, installationID int64
 	return items, nil
 }
 
+const hasBoardOnGitHub = `-- name: HasBoardOnGitHub :one
+SELECT EXISTS (SELECT 1 FROM boards WHERE repo_id <> 0 AND status IN ('active', 'archived'))
+`
+
+func (q *Queries) HasBoardOnGitHub(ctx context.Context) (bool, error) {
+	row := q.db.QueryRowContext(ctx, hasBoardOnGitHub)
+	var exists bool
+	err := row.Scan(&exists)
+	return exists, err
+}
+
 const insertBoard = `-- name: InsertBoard :execrows
 INSERT INTO boards (id, name, name_key, named_at, repo_id, installation_id, status, prefix, remote, overrides, created_at)
 VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, '{}', $10)
@@ -245,6 +256,38 @@ func (q *Queries) NextTaskNumber(ctx context.Context, id string) (int64, error) 
 	return last_number, err
 }
 
+const nodeAgents = `-- name: NodeAgents :many
+SELECT agents, seen_at FROM nodes WHERE agents <> '' ORDER BY seen_at DESC
+`
+
+type NodeAgentsRow struct {
+	Agents string
+	SeenAt int64
+}
+
+func (q *Queries) NodeAgents(ctx context.Context) ([]NodeAgentsRow, error) {
+	rows, err := q.db.QueryContext(ctx, nodeAgents)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []NodeAgentsRow
+	for rows.Next() {
+		var i NodeAgentsRow
+		if err := rows.Scan(&i.Agents, &i.SeenAt); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const serverValue = `-- name: ServerValue :one
 SELECT value FROM server_values WHERE name = $1
 `
@@ -267,6 +310,34 @@ type SetBoardOverridesParams struct {
 
 func (q *Queries) SetBoardOverrides(ctx context.Context, arg SetBoardOverridesParams) error {
 	_, err := q.db.ExecContext(ctx, setBoardOverrides, arg.ID, arg.Overrides)
+	return err
+}
+
+const setBoardRemote = `-- name: SetBoardRemote :exec
+UPDATE boards SET remote = $2 WHERE id = $1 AND repo_id = 0
+`
+
+type SetBoardRemoteParams struct {
+	ID     string
+	Remote string
+}
+
+func (q *Queries) SetBoardRemote(ctx context.Context, arg SetBoardRemoteParams) error {
+	_, err := q.db.ExecContext(ctx, setBoardRemote, arg.ID, arg.Remote)
+	return err
+}
+
+const setNodeAgents = `-- name: SetNodeAgents :exec
+UPDATE nodes SET agents = $2 WHERE name = $1
+`
+
+type SetNodeAgentsParams struct {
+	Name   string
+	Agents string
+}
+
+func (q *Queries) SetNodeAgents(ctx context.Context, arg SetNodeAgentsParams) error {
+	_, err := q.db.ExecContext(ctx, setNodeAgents, arg.Name, arg.Agents)
 	return err
 }
 
@@ -314,6 +385,36 @@ func (q *Queries) SpendingOfDay(ctx context.Context, arg SpendingOfDayParams) (S
 		&i.BoardTokens,
 	)
 	return i, err
+}
+
+const tasksHeldByLimits = `-- name: TasksHeldByLimits :many
+SELECT id FROM tasks
+WHERE board_id = $1 AND col = 'need_input' AND (doc LIKE '%its budget of %' OR doc LIKE '%s daily cap of %')
+ORDER BY updated_at, id
+`
+
+// The candidates for resume.LimitsChanged, by the words of their reason for waiting.
+func (q *Queries) TasksHeldByLimits(ctx context.Context, boardID string) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, tasksHeldByLimits, boardID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const updateRepoBoard = `-- name: UpdateRepoBoard :exec

@@ -12,8 +12,7 @@ import (
 const columnPage = `-- name: ColumnPage :many
 SELECT id, board_id, number, is_pull, title, body, text_at, col, seq, pull_number, pull_branch, doc, created_at, updated_at FROM tasks
 WHERE board_id = $1 AND col = $2 AND (updated_at, id) < (CAST($3 AS BIGINT), CAST($4 AS TEXT) || '')
-  AND (CAST($5 AS TEXT) = '' OR number = $6 OR lower(title) LIKE lower(CAST($5 AS TEXT)) ESCAPE '!')
-ORDER BY updated_at DESC, id DESC LIMIT $7
+ORDER BY updated_at DESC, id DESC LIMIT $5
 `
 
 type ColumnPageParams struct {
@@ -21,8 +20,6 @@ type ColumnPageParams struct {
 	Col      string
 	BeforeAt int64
 	BeforeID string
-	Pattern  string
-	Number   int64
 	Most     int32
 }
 
@@ -33,8 +30,6 @@ func (q *Queries) ColumnPage(ctx context.Context, arg ColumnPageParams) ([]Task,
 		arg.Col,
 		arg.BeforeAt,
 		arg.BeforeID,
-		arg.Pattern,
-		arg.Number,
 		arg.Most,
 	)
 	if err != nil {
@@ -88,6 +83,61 @@ func (q *Queries) ColumnSize(ctx context.Context, arg ColumnSizeParams) (int64, 
 	var count int64
 	err := row.Scan(&count)
 	return count, err
+}
+
+const columnTitles = `-- name: ColumnTitles :many
+SELECT id, number, title, updated_at FROM tasks
+WHERE board_id = $1 AND col = $2 AND (updated_at, id) < (CAST($3 AS BIGINT), CAST($4 AS TEXT) || '')
+ORDER BY updated_at DESC, id DESC LIMIT $5
+`
+
+type ColumnTitlesParams struct {
+	BoardID  string
+	Col      string
+	BeforeAt int64
+	BeforeID string
+	Most     int32
+}
+
+type ColumnTitlesRow struct {
+	ID        string
+	Number    int64
+	Title     string
+	UpdatedAt int64
+}
+
+func (q *Queries) ColumnTitles(ctx context.Context, arg ColumnTitlesParams) ([]ColumnTitlesRow, error) {
+	rows, err := q.db.QueryContext(ctx, columnTitles,
+		arg.BoardID,
+		arg.Col,
+		arg.BeforeAt,
+		arg.BeforeID,
+		arg.Most,
+	)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ColumnTitlesRow
+	for rows.Next() {
+		var i ColumnTitlesRow
+		if err := rows.Scan(
+			&i.ID,
+			&i.Number,
+			&i.Title,
+			&i.UpdatedAt,
+		); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const deliveryPage = `-- name: DeliveryPage :many
@@ -287,6 +337,40 @@ func (q *Queries) StuckWritesPage(ctx context.Context, most int32) ([]Write, err
 			return nil, err
 		}
 		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const tasksNumbered = `-- name: TasksNumbered :many
+SELECT own.id FROM tasks own WHERE own.board_id = $1 AND own.number = $2
+UNION
+SELECT opener.id FROM tasks opener WHERE opener.board_id = $1 AND opener.pull_number = $2 AND opener.pull_number > 0
+`
+
+type TasksNumberedParams struct {
+	BoardID string
+	Number  int64
+}
+
+func (q *Queries) TasksNumbered(ctx context.Context, arg TasksNumberedParams) ([]string, error) {
+	rows, err := q.db.QueryContext(ctx, tasksNumbered, arg.BoardID, arg.Number)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []string
+	for rows.Next() {
+		var id string
+		if err := rows.Scan(&id); err != nil {
+			return nil, err
+		}
+		items = append(items, id)
 	}
 	if err := rows.Close(); err != nil {
 		return nil, err

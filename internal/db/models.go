@@ -4,6 +4,10 @@
 
 package db
 
+import (
+	"database/sql"
+)
+
 type Board struct {
 	ID             string
 	Name           string
@@ -56,6 +60,7 @@ type Node struct {
 	Size    int64
 	Sandbox string
 	SeenAt  int64
+	Agents  string
 }
 
 type Question struct {
@@ -100,6 +105,13 @@ type Task struct {
 	Doc        string
 	CreatedAt  int64
 	UpdatedAt  int64
+}
+
+type TokenDetail struct {
+	CredentialID string
+	StartsWith   string
+	RequestKey   sql.NullString
+	UsedAt       int64
 }
 
 type Write struct {

@@ -228,7 +228,7 @@ func (q *Queries) LogLines(ctx context.Context, arg LogLinesParams) ([]LogLinesR
 }
 
 const nodes = `-- name: Nodes :many
-SELECT name, host, size, sandbox, seen_at FROM nodes ORDER BY name
+SELECT name, host, size, sandbox, seen_at, agents FROM nodes ORDER BY name
 `
 
 func (q *Queries) Nodes(ctx context.Context) ([]Node, error) {
@@ -246,6 +246,7 @@ func (q *Queries) Nodes(ctx context.Context) ([]Node, error) {
 			&i.Size,
 			&i.Sandbox,
 			&i.SeenAt,
+			&i.Agents,
 		); err != nil {
 			return nil, err
 		}

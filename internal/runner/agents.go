@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"encoding/json"
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/agent"
@@ -35,6 +36,19 @@ func DefaultAgent(cfg config.Config, environ []string) string {
 		}
 	}
 	return ""
+}
+
+// installedAgents names, as a JSON list, the agents that this node can start. Under
+// a wrapper that is all of them, since their programs may exist only inside it.
+func (r *Runner) installedAgents() string {
+	var names []string
+	for name, a := range r.agents {
+		if _, err := a.Program(); err == nil || len(r.config.Runner.SandboxWrapper) > 0 {
+			names = append(names, name)
+		}
+	}
+	list, _ := json.Marshal(names) // strings always have a JSON form
+	return string(list)
 }
 
 func newAgent(name string, a config.Agent, environ []string) (*agent.Agent, error) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/store"
 )
 
@@ -63,7 +64,12 @@ func (r *Runner) Tend(ctx context.Context) {
 
 func (r *Runner) stayKnown(ctx context.Context) {
 	for ok := true; ok; ok = pause(ctx, seenInterval) {
-		err := r.store.Update(ctx, func(tx *store.Tx) error { return tx.SeeNode(ctx, r.node) })
+		err := r.store.Update(ctx, func(tx *store.Tx) error {
+			if err := tx.SeeNode(ctx, r.node); err != nil {
+				return err
+			}
+			return db.Of(tx).SetNodeAgents(ctx, db.SetNodeAgentsParams{Name: r.node.Name, Agents: r.installedAgents()})
+		})
 		if err != nil && ctx.Err() == nil {
 			r.log.Warn("reporting that this runner is up", "error", err)
 		}

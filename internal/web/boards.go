@@ -2,11 +2,8 @@ package web
 
 import (
 	"errors"
-	"net/http"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -17,7 +14,6 @@ const (
 	columnPageSize  = 15
 	quietColumnSize = 5  // todo and done, which grow without anyone's attention
 	focusedPageSize = 50 // a column shown by itself
-	maxSearchLength = 200
 )
 
 type boardRow struct {
@@ -26,22 +22,21 @@ type boardRow struct {
 }
 
 type boardsView struct {
-	Boards       []boardRow
-	Search, Next string
-}
-
-func searchText(v *visit) (string, error) {
-	search := strings.TrimSpace(v.Form.Get("q"))
-	if utf8.RuneCountInString(search) > maxSearchLength {
-		return "", &problem{http.StatusBadRequest, "That search is too long", "Use at most " + strconv.Itoa(maxSearchLength) + " characters."}
-	}
-	return search, nil
+	Boards           []boardRow
+	Search, Next     string
+	Operator, HasApp bool
 }
 
 func (s *server) boards(v *visit) error {
 	search, err := searchText(v)
 	if err != nil {
 		return err
+	}
+	switch boardID, err := s.boardOfReference(v, search); {
+	case err != nil:
+		return err
+	case boardID != "":
+		return v.redirect(link("/boards/"+boardID, "q", search))
 	}
 	boards, err := s.Auth.Candidates(v.Context(), v.who)
 	if err != nil {
@@ -63,7 +58,7 @@ func (s *server) boards(v *visit) error {
 			break
 		}
 	}
-	view := boardsView{Search: search}
+	view := boardsView{Search: search, Operator: v.who.Operator, HasApp: s.GitHub.AppID() != 0}
 	allowed, more := firstPage(allowed, boardsPageSize)
 	if more {
 		view.Next = link("/boards", "q", search, "after", key(allowed[len(allowed)-1]))
@@ -93,6 +88,8 @@ type boardView struct {
 	Search  string
 	Focus   resume.Column // the one column shown, or "" for all
 	Columns []columnView
+
+	named []resume.Task // by the search; they head their columns
 }
 
 func (s *server) board(v *visit) error {
@@ -102,6 +99,9 @@ func (s *server) board(v *visit) error {
 	}
 	view := boardView{Board: board, Admin: access == resume.AdminAccess, Focus: resume.Column(v.Form.Get("column"))}
 	if view.Search, err = searchText(v); err != nil {
+		return err
+	}
+	if view.named, err = s.namedTasks(v, board, view.Search); err != nil {
 		return err
 	}
 	before, err := parsePosition(v.Form.Get("before"))
@@ -132,15 +132,22 @@ func (s *server) column(v *visit, on boardView, name resume.Column, before store
 		size = quietColumnSize
 	}
 	tasks, err := s.Store.ColumnTasks(v.Context(), store.ColumnQuery{
-		BoardID: on.Board.ID, Column: name, Before: before, Most: size + 1, Search: on.Search, Number: taskNumber(on.Search),
+		BoardID: on.Board.ID, Column: name, Before: before, Most: size + 1, Search: on.Search,
 	})
 	if err != nil {
 		return columnView{}, err
 	}
 	column := columnView{Name: name}
 	tasks, more := firstPage(tasks, size)
+	for _, task := range on.named {
+		if task.Column == name && before.At.IsZero() {
+			column.Tasks = append(column.Tasks, item{task, on.Board})
+		}
+	}
 	for _, task := range tasks {
-		column.Tasks = append(column.Tasks, item{task, on.Board})
+		if !slices.ContainsFunc(on.named, func(named resume.Task) bool { return named.ID == task.ID }) {
+			column.Tasks = append(column.Tasks, item{task, on.Board})
+		}
 	}
 	if more {
 		var next string // the column's own view starts from its top
@@ -151,13 +158,4 @@ func (s *server) column(v *visit, on boardView, name resume.Column, before store
 	}
 	column.Size, err = s.Store.ColumnSize(v.Context(), on.Board.ID, name, countCap)
 	return column, err
-}
-
-// taskNumber reads 12, #12, WRK-12 or owner/repo#12, and gives 0 for anything else.
-func taskNumber(search string) int {
-	number, err := strconv.Atoi(search[strings.LastIndexAny(search, "#-")+1:])
-	if err != nil || strings.Contains(search, " ") {
-		return 0
-	}
-	return number
 }

@@ -30,6 +30,7 @@ func (s *server) functions() template.FuncMap {
 		"github":          func(board resume.Board) string { return s.Config.GitHub.WebURL + board.Name },
 		"offset":          offset,
 		"count":           count,
+		"cost":            cost,
 		"dollars":         dollars,
 		"tokens":          tokens,
 		"words":           words,
@@ -88,6 +89,18 @@ func dollars(usd float64) string {
 		return "<$0.01"
 	}
 	return fmt.Sprintf("$%.2f", usd)
+}
+
+// cost never shows as free what an agent has merely not priced or not reported.
+func cost(used resume.Usage) string {
+	switch {
+	case used.CostUSD > 0:
+		return dollars(used.CostUSD)
+	case used != resume.Usage{}:
+		return "No price"
+	default:
+		return "Not reported"
+	}
 }
 
 func tokens(n int64) string {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"net/http"
@@ -9,6 +10,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/engine"
+	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 )
@@ -17,8 +20,12 @@ import (
 type settingField struct {
 	*setting.Entry
 	Value   any
-	Choices []string // for an agent or a process
+	Own     bool     // the board has a value of its own
+	Usual   string   // in words, the default that it would otherwise follow
+	Choices []choice // for an agent or a process
 }
+
+type choice struct{ Name, Remark string }
 
 // Typed is the value as its box holds it. The box of no limit is empty.
 func (f settingField) Typed() string {
@@ -47,6 +54,7 @@ func hours(d time.Duration) string {
 
 type settingsView struct {
 	Board  resume.Board
+	Repo   string
 	Fields []settingField
 }
 
@@ -63,25 +71,46 @@ func (s *server) boardSettings(v *visit) error {
 	if access != resume.AdminAccess {
 		return &problem{http.StatusForbidden, "Settings need admin access", "Ask an admin of " + board.Name + " to change them."}
 	}
-	view := settingsView{Board: board}
+	defaults, err := s.Store.BoardDefaults(v.Context())
+	if err != nil {
+		return err
+	}
+	installed, err := s.Engine.InstalledAgents(v.Context())
+	if err != nil {
+		return err
+	}
+	view := settingsView{Board: board, Repo: redact.WithoutCredentials(board.Remote)}
 	for _, e := range setting.All() {
-		view.Fields = append(view.Fields, s.settingField(e, board.Settings))
+		field := settingField{Entry: e, Value: e.Value(board.Settings), Own: e.Given(board.Own) != nil, Usual: e.Show(e.Value(defaults))}
+		switch e.Input {
+		case "checkbox":
+			field.Usual = map[any]string{true: "on", false: "off"}[e.Value(defaults)]
+		case "agent":
+			s.offerAgents(&field, board, defaults, installed)
+		case "process":
+			for _, template := range s.Config.Templates() {
+				field.Choices = append(field.Choices, choice{Name: template.Name})
+			}
+		}
+		view.Fields = append(view.Fields, field)
 	}
 	return s.show(v, page{Template: "settings", Title: "Settings of " + board.Name, Section: "boards", Events: link("/events", "board", board.ID), View: view})
 }
 
-func (s *server) settingField(e *setting.Entry, settings resume.Settings) settingField {
-	field := settingField{Entry: e, Value: e.Value(settings)}
-	switch e.Input {
-	case "agent":
-		field.Choices = s.Config.AgentNames()
-		if name := field.Typed(); name != "" && !slices.Contains(field.Choices, name) {
-			field.Choices = append(field.Choices, name)
-		}
-	case "process":
-		for _, template := range s.Config.Templates() {
-			field.Choices = append(field.Choices, template.Name)
-		}
+// offerAgents makes following the default one of the field's choices.
+func (s *server) offerAgents(field *settingField, board resume.Board, defaults resume.Settings, installed engine.Installed) {
+	own, _ := field.Given(board.Own).(string)
+	field.Value, field.Own = own, false
+	field.Usual = cmp.Or(field.Entry.Value(defaults).(string), s.Engine.DefaultAgent(), "none")
+	names := s.Config.AgentNames()
+	if own != "" && !slices.Contains(names, own) {
+		names = append(names, own)
 	}
-	return field
+	for _, name := range names {
+		offered := choice{Name: name}
+		if installed.Lacks(name) {
+			offered.Remark = "not installed"
+		}
+		field.Choices = append(field.Choices, offered)
+	}
 }

@@ -88,7 +88,7 @@ func (s *server) setup(v *visit) (err error) {
 		if err != nil {
 			return err
 		}
-		view.Defaults = []settingField{s.settingField(setting.Mode.Entry, defaults), s.settingField(setting.FollowUp.Entry, defaults)}
+		view.Defaults = []settingField{{Entry: setting.Mode.Entry, Value: defaults.Mode}, {Entry: setting.FollowUp.Entry, Value: defaults.FollowUp}}
 	}
 	return s.showSetup(v, http.StatusOK, view)
 }

@@ -30,3 +30,16 @@ DELETE FROM credentials WHERE id = $1 AND member_id = $2;
 
 -- name: DeleteExpiredCredentials :exec
 DELETE FROM credentials WHERE expires_at <= $1;
+
+-- name: RenameMember :exec
+UPDATE members SET login = $2 WHERE id = $1;
+
+-- name: InsertTokenDetails :execrows
+INSERT INTO token_details (credential_id, starts_with, request_key, used_at) VALUES ($1, $2, $3, 0) ON CONFLICT DO NOTHING;
+
+-- name: NoteTokenUse :exec
+INSERT INTO token_details (credential_id, starts_with, used_at) VALUES ($1, $2, $3)
+ON CONFLICT (credential_id) DO UPDATE SET used_at = excluded.used_at;
+
+-- name: TokenDetailsOfMember :many
+SELECT token_details.* FROM token_details JOIN credentials ON credentials.id = credential_id WHERE member_id = $1;

@@ -48,3 +48,21 @@ SELECT value FROM server_values WHERE name = $1;
 
 -- name: SetServerValue :exec
 INSERT INTO server_values (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = excluded.value;
+
+-- name: SetBoardRemote :exec
+UPDATE boards SET remote = $2 WHERE id = $1 AND repo_id = 0;
+
+-- name: HasBoardOnGitHub :one
+SELECT EXISTS (SELECT 1 FROM boards WHERE repo_id <> 0 AND status IN ('active', 'archived'));
+
+-- The candidates for resume.LimitsChanged, by the words of their reason for waiting.
+-- name: TasksHeldByLimits :many
+SELECT id FROM tasks
+WHERE board_id = $1 AND col = 'need_input' AND (doc LIKE '%its budget of %' OR doc LIKE '%s daily cap of %')
+ORDER BY updated_at, id;
+
+-- name: SetNodeAgents :exec
+UPDATE nodes SET agents = $2 WHERE name = $1;
+
+-- name: NodeAgents :many
+SELECT agents, seen_at FROM nodes WHERE agents <> '' ORDER BY seen_at DESC;

@@ -11,8 +11,17 @@ SELECT COUNT(*) FROM (SELECT 1 FROM questions WHERE board_id = @board_id AND sta
 -- name: ColumnPage :many
 SELECT * FROM tasks
 WHERE board_id = @board_id AND col = @col AND (updated_at, id) < (CAST(@before_at AS BIGINT), CAST(@before_id AS TEXT) || '')
-  AND (CAST(@pattern AS TEXT) = '' OR number = @number OR lower(title) LIKE lower(CAST(@pattern AS TEXT)) ESCAPE '!')
 ORDER BY updated_at DESC, id DESC LIMIT @most;
+
+-- name: ColumnTitles :many
+SELECT id, number, title, updated_at FROM tasks
+WHERE board_id = @board_id AND col = @col AND (updated_at, id) < (CAST(@before_at AS BIGINT), CAST(@before_id AS TEXT) || '')
+ORDER BY updated_at DESC, id DESC LIMIT @most;
+
+-- name: TasksNumbered :many
+SELECT own.id FROM tasks own WHERE own.board_id = @board_id AND own.number = @number
+UNION
+SELECT opener.id FROM tasks opener WHERE opener.board_id = @board_id AND opener.pull_number = @number AND opener.pull_number > 0;
 
 -- name: ColumnSize :one
 SELECT COUNT(*) FROM (SELECT 1 FROM tasks WHERE board_id = @board_id AND col = @col LIMIT @most) AS capped;

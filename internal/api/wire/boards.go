@@ -15,8 +15,9 @@ type Board struct {
 	Prefix    string             `json:"prefix"` // of a local board's task names
 	Repo      string             `json:"repo"`   // a local board's git repository
 	CreatedAt time.Time          `json:"created_at"`
-	Own       []string           `json:"own_settings"` // those that do not follow their defaults
-	Settings  resume.Settings    `json:"-"`            // in JSON, each is a member beside the fields
+	Own       []string           `json:"own_settings"`       // those that do not follow their defaults
+	Warnings  []string           `json:"warnings,omitempty"` // in the reply to a change: what was saved, but will not work yet
+	Settings  resume.Settings    `json:"-"`                  // in JSON, each is a member beside the fields
 }
 
 // NewBoard asks for a local board.

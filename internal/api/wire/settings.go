@@ -16,6 +16,7 @@ import (
 type BoardUpdate struct {
 	Settings resume.Overrides `json:"-"`
 	Reset    []string         `json:"reset,omitempty"` // the settings that are to follow their defaults again
+	Repo     *string          `json:"repo,omitempty"`  // a local board's git repository
 }
 
 // MarshalJSON writes the settings that the update gives.

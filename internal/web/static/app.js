@@ -73,7 +73,9 @@ async function fetchAndPatch(tidy) {
   const log = document.querySelector("[data-follow]");
   const following = log && log.scrollHeight - log.scrollTop - log.clientHeight < 40;
   document.title = fresh.title;
+  const unsaved = edits();
   patch(main, freshMain);
+  restore(unsaved);
   if (following) log.scrollTop = log.scrollHeight;
   explainDraft();
 }
@@ -123,7 +125,7 @@ function listen() {
 /**
  * Shows what became of a form. Messages are Markdown, of which only code is marked up.
  * @param {HTMLFormElement} form
- * @param {"sending" | "done" | "error"} state
+ * @param {"sending" | "done" | "warned" | "error"} state
  * @param {string} message
  */
 function report(form, state, message) {
@@ -141,6 +143,29 @@ function isChanged(field) {
   if (field instanceof HTMLSelectElement) return !field.selectedOptions[0]?.defaultSelected;
   if (field instanceof HTMLInputElement && field.matches("[type=radio], [type=checkbox]")) return field.checked !== field.defaultChecked;
   return field.value !== field.defaultValue;
+}
+
+/** @param {Field} field */
+const stateOf = (field) => (field instanceof HTMLInputElement && field.matches("[type=radio], [type=checkbox]") ? field.checked : field.value);
+
+const settingFields = () => [.../** @type {NodeListOf<Field>} */ (document.querySelectorAll("[data-changes-only] :is(input, select)"))];
+
+/** What the visitor has changed in a form of settings, and not yet saved. */
+const edits = () => new Map(settingFields().filter(isChanged).map((field) => [field, stateOf(field)]));
+
+/**
+ * Makes a form of settings show these edits, and the server's values elsewhere.
+ * @param {Map<Field, string | boolean>} kept
+ */
+function restore(kept) {
+  for (const field of settingFields().filter((field) => !kept.has(field) && isChanged(field))) {
+    if (field instanceof HTMLSelectElement) field.selectedIndex = [...field.options].findIndex((option) => option.defaultSelected);
+    else if (field instanceof HTMLInputElement && typeof stateOf(field) === "boolean") field.checked = field.defaultChecked;
+    else field.value = field.defaultValue;
+  }
+  for (const [field, state] of kept) {
+    if (stateOf(field) !== state) Object.assign(field, typeof state === "boolean" ? { checked: state } : { value: state });
+  }
 }
 
 /**
@@ -161,12 +186,16 @@ function valueOf(field) {
  * @param {HTMLElement | null} submitter a named button wins over a field of the same name
  */
 function bodyOf(form, submitter) {
-  /** @type {Record<string, string | number | boolean>} */
+  /** @type {Record<string, string | number | boolean | string[]>} */
   const body = {};
   const fields = /** @type {NodeListOf<Field>} */ (form.querySelectorAll("input:not([type=radio]), input:checked, select, textarea"));
   for (const field of fields) {
     // A setting that was not touched goes on following the server's default.
     if (!("changesOnly" in form.dataset) || isChanged(field)) body[field.name] = valueOf(field);
+  }
+  if (body.reset) {
+    body.reset = new FormData(form).getAll("reset").map(String);
+    for (const name of body.reset) delete body[name];
   }
   if (submitter instanceof HTMLButtonElement && submitter.name) body[submitter.name] = submitter.value;
   return JSON.stringify(body);
@@ -182,10 +211,12 @@ async function send(form, submitter) {
   const body = bodyOf(form, submitter);
   const box = form.querySelector("textarea");
   const sent = box?.value ?? "";
+  const saving = edits();
+  if ("changesOnly" in form.dataset && saving.size === 0) return report(form, "warned", "Nothing has been changed.");
   report(form, "sending", "Sending…");
   try {
     const response = await fetch(url, { method, body, headers: { "Content-Type": "application/json" } });
-    /** @type {{detail?: string, reply?: string}} */
+    /** @type {{detail?: string, reply?: string, id?: string, warnings?: string[]}} */
     const result = await response.json();
     if (response.ok && box?.value.startsWith(sent)) box.value = box.value.slice(sent.length);
     await refresh();
@@ -193,7 +224,11 @@ async function send(form, submitter) {
       const signedOut = response.status === 401 && "You are signed out. Sign in again in another tab, then retry.";
       return report(form, "error", signedOut || result.detail || `The server answered ${response.status}.`);
     }
-    if (!box) form.reset();
+    // What was edited while the form was on its way is still unsaved.
+    if ("changesOnly" in form.dataset) restore(new Map([...edits()].filter(([field, state]) => saving.get(field) !== state)));
+    else if (!box || form.dataset.opens) form.reset();
+    if (result.warnings) return report(form, "warned", [form.dataset.done ?? "Done.", ...result.warnings].join("\n"));
+    if (form.dataset.opens) location.assign(form.dataset.opens + result.id);
     report(form, "done", form.dataset.done ?? result.reply ?? "");
   } catch {
     report(form, "error", "The server could not be reached. Please try again.");
@@ -244,7 +279,7 @@ document.addEventListener("input", ({ target }) => {
     clearTimeout(draftTimer);
     draftTimer = setTimeout(explainDraft, TYPING_PAUSE_MS);
   }
-  const saved = target instanceof Element && target.closest("form[data-done][data-state=done]");
+  const saved = target instanceof Element && target.closest("form[data-done]:is([data-state=done], [data-state=warned])");
   if (saved instanceof HTMLFormElement) report(saved, "done", "");
 });
 
