@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/network"
 	"github.com/reprise-bot/reprise/internal/redact"
 )
 
@@ -22,7 +23,13 @@ var (
 
 // BasicEnv returns the variables of environ that every program in a working tree inherits.
 func BasicEnv(environ []string) []string {
-	return parseEnvironment(environ).only(basicVariables...).list()
+	return parseEnvironment(environ).basic().list()
+}
+
+func (e environment) basic() environment {
+	basic := e.only(basicVariables...)
+	maps.Copy(basic, parseEnvironment(network.Env(e.list())))
+	return basic
 }
 
 type environment map[string]string

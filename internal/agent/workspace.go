@@ -112,7 +112,7 @@ func (a *Agent) workspace(exec Exec, s Session, extraEnv []string) (workspace, e
 		}
 	}
 
-	env := a.environ.only(basicVariables...)
+	env := a.environ.basic()
 	maps.Copy(env, a.inheritedEnv())
 	maps.Copy(env, parseEnvironment(extraEnv))
 	env["PWD"], env["HOME"] = s.Dir, s.Home

@@ -13,6 +13,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/metrics"
+	"github.com/reprise-bot/reprise/internal/network"
 	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/internal/runner"
 	"github.com/reprise-bot/reprise/store"
@@ -52,6 +53,7 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (_ *App, err err
 	}
 	a := &App{config: cfg, environ: opts.Environ, log: slog.New(slog.DiscardHandler), closing: make(chan struct{}), bodies: newBodyBudget(maxBodyBytes)}
 	a.redactor = redact.New(cfg.AdminToken, cfg.NotifyURL, redact.URLPassword(cfg.DatabaseURL))
+	a.redactor.Add(network.Secrets(opts.Environ)...)
 	if opts.Log != nil {
 		a.log = slog.New(a.redactor.Handler(opts.Log.Handler()))
 	}

@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"path/filepath"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -15,6 +17,7 @@ import (
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/catchup"
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/network"
 	"github.com/reprise-bot/reprise/internal/outbox"
 	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/internal/runner"
@@ -58,9 +61,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, started func(Sta
 	workers := store.Workers{RunSlots: a.config.Runner.Size, Grace: a.config.Runner.ShutdownGrace}
 	loops := []func(context.Context){a.engine.Tend, a.engine.ApplyServerLimits, a.keepUp}
 	if a.config.Role != config.RoleWeb {
-		pool, err := runner.New(ctx, runner.Options{
-			Config: a.config, Store: a.store, Engine: a.engine, GitHub: a.github, Redactor: a.redactor, Environ: a.environ, Log: a.log,
-		})
+		pool, err := a.newRunner(ctx)
 		if err != nil {
 			return err
 		}
@@ -111,6 +112,20 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, started func(Sta
 	a.draining.Store(true)
 	a.log.Info("shutting down", "grace", a.config.Runner.ShutdownGrace)
 	return group.Wait()
+}
+
+// newRunner gives agents and setup commands the server's certificates, in a file that the sandbox shows.
+func (a *App) newRunner(ctx context.Context) (*runner.Runner, error) {
+	cfg := a.config
+	environ, bundle, err := network.Bundle(a.environ, filepath.Join(cfg.DataDir, "certificates"))
+	if err != nil {
+		a.log.Warn("agents get the system's certificates only", "error", err)
+	} else if bundle != "" {
+		cfg.Runner.SandboxRead = append(slices.Clone(cfg.Runner.SandboxRead), bundle)
+	}
+	return runner.New(ctx, runner.Options{
+		Config: cfg, Store: a.store, Engine: a.engine, GitHub: a.github, Redactor: a.redactor, Environ: environ, Log: a.log,
+	})
 }
 
 func (a *App) closeServer(server *http.Server) {

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/git"
+	"github.com/reprise-bot/reprise/internal/network"
 )
 
 // Remote is a board's repository.
@@ -42,7 +43,7 @@ func (m *Mirror) talk(ctx context.Context, args ...string) (string, error) {
 			scrub = strings.NewReplacer(basic, "***", token, "***")
 		}
 		// A redirect would carry the header to another address.
-		repo = repo.WithEnv(networkEnv()...).
+		repo = repo.WithEnv(network.GitEnv(os.Environ())...).
 			WithConfig("http.extraHeader", "Authorization: Basic "+basic).
 			WithConfig("http.followRedirects", "false")
 	}
@@ -59,15 +60,6 @@ func (m *Mirror) talk(ctx context.Context, args ...string) (string, error) {
 		err = &UnreachableError{failure}
 	}
 	return scrub.Replace(out), err
-}
-
-// networkEnv is the operator's proxy and certificate settings.
-func networkEnv() []string {
-	names := []string{"HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH"}
-	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return !slices.Contains(names, strings.ToUpper(name))
-	})
 }
 
 // remoteHeads is what the remote said about some branches at one moment.
