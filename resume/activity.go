@@ -59,6 +59,10 @@ func (a Activity) apply(d *decider) {
 		d.conclude("the issue has been deleted")
 		return
 	}
+	if d.changedSince(a.Seen) && a.message(d.Names).Addressed() {
+		d.refuse(Conflict, changedText)
+		return
+	}
 	d.hear(a)
 	if a.onPullOf(d.Task) {
 		d.onOurPull(a)

@@ -1,8 +1,8 @@
 package resume
 
 import (
-	"cmp"
 	"fmt"
+	"strings"
 	"time"
 )
 
@@ -70,40 +70,61 @@ func (d *decider) cancelQuestion() {
 // in the record, where the comments that follow may speak of it.
 func (d *decider) dropQuestion() {
 	if q := d.Question; q != nil {
-		d.note(Actor{Kind: Agent, Login: cmp.Or(q.Agent, "reprise")}, "This question was asked, and closed without a recorded answer:\n\n"+q.Text, "")
+		d.note(q.asker(), "This question was asked, and closed without a recorded answer:\n\n"+q.Text, "")
 		d.cancelQuestion()
 	}
 }
 
-func (d *decider) answerCommand(text string) {
+// response is an answer as it was given.
+type response struct {
+	value   string // an option's, or the free text
+	literal bool   // it is free text
+	number  string // what was typed, if that was read as the option's number
+	remark  string // what its author wrote beside it
+	offered *offer // the mention that it comes from, if a later resume takes that up
+}
+
+// answerCommand answers with a reply that may name an option. Own words never
+// do: they are the answer if there is no reply, and otherwise a remark on it.
+func (d *decider) answerCommand(reply, ownWords string) {
 	switch {
-	case text == "":
+	case reply == "" && ownWords == "":
 		d.refuse(Invalid, fmt.Sprintf("The answer is empty. Write it after %s.", d.slash("answer")))
 	case d.Question == nil:
 		d.refuse(Conflict, d.noQuestionText())
 	case d.Question.askedAfter(d.cause):
 		d.refuse(Conflict, d.olderThanQuestionText())
+	case reply == "":
+		d.answer(response{value: ownWords, literal: true})
 	default:
-		d.answer(d.Question.choose(text, d.replyKey != ""))
+		given := d.Question.choose(reply, d.replyKey != "")
+		given.remark = ownWords
+		d.answer(given)
 	}
 }
 
-// answer settles the pending question, whichever way the response came.
-func (d *decider) answer(response string) {
-	q := *d.Question
-	q.Status, q.Response, q.RespondedBy, q.RespondedAt = Answered, response, d.cause.By, d.Now
-	d.putQuestion(q)
-	d.record("answered", d.cause.By, "", Change{})
-
-	answer := q.Answer()
-	if answer != response {
-		answer = fmt.Sprintf("%s (%s)", answer, response)
+// answer settles the pending question, whichever way the response came. The
+// answer is its author's, and the run that follows is the event's sender's.
+func (d *decider) answer(given response) {
+	q, author := *d.Question, d.cause
+	if given.offered != nil {
+		author = given.offered.Trigger
 	}
+	q.Status, q.Response, q.Literal, q.RespondedBy, q.RespondedAt = Answered, given.value, given.literal, author.By, d.Now
+	d.putQuestion(q)
+	d.actFor(author, func() { d.record("answered", author.By, "", Change{}) })
+
+	d.note(q.asker(), captioned("Question", q.Text), "")
 	d.cause.Kind, d.cause.Slot = ByAnswer, q.Slot
-	d.cause.Seq = d.note(d.cause.By, fmt.Sprintf("Question: %s\n\nAnswer: %s", q.Text, answer), "")
+	d.cause.Seq = d.note(author.By, captioned("Answer", given.text(q)), "")
+	if given.offered != nil && author.By.ID != d.cause.By.ID {
+		d.note(system("reprise"), fmt.Sprintf("%s wrote that answer in an earlier comment, and %s has now passed it on. Comments since then may disagree with it.",
+			code(author.By.Login), code(d.cause.By.Login)), "")
+	}
 	if !d.inThread {
 		d.cause.Thread = q.Thread
 	}
+	d.remark(given.remark)
 	if d.Task.Column == InProgress {
 		answered := d.cause
 		d.Task.Memory.Deferred = &answered
@@ -111,6 +132,35 @@ func (d *decider) answer(response string) {
 		return
 	}
 	d.resumeWithAnswer()
+}
+
+// text is the answer for the agent: an option with its value, and whatever was typed to pick it.
+func (r response) text(q Question) string {
+	text := q.Answer()
+	if text != r.value {
+		text += " (" + r.value + ")"
+	}
+	if r.number != "" {
+		text += fmt.Sprintf(". The reply as typed was %q, which was read as the number of this option.", r.number)
+	}
+	return text
+}
+
+// captioned gives a text of several lines a paragraph of its own, since a code
+// fence or a list counts only at the start of a line.
+func captioned(caption, text string) string {
+	if strings.Contains(text, "\n") {
+		return caption + ":\n\n" + text
+	}
+	return caption + ": " + text
+}
+
+// remark puts what someone wrote beside a request into the record and the thread, as a comment would be.
+func (d *decider) remark(text string) {
+	if text != "" {
+		d.note(d.cause.By, text, "")
+		d.write(Write{Key: "remark:" + d.NewID(), Kind: WriteReply, Thread: d.cause.Thread, Text: d.mirrorText(d.cause.By), Quote: text})
+	}
 }
 
 func (d *decider) resumeWithAnswer() {
@@ -139,7 +189,7 @@ func (Due) apply(d *decider) {
 		q.Status = Expired
 		d.putQuestion(q)
 		d.record("question_expired", d.cause.By, "", Change{})
-		d.note(Actor{Kind: Agent, Login: q.Agent}, "I asked this, and it expired unanswered:\n\n"+q.Text, "")
+		d.note(q.asker(), "I asked this, and it expired unanswered:\n\n"+q.Text, "")
 		if d.Task.Column == NeedInput {
 			d.Task.WaitReason = "the question expired"
 		}

@@ -35,7 +35,7 @@ func (d *decider) mayJudge() bool {
 	return d.idle()
 }
 
-func (d *decider) approve() {
+func (d *decider) approve(remark string) {
 	if !d.mayJudge() {
 		return
 	}
@@ -61,6 +61,9 @@ func (d *decider) approve() {
 		d.refuse(Conflict, "Nothing on this task waits for approval.")
 		return
 	}
+	if d.cause.Seq == 0 { // a comment is in the record already
+		d.remark(remark)
+	}
 	d.launch()
 }
 
@@ -76,7 +79,7 @@ func (d *decider) reject(reason string) {
 		d.record("rejected", d.cause.By, "", Change{}).Metadata.Reason = reason
 		p.enter(p.index(p.Stage))
 		d.cause.Kind = ByStage
-		d.cause.Seq = d.note(d.cause.By, fmt.Sprintf("Stage %s is rejected and must be done again. The reason: %s", p.Stage, reason), "")
+		d.cause.Seq = d.note(d.cause.By, captioned("Stage "+p.Stage+" is rejected and must be done again. The reason", reason), "")
 		d.launch()
 	}
 }

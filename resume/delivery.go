@@ -77,6 +77,10 @@ type Activity struct {
 	// LabelConfirmed is set by the engine when [Activity.DoubtsLabel] holds and
 	// GitHub shows the label although all our own label writes are done.
 	LabelConfirmed bool `json:"-"`
+
+	// Seen is [Request.Seen] for a comment made through the API. It binds only
+	// one that has a mention or a command.
+	Seen string `json:"-"`
 }
 
 // Item is an issue or pull request as a payload shows it.

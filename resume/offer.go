@@ -12,7 +12,7 @@ type offer struct {
 // the task changes. An API caller is told each time, since nobody else sees it.
 func (d *decider) hint(mention offer, reason, text string) (posted bool) {
 	memory := &d.Task.Memory
-	if memory.Offer != nil {
+	if memory.Offer != nil && d.Question == nil { // a box that answers does so with one comment alone
 		mention.BoxKey = memory.Offer.BoxKey
 	}
 	memory.Offer = &mention
@@ -27,11 +27,31 @@ func (d *decider) hint(mention offer, reason, text string) (posted bool) {
 	return d.inThread
 }
 
+// offerResume posts a box that resumes with the mention. While a question waits,
+// each mention has its own, which says what it will do to the question.
 func (d *decider) offerResume(mention offer) {
+	if d.Question != nil {
+		d.Task.Memory.Hinted = ""
+	}
 	if d.hint(mention, "the resume mode is command", d.commandModeText()) {
 		d.Task.Memory.Offer.BoxKey = d.replyKey
-		d.write(Write{Key: d.replyKey, Kind: WriteReply, Thread: d.replyThread, Text: d.posted(d.replyKey), Box: "Resume with this comment"})
+		d.writeBox(*d.Task.Memory.Offer)
 	}
+}
+
+func (d *decider) writeBox(o offer) {
+	box := Write{Key: o.BoxKey, Kind: WriteReply, Thread: o.Trigger.Thread, Text: d.commandModeText(), Box: "Resume with this comment"}
+	switch {
+	case d.Question == nil:
+	case o.Text == "":
+		box.Box = "Withdraw the question and resume"
+	default:
+		read := *d.Question
+		given := read.choose(o.Text, true)
+		read.Response, read.Literal = given.value, given.literal
+		box.Quote, box.Box = read.Answer(), "Resume with this answer by "+o.Trigger.By.Login
+	}
+	d.write(box)
 }
 
 // revises reports whether a mention was deleted, or reworded by its author.
@@ -56,6 +76,9 @@ func (d *decider) reviseOffer(a Activity) {
 		revised := *memory.Offer
 		revised.Text = message.Text
 		memory.Offer = &revised
+		if revised.BoxKey != "" && d.Question != nil {
+			d.writeBox(revised)
+		}
 		d.conclude("a resume will use the comment's new words")
 		return
 	}

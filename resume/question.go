@@ -1,6 +1,7 @@
 package resume
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -45,6 +46,7 @@ type Question struct {
 	Text           string    `json:"text"`
 	Options        []Option  `json:"options,omitempty"`
 	Response       string    `json:"response,omitempty"`
+	Literal        bool      `json:"literal,omitempty"` // Response is someone's own words, even if an option has that value
 	RespondedBy    Actor     `json:"responded_by,omitzero"`
 	RespondedAt    time.Time `json:"responded_at,omitzero"`
 	UpdatedAt      time.Time `json:"updated_at"`
@@ -79,31 +81,34 @@ func (q Question) DueAt() time.Time {
 // Answer is the response as people know it: an option's label, or the free text.
 func (q Question) Answer() string {
 	for _, option := range q.Options {
-		if option.Value == q.Response {
+		if option.Value == q.Response && !q.Literal {
 			return option.Label
 		}
 	}
 	return q.Response
 }
 
-// choose turns a reply into a response: the value of the option that it names,
-// or itself. People see numbers and programs see values, so where a reply could
-// be either, numbered says which is meant.
-func (q Question) choose(reply string, numbered bool) string {
+// choose reads a reply: as the option that it names, or as free text. People
+// see numbers and programs see values, so where a reply could be either,
+// numbered says which is meant.
+func (q Question) choose(reply string, numbered bool) response {
 	if !numbered && slices.ContainsFunc(q.Options, func(o Option) bool { return o.Value == reply }) {
-		return reply
+		return response{value: reply}
 	}
 	bare := strings.TrimSuffix(reply, ".")
 	if n, err := strconv.Atoi(strings.TrimPrefix(bare, "#")); err == nil && n >= 1 && n <= len(q.Options) {
-		return q.Options[n-1].Value
+		return response{value: q.Options[n-1].Value, number: reply}
 	}
 	for _, o := range q.Options {
 		if strings.EqualFold(o.Label, reply) || strings.EqualFold(o.Label, bare) || strings.EqualFold(o.Value, bare) {
-			return o.Value
+			return response{value: o.Value}
 		}
 	}
-	return reply
+	return response{value: reply, literal: true}
 }
+
+// asker is the author of the question in the task's record.
+func (q Question) asker() Actor { return Actor{Kind: Agent, Login: cmp.Or(q.Agent, "reprise")} }
 
 // askedAfter reports whether a trigger is older than the question, and so
 // cannot answer it. GitHub's times have whole seconds.

@@ -14,6 +14,8 @@ import (
 
 const writersOnlyText = "Only a person with write access can do that."
 
+const changedText = "The task has changed since you last saw it, so this was not carried out. Look at it again first."
+
 const notExitedText = "The task's last agent has not exited yet. Try again in a few seconds."
 
 func (d *decider) slash(command string) string { return "`/" + d.Names.Handle + " " + command + "`" }
@@ -89,6 +91,10 @@ func (d *decider) olderThanQuestionText() string {
 
 func (d *decider) noQuestionText() string {
 	return fmt.Sprintf("No question is waiting for an answer; someone may have answered first. %s gives the agent more to go on.", d.slash("resume TEXT"))
+}
+
+func (d *decider) staleBoxText() string {
+	return fmt.Sprintf("That box is out of date, so ticking it did nothing. %s shows what the task waits for now.", d.slash("status"))
 }
 
 func (d *decider) chooseOneText() string {

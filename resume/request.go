@@ -17,6 +17,13 @@ type Request struct {
 
 	// QuestionID makes an answer count only for that question.
 	QuestionID string
+
+	// OwnWords go with an answer, and never name an option: they are the answer
+	// if Args is empty, and otherwise a remark on it.
+	OwnWords string
+
+	// Seen, if set, makes the request count only while the task has this [State.Standing].
+	Seen string
 }
 
 func (r Request) apply(d *decider) {
@@ -26,11 +33,23 @@ func (r Request) apply(d *decider) {
 		d.refuse(Forbidden, writersOnlyText)
 	case r.QuestionID != "" && (d.Question == nil || d.Question.ID != r.QuestionID):
 		d.refuse(Conflict, "The question is no longer pending.")
+	case d.changedSince(r.Seen):
+		d.refuse(Conflict, changedText)
 	case r.Verb == "answer" && live && run.Status == Running && d.Question != nil:
 		d.refuse(Conflict, "The agent that asked is still finishing its run. Try again in a few seconds.")
+	case r.Verb == "answer":
+		d.answerCommand(strings.TrimSpace(r.Args), r.ownWords())
 	default:
 		d.command(r.Command)
 	}
+}
+
+// ownWords keeps the indent of the first line only where other lines follow it.
+func (r Request) ownWords() string {
+	if words := strings.TrimSpace(r.OwnWords); !strings.Contains(words, "\n") {
+		return words
+	}
+	return trimLines(r.OwnWords)
 }
 
 func (d *decider) command(c Command) {
@@ -56,7 +75,7 @@ func (d *decider) command(c Command) {
 	case "resume":
 		d.resume(c.Args)
 	case "answer":
-		d.answerCommand(c.Args)
+		d.answerCommand(c.Args, "")
 	case "block":
 		d.block(c.Args)
 	case "stop":
@@ -64,7 +83,7 @@ func (d *decider) command(c Command) {
 	case "use":
 		d.use(word)
 	case "approve":
-		d.approve()
+		d.approve(c.Args)
 	case "reject":
 		d.reject(c.Args)
 	case "process":
@@ -136,11 +155,13 @@ func (d *decider) adopt() {
 
 func (d *decider) resume(text string) {
 	if d.Question != nil && text != "" && !d.Question.askedAfter(d.cause) {
-		d.answerCommand(text)
+		d.answerCommand(text, "")
 		return
 	}
 	if offer := d.Task.Memory.Offer; d.Question != nil && offer != nil && offer.Text != "" && !d.Question.askedAfter(offer.Trigger) {
-		d.answer(d.Question.choose(offer.Text, true))
+		given := d.Question.choose(offer.Text, true)
+		given.offered = offer
+		d.answer(given)
 		return
 	}
 	if !d.idle() {

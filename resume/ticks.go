@@ -40,13 +40,13 @@ func (d *decider) onTicks(key string, ticks []int) {
 	switch {
 	case question != nil && key == questionWrite(*question).Key:
 		if len(ticks) == 1 && ticks[0] <= len(question.Options) {
-			d.answer(question.Options[ticks[0]-1].Value)
+			d.answer(response{value: question.Options[ticks[0]-1].Value})
 			return
 		}
 		d.refuse(Invalid, d.chooseOneText())
 		d.repairQuestion()
 	case gate != nil && key == gate.Key:
-		d.approve()
+		d.approve("")
 	case offer != nil && key == offer.BoxKey:
 		d.cause.Seq = offer.Trigger.Seq
 		d.resume("")
@@ -54,6 +54,7 @@ func (d *decider) onTicks(key string, ticks []int) {
 		d.conclude("the question is no longer pending")
 	default:
 		d.conclude("the box is out of date")
+		d.reply(d.staleBoxText())
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
+	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -38,7 +39,7 @@ func (s *server) command(c *call, in taskScope) error {
 		return err
 	}
 	command := resume.Command{Verb: strings.ToLower(tidy(asked.Verb)), Args: tidy(asked.Args)}
-	decision, err := s.Engine.Submit(c.ctx, in.task.ID, resume.Request{By: in.actor, Command: command})
+	decision, err := s.Engine.Submit(c.ctx, in.task.ID, resume.Request{By: in.actor, Command: command, Seen: asked.Seen})
 	if err != nil {
 		return err
 	}
@@ -61,7 +62,7 @@ func (s *server) comment(c *call, in taskScope) error {
 		in.actor.Kind = resume.Agent
 	}
 	// The body is not tidied: in Markdown, leading space makes code of a mention.
-	comment, decision, err := s.Engine.Comment(c.ctx, in.task.ID, in.actor, asked.Body)
+	comment, decision, err := s.Engine.Comment(c.ctx, in.task.ID, engine.NewComment{By: in.actor, Body: asked.Body, Key: asked.Key, Seen: asked.Seen})
 	if err != nil {
 		return err
 	}

@@ -103,8 +103,11 @@ func checkText(what, text string) error {
 }
 
 // tidy removes what editors add to text: a byte order mark, CRLF and outer space.
-func tidy(text string) string {
-	return strings.TrimSpace(strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n"))
+func tidy(text string) string { return strings.TrimSpace(plainLines(text)) }
+
+// plainLines is tidy for text whose first line may be indented on purpose.
+func plainLines(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
 }
 
 // convert never returns nil, so that an empty list is [] in JSON.

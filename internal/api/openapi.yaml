@@ -568,6 +568,8 @@ components:
       properties:
         body: {type: string}
         as: {type: string, enum: [human, agent], description: What an agent writes resumes nothing.}
+        key: {type: string, description: Any text. The same comment with the same key is stored and acted on once.}
+        seen: {type: string, description: As for a command. It binds only a comment with a mention or a command.}
     HistoryEntry:
       type: object
       required: [timestamp, action, actor, actor_detail, changes, metadata]
@@ -595,6 +597,7 @@ components:
       properties:
         verb: {type: string, description: The word after /agent.}
         args: {type: string}
+        seen: {type: string, description: "The standing from the task's why. If that has changed, the command is refused with 409."}
     Result:
       type: object
       required: [outcome, action, reply, task, run]
@@ -666,9 +669,10 @@ components:
         description: {type: string}
     Response:
       type: object
-      required: [response]
+      description: At least one of the two must be given.
       properties:
         response: {type: string, description: "An option's value, label or number, or free text."}
+        text: {type: string, description: "Never read as an option. It is the answer if response is empty, and otherwise a remark on it."}
     Notification:
       type: object
       required: [id, type, importance, title, message, project_id, task_id, source_type, source_id, question_id, actions,
@@ -691,11 +695,12 @@ components:
         updated_at: {type: string, format: date-time}
     Why:
       type: object
-      required: [task, resume_mode, next, deliveries, waiting_events, troubled_writes]
+      required: [task, resume_mode, next, standing, deliveries, waiting_events, troubled_writes]
       properties:
         task: {$ref: "#/components/schemas/Task"}
         resume_mode: {$ref: "#/components/schemas/Mode"}
         next: {type: string, description: What would move the task now.}
+        standing: {type: string, description: "Changes with the task's column, last run, question and approval. Send it as seen."}
         deliveries: {type: array, items: {$ref: "#/components/schemas/Delivery"}, description: The latest 20.}
         waiting_events: {type: array, items: {$ref: "#/components/schemas/WaitingEvent"}}
         troubled_writes: {type: array, items: {$ref: "#/components/schemas/TroubledWrite"}}

@@ -135,11 +135,12 @@ func (s *server) respond(c *call, in scope) error {
 	if err := c.read(&asked); err != nil {
 		return err
 	}
-	if err := checkText("response", asked.Response); err != nil {
+	if err := checkText("response", asked.Response+asked.Text); err != nil {
 		return err
 	}
-	answer := resume.Command{Verb: "answer", Args: tidy(asked.Response)}
-	decision, err := s.Engine.Submit(c.ctx, q.TaskID, resume.Request{By: in.actor, Command: answer, QuestionID: q.ID})
+	decision, err := s.Engine.Submit(c.ctx, q.TaskID, resume.Request{
+		By: in.actor, Command: resume.Command{Verb: "answer", Args: tidy(asked.Response)}, OwnWords: plainLines(asked.Text), QuestionID: q.ID,
+	})
 	if err != nil {
 		return err
 	}

@@ -23,7 +23,7 @@ func (s *server) explainTask(c *call, in taskScope) error {
 		return err
 	}
 	return c.reply(http.StatusOK, wire.Why{
-		Task: s.taskJSON(in.board, in.task), Mode: in.board.Settings.Mode, Next: outlook.Advice(),
+		Task: s.taskJSON(in.board, in.task), Mode: in.board.Settings.Mode, Next: outlook.Advice(), Standing: outlook.Standing(),
 		Deliveries: convert(deliveries, func(d store.Delivery) wire.Delivery {
 			return wire.Delivery{ID: d.GUID, Event: d.Event, Action: d.Action, Sender: d.Sender, Outcome: d.Outcome, ReceivedAt: d.ReceivedAt}
 		}),

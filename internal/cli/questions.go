@@ -65,7 +65,8 @@ func describeQuestion(s *sheet, q wire.Question) {
 }
 
 func (e *env) answerCommand() *cobra.Command {
-	return e.withJSON(&cobra.Command{
+	var literal bool
+	cmd := &cobra.Command{
 		Use:   "answer QUESTION TEXT",
 		Short: "Answer a question",
 		Long: `Answer a question. Unless the board's resume mode is manual, the session that asked goes on.
@@ -76,7 +77,7 @@ QUESTION is a question's id, or the task that waits on it. TEXT is an option's v
 		Args:              takes("QUESTION", "TEXT"),
 		ValidArgsFunction: firstArgument(e.completeQuestions),
 		RunE: e.connected(func(ctx context.Context, args []string) error {
-			response, err := e.text(args[1])
+			text, err := e.text(args[1])
 			if err != nil {
 				return err
 			}
@@ -84,13 +85,19 @@ QUESTION is a question's id, or the task that waits on it. TEXT is an option's v
 			if err != nil {
 				return err
 			}
+			response := wire.Response{Response: text}
+			if literal {
+				response = wire.Response{Text: text}
+			}
 			result, err := e.client.Respond(ctx, question, response)
 			if err != nil {
 				return err
 			}
 			return e.report(result)
 		}),
-	})
+	}
+	cmd.Flags().BoolVar(&literal, "literal", false, "send TEXT as your own words, even if it is an option's number or label")
+	return e.withJSON(cmd)
 }
 
 func (e *env) findQuestion(ctx context.Context, ref string) (wire.Question, error) {

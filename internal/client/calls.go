@@ -94,9 +94,9 @@ func (c *Client) Question(ctx context.Context, id string) (wire.Question, error)
 }
 
 // Respond answers a question.
-func (c *Client) Respond(ctx context.Context, q wire.Question, response string) (wire.Result, error) {
+func (c *Client) Respond(ctx context.Context, q wire.Question, response wire.Response) (wire.Result, error) {
 	path := route("projects", q.BoardID, "agent-questions", q.ID, "respond")
-	return call[wire.Result](ctx, c, http.MethodPost, path, wire.Response{Response: response})
+	return call[wire.Result](ctx, c, http.MethodPost, path, response)
 }
 
 func filter(name, value string) url.Values {

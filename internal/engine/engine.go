@@ -110,26 +110,6 @@ func (e *Engine) snapshot(ctx context.Context, taskID string, event resume.Event
 	return e.withPolicy(state), nil
 }
 
-// Comment adds a comment that was made through the API, and acts on it as on
-// one from GitHub.
-func (e *Engine) Comment(ctx context.Context, taskID string, by resume.Actor, body string) (resume.Comment, resume.Decision, error) {
-	comment := resume.Comment{Kind: resume.LocalComment, ID: store.NewID(), Author: by, Body: body}
-	decision, err := e.commit(ctx, taskID, func(tx *store.Tx) (event resume.Event, err error) {
-		if _, err := tx.LockTask(ctx, taskID); err != nil {
-			return nil, err
-		}
-		comment.CreatedAt = e.store.Now().UTC()
-		comment.UpdatedAt = comment.CreatedAt
-		comment.Seq, err = tx.AddComment(ctx, taskID, comment, false)
-		return resume.Activity{Kind: resume.Commented, At: comment.CreatedAt, Sender: by, Comment: &comment}, err
-	}, func(tx *store.Tx, d resume.Decision) error {
-		return tx.AddDelivery(ctx, store.Delivery{
-			GUID: comment.ID, Event: "api", Action: "comment", BoardID: d.Task.BoardID, TaskID: taskID, Sender: by.Login, Outcome: d.Outcome,
-		})
-	})
-	return comment, decision, err
-}
-
 // commit is load, decide and save, in one transaction that prepare begins and
 // also ends.
 func (e *Engine) commit(ctx context.Context, taskID string,

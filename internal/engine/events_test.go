@@ -73,7 +73,7 @@ func TestTwentyRacingAnswersGiveOne(t *testing.T) {
 						check(err)
 					}
 				case 1:
-					_, _, err := f.Comment(f.ctx, f.taskID, operator, "@agent "+text)
+					_, _, err := f.Comment(f.ctx, f.taskID, NewComment{By: operator, Body: "@agent " + text})
 					check(err)
 				default:
 					check(f.ApplyEvents(f.ctx, f.taskID))

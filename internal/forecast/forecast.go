@@ -37,6 +37,9 @@ func (t Task) Task() resume.Task { return t.state.Task }
 // Board returns the task's board.
 func (t Task) Board() resume.Board { return t.state.Board }
 
+// Standing is what a request carries to count only for the task as it is forecast.
+func (t Task) Standing() string { return t.state.Standing() }
+
 // Comment tries a new comment.
 func (t Task) Comment(body string) Effect {
 	t.state.Task.Seq++

@@ -87,3 +87,32 @@ func TestSummary(t *testing.T) {
 		}
 	}
 }
+
+func TestButtonsSayWhatTheyWillDo(t *testing.T) {
+	mode := func(mode resume.Mode) func(*resume.State) {
+		return func(s *resume.State) { s.Board.Settings.Mode = mode }
+	}
+	offered := func(s *resume.State) {
+		bob := resume.Actor{ID: 2, Login: "bob", Kind: resume.Human, Access: resume.WriteAccess}
+		s.Task = Of(*s).For(bob).Comment("@agent 1").decision.Task
+	}
+	for want, task := range map[string]Task{
+		"Resume":                         waiting(),
+		"Resume (will be held)":          waiting(overBudget),
+		"Get the command to resume":      waiting(mode(resume.Manual)),
+		"Start":                          waiting(func(s *resume.State) { s.Task.Sessions = nil }),
+		"Stop":                           waiting(running),
+		"Stop and withdraw the question": waiting(running, asking),
+		"Withdraw the question | Withdraw the question and resume": waiting(asking),
+		"Withdraw the question | Resume with bob’s answer “JWT”":   waiting(asking, mode(resume.OnCommand), offered),
+		"Withdraw the question | Record bob’s answer “JWT”":        waiting(asking, mode(resume.Manual), offered),
+	} {
+		var labels []string
+		for _, button := range task.Buttons() {
+			labels = append(labels, button.Label)
+		}
+		if got := strings.Join(labels, " | "); got != want {
+			t.Errorf("got the buttons %q, want %q", got, want)
+		}
+	}
+}

@@ -14,7 +14,7 @@ var (
 // Inline returns untrusted text as one line that is safe in a sentence, table
 // cell or list item. Simple code spans stay; all other markup is shown as typed.
 func Inline(text string) string {
-	text = strings.Join(strings.Fields(withoutMarkers(tidy(text))), " ")
+	text = oneLine(withoutMarkers(tidy(text)))
 	var out strings.Builder
 	at := 0
 	for _, s := range plainCodeSpan.FindAllStringIndex(text, -1) {
@@ -22,8 +22,12 @@ func Inline(text string) string {
 		at = s[1]
 	}
 	out.WriteString(literal(text[at:]))
-	return blockStart.ReplaceAllString(out.String(), `${1}\${2}${4}`)
+	return withoutBlockStart(out.String())
 }
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func withoutBlockStart(line string) string { return blockStart.ReplaceAllString(line, `${1}\${2}${4}`) }
 
 func literal(s string) string {
 	return punctuation.ReplaceAllStringFunc(defangProse(s), func(marks string) string {

@@ -2,6 +2,7 @@ package thread
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/forecast"
@@ -18,6 +19,9 @@ func (v View) Question(key string, q resume.Question) string {
 		return compose(key, v.heading(q), asked, rest, paragraphs(v.options(q), v.howToAnswer(q)))
 	case resume.Answered:
 		answer := fit(v.quotation(q.Answer()), github.MaxBodyLength/2, rest)
+		if slices.ContainsFunc(q.Options, func(o resume.Option) bool { return o.Label == q.Answer() }) {
+			answer = "> " + v.label(q.Answer())
+		}
 		return compose(key, "**Question**", asked, rest, paragraphs("**Answered** by "+v.line(q.RespondedBy.Login), answer))
 	case resume.Expired:
 		var remedy string
@@ -53,8 +57,8 @@ func (v View) options(q resume.Question) string {
 		if v.Polling {
 			item = fmt.Sprintf("%d. ", i+1)
 		}
-		bare = append(bare, item+v.line(option.Label))
-		described = append(described, joined(" — ", bare[i], v.line(option.Description)))
+		bare = append(bare, item+v.label(option.Label))
+		described = append(described, joined(" — ", bare[i], v.label(option.Description)))
 	}
 	if list := strings.Join(described, "\n"); len([]rune(list)) <= maxOptionsLength {
 		return list

@@ -62,9 +62,14 @@ func (v View) quotation(text string) string {
 const maxLineLength = 1000
 
 // line makes untrusted text safe as part of one line.
-func (v View) line(text string) string {
+func (v View) line(text string) string { return v.inLine(text, markdown.Inline) }
+
+// label is line for an option's text, which may have simple markup.
+func (v View) label(text string) string { return v.inLine(text, markdown.Label) }
+
+func (v View) inLine(text string, render func(string) string) string {
 	text = markdown.Shorten(v.plain(text), maxLineLength)
-	if line := markdown.Inline(text); !v.addressesUs(line) {
+	if line := render(text); !v.addressesUs(line) {
 		return line
 	}
 	return markdown.Code(text)

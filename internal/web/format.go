@@ -3,6 +3,7 @@ package web
 import (
 	"fmt"
 	"html/template"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -22,6 +23,8 @@ func (s *server) functions() template.FuncMap {
 		"asset":           func(name string) string { return urls[name] },
 		"handle":          func() string { return s.Engine.Names().Handle },
 		"markdown":        markdown.HTML,
+		"label":           markdown.LabelHTML,
+		"answer":          answerHTML,
 		"issueMarkdown":   markdown.CommentHTML,
 		"commentMarkdown": s.commentHTML,
 		"byBot":           func(login string) bool { return strings.HasSuffix(login, "[bot]") },
@@ -46,6 +49,18 @@ func (s *server) commentHTML(text string) template.HTML {
 		return markdown.CommentHTML(text, names.Handle, names.AppSlug)
 	}
 	return markdown.CommentHTML(text)
+}
+
+// answerHTML shows an option as its button does, and free text as a comment.
+func answerHTML(q resume.Question) template.HTML {
+	if slices.ContainsFunc(q.Options, func(o resume.Option) bool { return o.Label == q.Answer() }) {
+		return markdown.LabelHTML(q.Answer())
+	}
+	html := strings.TrimSpace(string(markdown.HTML(q.Answer())))
+	if line, ok := strings.CutPrefix(html, "<p>"); ok && strings.Index(line, "</p>") == len(line)-len("</p>") {
+		html = strings.TrimSuffix(line, "</p>") // a lone paragraph goes on from the words before it
+	}
+	return template.HTML(html)
 }
 
 func count(n int64) string {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -16,6 +17,7 @@ type runView struct {
 	Run       resume.Run
 	Number    int // its place among the task's runs
 	Task      item
+	Forecast  *forecast.Task // set while the run is live, and can be stopped
 	Steps     []store.LogLine
 	Hidden    int // earlier steps
 	Questions []resume.Question
@@ -33,14 +35,18 @@ func (s *server) run(v *visit) error {
 	if err != nil {
 		return err
 	}
+	outlook, outlookErr := s.forecast(v, task)
 	runs, runsErr := s.Store.Runs(ctx, task.ID)
 	steps, stepsErr := s.Store.Log(ctx, run.ID, 0, store.MaxLogLines)
 	questions, questionsErr := s.Store.Questions(ctx, task.ID)
 	cards, cardsErr := s.taskCards(v, task)
-	if err := errors.Join(runsErr, stepsErr, questionsErr, cardsErr); err != nil {
+	if err := errors.Join(outlookErr, runsErr, stepsErr, questionsErr, cardsErr); err != nil {
 		return err
 	}
 	view := runView{Run: run, Task: task, Steps: steps, Questions: questions}
+	if run.Status.Live() && outlook.Task().LastRunID == run.ID {
+		view.Forecast = &outlook
+	}
 	view.Cards = slices.DeleteFunc(cards, func(c card) bool { return c.RunID != run.ID })
 	view.Number = 1 + slices.IndexFunc(runs, func(r resume.Run) bool { return r.ID == run.ID })
 	if view.Number < len(runs) {

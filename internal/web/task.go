@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/resume"
@@ -41,13 +42,18 @@ func (s *server) task(v *visit) error {
 	if err != nil {
 		return err
 	}
+	// The forecast comes first, so that a button never stands for more than the page shows.
+	outlook, err := s.forecast(v, task)
+	if err != nil {
+		return err
+	}
+	task.Task = outlook.Task()
 	ctx := v.Context()
 	runs, runsErr := s.Store.Runs(ctx, task.ID)
 	history, historyErr := s.Store.History(ctx, task.ID)
 	deliveries, deliveriesErr := s.Store.DeliveryLog(ctx, task.ID, store.Position{}, taskDeliveries)
 	cards, cardsErr := s.taskCards(v, task)
-	outlook, outlookErr := s.forecast(v, task)
-	if err := errors.Join(runsErr, historyErr, deliveriesErr, cardsErr, outlookErr); err != nil {
+	if err := errors.Join(runsErr, historyErr, deliveriesErr, cardsErr); err != nil {
 		return err
 	}
 	view := taskView{
@@ -112,23 +118,31 @@ func (s *server) loadComments(v *visit, view *taskView) (err error) {
 	}
 	// The record puts an edited comment last; a reader expects it where it was.
 	slices.SortStableFunc(comments, func(a, b resume.Comment) int { return cmp.Compare(a.CreatedAt.Unix(), b.CreatedAt.Unix()) })
-	view.Comments, view.Past = comments, through < task.Seq
-	return nil
+	questions, err := s.Store.Questions(v.Context(), task.ID)
+	for _, comment := range comments {
+		view.Comments = append(view.Comments, partAnswer(comment, questions)...)
+	}
+	view.Past = through < task.Seq
+	return err
 }
 
-// CanStart reports whether the task could be given its first session.
-func (t taskView) CanStart() bool {
-	return t.Session == nil && !t.Forecast.Command("start", "").Refused()
+// partAnswer gives the question back to its agent in a note of the first
+// release, which held both it and the answer under the answerer's name.
+func partAnswer(note resume.Comment, questions []resume.Question) []resume.Comment {
+	for _, q := range questions {
+		answer, joined := strings.CutPrefix(note.Body, "Question: "+q.Text+"\n\nAnswer: ")
+		if joined && note.Kind == resume.Note && note.Author.Kind == resume.Human {
+			question := note
+			question.Author, question.Body, question.Seq = resume.Actor{Kind: resume.Agent, Login: cmp.Or(q.Agent, "reprise")}, "Question:\n\n"+q.Text, -note.Seq
+			note.Body = "Answer:\n\n" + answer
+			return []resume.Comment{question, note}
+		}
+	}
+	return []resume.Comment{note}
 }
 
-// CanResume reports whether a plain request would carry the session on.
-func (t taskView) CanResume() bool { return !t.Forecast.Command("resume", "").Refused() }
-
-// CanStop reports whether there is a run to stop or a question to withdraw.
-func (t taskView) CanStop() bool { return !t.Forecast.Command("stop", "").Refused() }
-
-// Asking reports whether a question waits.
-func (t taskView) Asking() bool { return slices.ContainsFunc(t.Cards, card.Open) }
+// CanReject reports whether what waits for approval can be sent back.
+func (t taskView) CanReject() bool { return !t.Forecast.Command("reject", "a reason").Refused() }
 
 // AwaitsMention reports whether the task waits for input, and a mention would resume it.
 func (t taskView) AwaitsMention() bool {

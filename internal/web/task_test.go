@@ -39,3 +39,13 @@ func TestADraftIsReadInItsAuthorsName(t *testing.T) {
 	s.member("bob").post("/mentions", draft).is(t, http.StatusOK, "needs admin access")
 	s.member("carol").post("/mentions", draft).is(t, http.StatusNotFound)
 }
+
+func TestAFirstReleasesAnswerIsShownApartFromItsQuestion(t *testing.T) {
+	s := newSite(t, true)
+	task, ctx := s.waitingTask(), t.Context()
+	check(s.store.Update(ctx, func(tx *store.Tx) error {
+		_, err := tx.AddComment(ctx, task, resume.Comment{Kind: resume.Note, ID: "old", Author: alice, Body: "Question: Which?\n\nAnswer: ```\nthis\n```"}, false)
+		return err
+	}))
+	s.operator().get("/tasks/"+task).is(t, http.StatusOK, "<p>Question:</p>\n<p>Which?</p>\n</div>", "<p>Answer:</p>\n<pre><code>this")
+}

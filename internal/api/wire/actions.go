@@ -4,12 +4,15 @@ package wire
 type Command struct {
 	Verb string `json:"verb"`
 	Args string `json:"args,omitempty"`
+	Seen string `json:"seen,omitempty"` // a [Why]'s standing: the command counts only while that holds
 }
 
 // NewComment asks for a comment on a task.
 type NewComment struct {
 	Body string `json:"body"`
-	As   string `json:"as,omitempty"` // human, the default, or agent
+	As   string `json:"as,omitempty"`   // human, the default, or agent
+	Key  string `json:"key,omitempty"`  // makes it safe to send again
+	Seen string `json:"seen,omitempty"` // as for a [Command]; it binds only a comment with a mention or a command
 }
 
 // Result says what a request did to a task.

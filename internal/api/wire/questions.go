@@ -32,9 +32,10 @@ type Option struct {
 	Description string `json:"description"`
 }
 
-// Response answers a question: an option's value, label or number, or free text.
+// Response answers a question.
 type Response struct {
-	Response string `json:"response"`
+	Response string `json:"response"`       // an option's value, label or number, or free text
+	Text     string `json:"text,omitempty"` // never read as an option: the answer if Response is empty, else a remark on it
 }
 
 // QuestionStatuses lists the states of a question.

@@ -10,7 +10,8 @@ import (
 type Why struct {
 	Task       Task            `json:"task"`
 	Mode       resume.Mode     `json:"resume_mode"`
-	Next       string          `json:"next"` // what would move the task now
+	Next       string          `json:"next"`     // what would move the task now
+	Standing   string          `json:"standing"` // to send as seen
 	Deliveries []Delivery      `json:"deliveries"`
 	Waiting    []WaitingEvent  `json:"waiting_events"`
 	Troubles   []TroubledWrite `json:"troubled_writes"`

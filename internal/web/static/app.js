@@ -60,6 +60,21 @@ function shownQuestions(tidy) {
     .join(" ");
 }
 
+/**
+ * Moves unsent text to the composer if its own box has left the page, as when
+ * someone else has approved.
+ * @param {HTMLTextAreaElement} box
+ * @param {boolean} focus whether the visitor was typing there
+ */
+function rescueDraft(box, focus) {
+  const composer = document.querySelector("#composer textarea");
+  if (box.isConnected || !box.value.trim() || !(composer instanceof HTMLTextAreaElement) || !composer.form) return;
+  composer.value = [composer.value, box.value].filter(Boolean).join("\n\n");
+  box.value = "";
+  report(composer.form, "done", "The task moved on before your text was sent, so it is kept here.");
+  if (focus) composer.focus();
+}
+
 /** @param {boolean} tidy */
 async function fetchAndPatch(tidy) {
   const response = await fetch(location.href, { headers: { "Reprise-Shown": shownQuestions(tidy) } });
@@ -73,9 +88,12 @@ async function fetchAndPatch(tidy) {
   const log = document.querySelector("[data-follow]");
   const following = log && log.scrollHeight - log.scrollTop - log.clientHeight < 40;
   document.title = fresh.title;
+  const boxes = [...main.querySelectorAll("textarea")];
+  const typingIn = document.activeElement;
   const unsaved = edits();
   patch(main, freshMain);
   restore(unsaved);
+  for (const box of boxes) if (box.form?.dataset.state !== "sending") rescueDraft(box, box === typingIn);
   if (following) log.scrollTop = log.scrollHeight;
   explainDraft();
 }
@@ -183,7 +201,7 @@ function valueOf(field) {
 
 /**
  * @param {HTMLFormElement} form
- * @param {HTMLElement | null} submitter a named button wins over a field of the same name
+ * @param {HTMLElement | null} submitter a named button adds its value
  */
 function bodyOf(form, submitter) {
   /** @type {Record<string, string | number | boolean | string[]>} */
@@ -198,7 +216,21 @@ function bodyOf(form, submitter) {
     for (const name of body.reset) delete body[name];
   }
   if (submitter instanceof HTMLButtonElement && submitter.name) body[submitter.name] = submitter.value;
+  if ("keyed" in form.dataset) body.key = keyFor(form);
   return JSON.stringify(body);
+}
+
+/** @type {WeakMap<HTMLFormElement, string>} */
+const keys = new WeakMap();
+
+/**
+ * The key by which the server knows a request again. It lasts until one is known to have arrived.
+ * @param {HTMLFormElement} form
+ */
+function keyFor(form) {
+  const key = keys.get(form) ?? crypto.getRandomValues(new Uint32Array(4)).join("-");
+  keys.set(form, key);
+  return key;
 }
 
 /**
@@ -213,25 +245,37 @@ async function send(form, submitter) {
   const sent = box?.value ?? "";
   const saving = edits();
   if ("changesOnly" in form.dataset && saving.size === 0) return report(form, "warned", "Nothing has been changed.");
+  /**
+   * @param {"done" | "warned" | "error"} state
+   * @param {string} message
+   */
+  const conclude = (state, message) => {
+    const header = document.querySelector("form#commands");
+    // The page's header speaks for a form that has left the page meanwhile, until the next is sent.
+    if (header instanceof HTMLFormElement) report(header, form.isConnected ? "done" : state, form.isConnected ? "" : message);
+    report(form, state, message);
+    if (box) rescueDraft(box, false);
+  };
   report(form, "sending", "Sending…");
   try {
     const response = await fetch(url, { method, body, headers: { "Content-Type": "application/json" } });
     /** @type {{detail?: string, reply?: string, id?: string, warnings?: string[]}} */
     const result = await response.json();
+    if (response.ok) keys.delete(form);
     if (response.ok && box?.value.startsWith(sent)) box.value = box.value.slice(sent.length);
     await refresh();
     if (!response.ok) {
       const signedOut = response.status === 401 && "You are signed out. Sign in again in another tab, then retry.";
-      return report(form, "error", signedOut || result.detail || `The server answered ${response.status}.`);
+      return conclude("error", signedOut || result.detail || `The server answered ${response.status}.`);
     }
     // What was edited while the form was on its way is still unsaved.
     if ("changesOnly" in form.dataset) restore(new Map([...edits()].filter(([field, state]) => saving.get(field) !== state)));
     else if (!box || form.dataset.opens) form.reset();
-    if (result.warnings) return report(form, "warned", [form.dataset.done ?? "Done.", ...result.warnings].join("\n"));
+    if (result.warnings) return conclude("warned", [form.dataset.done ?? "Done.", ...result.warnings].join("\n"));
     if (form.dataset.opens) location.assign(form.dataset.opens + result.id);
-    report(form, "done", form.dataset.done ?? result.reply ?? "");
+    conclude("done", form.dataset.done ?? result.reply ?? "");
   } catch {
-    report(form, "error", "The server could not be reached. Please try again.");
+    conclude("error", "The server could not be reached. Please try again.");
   }
 }
 
