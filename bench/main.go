@@ -41,6 +41,7 @@ type scenario struct {
 func scenarios() []scenario {
 	return []scenario{
 		{"comments", measureComments},
+		{"stalled", measureStalled},
 		{"mention", measureMention},
 		{"waiting", measureWaiting},
 		{"idle", measureIdle},

@@ -86,17 +86,21 @@ func verifiedBody(r *http.Request, secret string, body *bytes.Buffer) ([]byte, e
 		return nil, unauthorized("X-Hub-Signature-256 is missing or malformed: give the App a webhook secret")
 	}
 
-	if _, err := body.ReadFrom(http.MaxBytesReader(nil, r.Body, maxBodyBytes)); err != nil {
+	var unverified spool
+	defer unverified.free()
+	if err := unverified.fill(http.MaxBytesReader(nil, r.Body, maxBodyBytes)); err != nil {
 		if _, past := errors.AsType[*http.MaxBytesError](err); past {
 			return nil, tooLarge()
 		}
 		return nil, badRequest("reading the body: %v", err)
 	}
 	mac := hmac.New(sha256.New, []byte(secret))
-	mac.Write(body.Bytes())
+	unverified.copyTo(mac)
 	if !hmac.Equal(mac.Sum(nil), signature) {
 		return nil, unauthorized("the signature does not match: the App and github.webhook_secret must have the same secret")
 	}
+	body.Grow(unverified.size)
+	unverified.copyTo(body)
 	return body.Bytes(), nil
 }
 

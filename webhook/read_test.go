@@ -40,6 +40,17 @@ func TestGitHubsPublishedSignatureVerifies(t *testing.T) {
 	}
 }
 
+func TestBodiesArriveWholeAtTheEdgesOfChunks(t *testing.T) {
+	for _, size := range []int{0, chunkSize - 1, chunkSize, chunkSize + 1, 3 * chunkSize} {
+		sent := strings.Repeat("0123456", size)[:size]
+		r := signed(sent, secret)
+		r.Body = io.NopCloser(iotest.HalfReader(r.Body))
+		if body, err := verifiedBody(r, secret, new(bytes.Buffer)); err != nil || string(body) != sent {
+			t.Errorf("of %d bytes, got %d and error %v", size, len(body), err)
+		}
+	}
+}
+
 func TestReadTakesJSONAndForms(t *testing.T) {
 	const form = "application/x-www-form-urlencoded; charset=utf-8"
 	for name, r := range map[string]*http.Request{

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/reprise-bot/reprise/config"
@@ -73,4 +74,25 @@ func TestStalledBodiesAreCutOffAndHonestOnesGetIn(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestRoomIsNotReusedUntilItsHandlerHasLeft(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		budget := newBodyBudget(100)
+		read := func(size int) *meteredBody {
+			body := budget.meter(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", strings.NewReader(strings.Repeat("x", 1000))))
+			_, _ = body.Read(make([]byte, size))
+			return body
+		}
+		stalled := read(90)
+		time.Sleep(time.Second)
+		admitted := make(chan *meteredBody, 1)
+		go func() { admitted <- read(20) }()
+		if synctest.Wait(); len(admitted) > 0 {
+			t.Error("a body was read on while the one that was cut off still held its memory")
+		}
+		if !stalled.release() || (<-admitted).release() {
+			t.Error("the wrong body was cut off")
+		}
+	})
 }
