@@ -136,11 +136,6 @@ func (c *Client) AllowedAccounts() []string {
 	return nil
 }
 
-// CloneURL returns a repository's git remote, which holds no credentials.
-func (c *Client) CloneURL(repo Repo) string {
-	return c.webURL.JoinPath(repo.Owner, repo.Name+".git").String()
-}
-
 func (c *Client) currentApp() (*app, error) {
 	if a := c.app.Load(); a != nil {
 		return a, nil

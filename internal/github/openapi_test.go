@@ -31,6 +31,7 @@ GET /app/hook/config
 GET /app/hook/deliveries
 GET /app/hook/deliveries/{delivery_id}
 GET /app/installations
+GET /app/installations/{installation_id}
 POST /app/installations/{installation_id}/access_tokens
 POST /app-manifests/{code}/conversions
 GET /installation/repositories

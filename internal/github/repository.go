@@ -16,7 +16,7 @@ const MaxFileSize = 1 << 20
 // Repo says which repository a call concerns, and through which installation.
 type Repo struct {
 	Installation int64
-	ID           int64 // optional; lets GitToken survive a rename
+	ID           int64 // optional; lets git survive a rename
 	Owner, Name  string
 }
 

@@ -31,6 +31,8 @@ type Token struct {
 	Value       string            `json:"token"`
 	ExpiresAt   time.Time         `json:"expires_at"` // by GitHub's clock
 	Permissions map[string]string `json:"permissions"`
+
+	Repositories []Repository `json:"repositories"` // if it is narrowed to some
 }
 
 // keptToken is a token in use.
@@ -141,6 +143,7 @@ type installation struct {
 	throttle throttle
 	pace     pace
 	api      tokenKeeper // with all that the installation grants
+	git      sync.Map    // a *tokenKeeper for each Repo
 }
 
 func (c *Client) installation(id int64) (*installation, error) {
@@ -158,22 +161,6 @@ func (c *Client) installation(id int64) (*installation, error) {
 	return a.installations[id], nil
 }
 
-// GitToken mints a token that can read and write one repository's contents
-// and do nothing else. It lasts an hour, so take one for each fetch or push.
-func (c *Client) GitToken(ctx context.Context, repo Repo) (Token, error) {
-	scope := tokenScope{Permissions: map[string]string{"contents": "write"}}
-	if repo.ID != 0 {
-		scope.RepositoryIDs = []int64{repo.ID}
-	} else {
-		scope.Repositories = []string{repo.Name}
-	}
-	token, err := c.mint(ctx, repo.Installation, scope)
-	if err != nil {
-		return Token{}, during("getting git access to "+repo.String(), err)
-	}
-	return token.Token, nil
-}
-
 // tokenScope narrows a token. The zero value does not.
 type tokenScope struct {
 	RepositoryIDs []int64           `json:"repository_ids,omitempty"`
@@ -186,14 +173,19 @@ func (c *Client) mint(ctx context.Context, installationID int64, scope tokenScop
 	resp, err := c.asApp(ctx, request{
 		method: http.MethodPost, path: fmt.Sprintf("app/installations/%d/access_tokens", installationID), body: scope, into: &token.Token,
 	})
-	if IsNotFound(err) {
-		err = &PermanentError{Cause: Uninstalled, Reason: "the App has been uninstalled"}
-	}
 	if err != nil {
-		return nil, fmt.Errorf("getting a token for installation %d: %w", installationID, err)
+		return nil, fmt.Errorf("getting a token for installation %d: %w", installationID, orUninstalled(err))
 	}
 	token.mintedAt = c.now().Round(0) // by the wall clock, which runs while a laptop sleeps
 	life := token.ExpiresAt.Sub(serverTime(resp, token.mintedAt))
 	token.renewAt = token.mintedAt.Add(life - min(tokenMargin, life/2))
 	return token, nil
+}
+
+// orUninstalled explains the error of a call about an installation.
+func orUninstalled(err error) error {
+	if IsNotFound(err) {
+		return &PermanentError{Cause: Uninstalled, Reason: "the App has been uninstalled"}
+	}
+	return err
 }

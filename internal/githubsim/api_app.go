@@ -97,6 +97,14 @@ func listInstallations(c *call) reply {
 	return ok(page(c, c.sim.installations, c.sim.installationJSON))
 }
 
+func getInstallation(c *call) reply {
+	inst := c.sim.findInstallation(c.id("id"))
+	if inst == nil {
+		return notFound()
+	}
+	return ok(c.sim.installationJSON(inst))
+}
+
 func getRepoInstallation(c *call) reply {
 	if refused := findRepo(c); refused != nil {
 		return refused

@@ -31,6 +31,13 @@ const (
 	GraphQLTimeout                   // 200, with an error that has no type
 )
 
+// What a push is told when it fails in passing, for [Fault.PushSays].
+const (
+	PushServerError     = "Internal Server Error"
+	PushCommitRefsError = "fatal error in commit_refs"
+	PushWorkflowTimeout = "Unable to determine if workflow can be created or updated due to timeout; `workflows` scope may be required."
+)
+
 func (h Hiccup) reply(header http.Header) reply {
 	switch h {
 	case Abuse:
@@ -62,6 +69,7 @@ type Fault struct {
 	RevokeTokens bool          // revoke every installation token, then handle the request
 	Limit        Limit         // answer as this rate limit does
 	Hiccup       Hiccup        // answer so, whatever the Status
+	PushSays     string        // have a push rejected in these words, whatever the Status
 	RetryAfter   time.Duration // send Retry-After
 	ResetAfter   time.Duration // when a PrimaryLimit ends; default a second
 }
@@ -76,6 +84,9 @@ func (s *Sim) Inject(faults ...Fault) {
 		f.Times, f.Chance = cmp.Or(f.Times, 1), cmp.Or(f.Chance, 1)
 		if f.Limit != 0 {
 			f.Status = cmp.Or(f.Status, http.StatusForbidden)
+		}
+		if f.PushSays != "" {
+			f.Git, f.Path = true, "git-receive-pack"
 		}
 		f.Status = cmp.Or(f.Status, http.StatusInternalServerError)
 		s.faults = append(s.faults, &f)
@@ -108,7 +119,7 @@ func (s *Sim) takeFault(r *http.Request, git bool) Fault {
 	return Fault{}
 }
 
-func (f Fault) replacesRequest() bool { return f.Status != 0 && !f.AfterApply }
+func (f Fault) replacesRequest() bool { return f.Status != 0 && !f.AfterApply && f.PushSays == "" }
 
 func (s *Sim) fail(w http.ResponseWriter, r *http.Request, f Fault) {
 	if f.Hang {

@@ -11,9 +11,10 @@ import (
 
 // gitAccess is a request of git or Git LFS that has been let in.
 type gitAccess struct {
-	repo *Repo
-	by   *User    // nil for an anonymous reader
-	env  []string // for git and its hook
+	repo    *Repo
+	by      *User    // nil for an anonymous reader
+	env     []string // for git and its hook
+	renamed bool     // the request used a former name
 }
 
 // PersonalToken returns a password with which git and Git LFS act as the person, under their roles.
@@ -27,7 +28,7 @@ func (s *Sim) PersonalToken(user *User) string {
 // authorizeGit lets anyone read a public repository, unless they offer a bad token.
 func (s *Sim) authorizeGit(r *http.Request, writing bool) (gitAccess, *refusal) {
 	defer s.lock()()
-	repo, _ := s.findRepo(mux.Vars(r)["owner"], mux.Vars(r)["repo"])
+	repo, renamed := s.findRepo(mux.Vars(r)["owner"], mux.Vars(r)["repo"])
 	name, password, offered := r.BasicAuth()
 	var by *User
 	var sees, allowed, workflows bool
@@ -41,6 +42,8 @@ func (s *Sim) authorizeGit(r *http.Request, writing bool) (gitAccess, *refusal) 
 		return gitAccess{}, unauthorized("Invalid username or token.")
 	case t.installation.suspended():
 		return gitAccess{}, suspended()
+	case s.now().Before(t.usableAt): // known, but not yet what it may do
+		by = s.Bot
 	default:
 		by, sees, workflows = s.Bot, repo != nil && t.covers(repo), s.permits(t, "workflows", true)
 		allowed = s.permits(t, "contents", writing) && (sees || !writing)
@@ -53,5 +56,5 @@ func (s *Sim) authorizeGit(r *http.Request, writing bool) (gitAccess, *refusal) 
 	case writing && repo.archived:
 		return gitAccess{}, forbidden("This repository was archived so it is read-only.")
 	}
-	return gitAccess{repo, by, slices.Concat(gitEnv(), repo.ruleEnv(), []string{fmt.Sprint("MAY_CHANGE_WORKFLOWS=", workflows)})}, nil
+	return gitAccess{repo, by, slices.Concat(gitEnv(), repo.ruleEnv(), []string{fmt.Sprint("MAY_CHANGE_WORKFLOWS=", workflows)}), renamed}, nil
 }

@@ -49,6 +49,10 @@ func (s *Sim) serveGit(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	repo := access.repo
+	if access.renamed {
+		http.Redirect(w, r, repo.CloneURL()+"/"+action+"?"+r.URL.RawQuery, http.StatusMovedPermanently)
+		return
+	}
 	git, lookErr := exec.LookPath("git")
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxPushSize))
 	if err := errors.Join(lookErr, err); err != nil {
@@ -61,7 +65,7 @@ func (s *Sim) serveGit(w http.ResponseWriter, r *http.Request) {
 	backend := cgi.Handler{
 		Path: git, Dir: s.dir, Stderr: io.Discard,
 		Args: []string{"-c", "core.hooksPath=" + s.dir, "-c", "http.receivepack=true", "-c", "receive.autogc=false", "-c", "uploadpack.allowAnySHA1InWant=true", "-c", "uploadpack.allowFilter=true", "http-backend"},
-		Env:  append(access.env, "GIT_PROJECT_ROOT="+s.dir, "GIT_HTTP_EXPORT_ALL=1"),
+		Env:  append(access.env, "GIT_PROJECT_ROOT="+s.dir, "GIT_HTTP_EXPORT_ALL=1", "FAIL_WITH="+fault.PushSays),
 	}
 	// The reply is held back until the push has had all its effects.
 	reply := &heldResponse{header: http.Header{}}

@@ -24,6 +24,20 @@ unknown_lfs_objects() {
 		while read -r path; do [ -f "lfs/objects/$path" ] || echo "    ${path##*/}"; done
 }
 
+# novel_workflows prints those of the new tip's workflow files that no branch has as they are.
+# So a branch that is merely behind is refused too, as users report.
+novel_workflows() {
+	workflows=$(git ls-tree -r "$new" -- .github/workflows)
+	[ -n "$workflows" ] || return 0
+	known=$(git for-each-ref --format='%(objectname)' refs/heads | while read -r tip; do git ls-tree -r "$tip" -- .github/workflows; done)
+	echo "$workflows" | grep -vxF -e "$known" | cut -f 2
+}
+
+if [ -n "$FAIL_WITH" ]; then
+	echo "$FAIL_WITH" >&2
+	exit 1
+fi
+
 while read -r old new ref; do
 	case " $PROTECTED_BRANCHES " in *" ${ref#refs/heads/} "*)
 		echo "error: GH006: Protected branch update failed for $ref." >&2
@@ -48,7 +62,7 @@ while read -r old new ref; do
 		exit 1
 	fi
 	[ "$MAY_CHANGE_WORKFLOWS" = true ] && continue
-	file=$(git log --format= --name-only "$new" --not --all -- .github/workflows | head -n 1)
+	file=$({ git log --format= --name-only "$new" --not --all -- .github/workflows; novel_workflows; } | head -n 1)
 	if [ -n "$file" ]; then
 		echo "refusing to allow a GitHub App to create or update workflow \`$file\` without \`workflows\` permission" >&2
 		exit 1

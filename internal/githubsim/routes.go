@@ -23,6 +23,7 @@ func apiRoutes() []route {
 		{"GET /app/hook/deliveries/{id}", asApp, getDelivery},
 		{"POST /app/hook/deliveries/{id}/attempts", asApp, redeliver},
 		{"GET /app/installations", asApp, listInstallations},
+		{"GET /app/installations/{id}", asApp, getInstallation},
 		{"POST /app/installations/{id}/access_tokens", asApp, createToken},
 		{"POST /app-manifests/{code}/conversions", anyone, convertManifest},
 		{"GET /installation/repositories", asInstallation, listInstallationRepos},
