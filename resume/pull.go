@@ -45,19 +45,23 @@ func (d *decider) notePull(number int) {
 	work := &d.Task.Work
 	work.PullNumber, work.PullClosed, d.Task.Memory.PullStateAt = number, false, time.Time{}
 	d.conclude("pull request #%d belongs to this task", number)
+	if d.Task.Column == NeedInput && strings.HasPrefix(d.Task.WaitReason, pullRefused) {
+		d.move(Review, "pull_request_opened", d.cause.By, "")
+	}
 }
 
 // PullOpened is the [Event] for the end of a [WritePull].
 type PullOpened struct {
 	Number  int
-	Failure string // why GitHub will never open it
+	Failure string // why GitHub refuses to open it
 }
+
+const pullRefused = "the pull request could not be opened: "
 
 func (e PullOpened) apply(d *decider) {
 	switch {
 	case e.Failure != "" && d.Task.Column == Review:
-		reason := "the pull request could not be opened: " + e.Failure
-		d.move(NeedInput, "failed", d.cause.By, reason)
+		d.move(NeedInput, "failed", d.cause.By, pullRefused+e.Failure)
 		d.announce(Write{Text: d.pullRefusedText(), Quote: e.Failure})
 	case e.Number > d.Task.Work.PullNumber:
 		d.notePull(e.Number)

@@ -60,7 +60,7 @@ func (in *install) addTask(id, column, runStatus string, lines int) {
 	const series = `WITH RECURSIVE s (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < $2) `
 	start := now - int64(lines)
 	in.exec(series+`INSERT INTO run_logs SELECT $1, n, CAST($3 AS BIGINT) + n, 'text', 'line' FROM s`, id, lines, start)
-	in.exec(series+`INSERT INTO deliveries SELECT CAST($1 AS TEXT) || n, 'issues', '', 'b', $1, '', '', CAST($3 AS BIGINT) + n FROM s`, id, lines, start)
+	in.exec(series+`INSERT INTO deliveries SELECT CAST($1 AS TEXT) || n, 'issues', '', 'b', $1, '', '', CAST($3 AS BIGINT) + n, '' FROM s`, id, lines, start)
 }
 
 // rows returns a query's result as sorted text, with the type of each value.

@@ -78,7 +78,7 @@ func (r reader) DeliveryLog(ctx context.Context, taskID string, before Position,
 	return many(rows, err, func(row db.Delivery) (Delivery, error) {
 		return Delivery{
 			GUID: row.Guid, Event: row.Event, Action: row.Action, BoardID: row.BoardID, TaskID: row.TaskID,
-			Sender: row.Sender, Outcome: row.Outcome, ReceivedAt: instant(row.ReceivedAt),
+			Sender: row.Sender, Outcome: row.Outcome, ReceivedAt: instant(row.ReceivedAt), CommentLink: row.CommentLink,
 		}, nil
 	})
 }

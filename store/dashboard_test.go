@@ -72,9 +72,29 @@ func TestActivityLists(t *testing.T) {
 		check(f.Settle(f.ctx, write))
 		equal(t, "stuck writes", must(f.StuckWrites(f.ctx, 5)), []StuckWrite{{f.taskID, write.Kind, write.Problem, true, dawn}})
 
+		q, now := db.Of(f.Store), millis(dawn)
+		task := must(q.TasksWithGivenUpWrites(f.ctx))[0]
+		equal(t, "given up since", task.Since, now)
+		search := db.TroubledWritesToSearchParams{TaskID: f.taskID, BeforeAt: now + 1, Most: 5}
+		equal(t, "troubled writes", len(must(q.TroubledWritesToSearch(f.ctx, search))), 1)
+		f.update(func(tx *Tx) error {
+			return db.Of(tx).RetryWritesOfBoard(f.ctx, db.RetryWritesOfBoardParams{BoardID: task.BoardID, Now: now})
+		})
+		write = must(f.ClaimWrite(f.ctx, f.taskID, leaseTerm))
+		check(f.Settle(f.ctx, write))
+		equal(t, "given up once it is sent", len(must(q.GivenUpWritesOfTask(f.ctx, f.taskID))), 0)
+
+		for _, quietSince := range []int64{0, now, 0} {
+			f.update(func(tx *Tx) error {
+				return db.Of(tx).CountRefusedDeliveries(f.ctx, db.CountRefusedDeliveriesParams{Reason: "why", Times: 2, Now: now, QuietSince: quietSince})
+			})
+		}
+		equal(t, "refusals since the quiet time", must(q.RefusedDeliveries(f.ctx, 0))[0].Times, 4)
+
 		for guid, taskID := range map[string]string{"a": f.taskID, "b": "", "c": f.taskID} {
 			f.update(func(tx *Tx) error { return tx.AddDelivery(f.ctx, Delivery{GUID: guid, TaskID: taskID}) })
 		}
+		equal(t, "deliveries to search", len(must(q.DeliveriesToSearch(f.ctx, db.DeliveriesToSearchParams{BeforeAt: now + 1, Most: 5}))), 3)
 		guids := func(taskID string, before Position) (all string) {
 			for _, delivery := range must(f.DeliveryLog(f.ctx, taskID, before, 5)) {
 				all += delivery.GUID

@@ -17,6 +17,10 @@ type Delivery struct {
 	Sender              string
 	Outcome             string // what was decided and why
 	ReceivedAt          time.Time
+
+	// CommentLink is where its comment is, if it has one: a path under the repository
+	// on GitHub or, with a leading slash, in the dashboard.
+	CommentLink string
 }
 
 // HasDelivery reports whether a delivery was stored, and is not yet pruned.
@@ -28,7 +32,7 @@ func (r reader) HasDelivery(ctx context.Context, guid string) (bool, error) {
 func (tx *Tx) AddDelivery(ctx context.Context, d Delivery) error {
 	inserted, err := tx.q.InsertDelivery(ctx, db.InsertDeliveryParams{
 		Guid: d.GUID, Event: d.Event, Action: d.Action, BoardID: d.BoardID, TaskID: d.TaskID,
-		Sender: d.Sender, Outcome: d.Outcome, ReceivedAt: millis(tx.now()),
+		Sender: d.Sender, Outcome: d.Outcome, ReceivedAt: millis(tx.now()), CommentLink: d.CommentLink,
 	})
 	if err == nil && inserted == 0 {
 		return ErrExists

@@ -78,7 +78,7 @@ func (r reader) TaskTroubles(ctx context.Context, taskID string, most int) ([]Ou
 		write, err := decode[resume.Write](row.Doc)
 		out := Outgoing{Write: write, TaskID: taskID, Failures: int(row.Failures), Problem: row.Problem}
 		if row.Pending {
-			out.RetryAt = instant(row.NotBefore)
+			out.RetryAt = instant(max(row.NotBefore, row.UpdatedAt))
 		}
 		return out, err
 	})

@@ -5,10 +5,8 @@ import (
 	"errors"
 	"strings"
 
-	"golang.org/x/text/cases"
-	"golang.org/x/text/unicode/norm"
-
 	"github.com/reprise-bot/reprise/internal/db"
+	"github.com/reprise-bot/reprise/internal/fold"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -18,7 +16,7 @@ const titlesAtOnce = 1000
 // locale, know the case of ASCII letters alone.
 func (r reader) searchColumn(ctx context.Context, q ColumnQuery) (found []resume.Task, err error) {
 	page := db.ColumnTitlesParams{BoardID: q.BoardID, Col: string(q.Column), BeforeAt: q.Before.millis(), BeforeID: q.Before.ID, Most: titlesAtOnce}
-	wanted := folded(q.Search)
+	wanted := fold.Text(q.Search)
 	for {
 		rows, err := r.q.ColumnTitles(ctx, page)
 		if err != nil {
@@ -28,7 +26,7 @@ func (r reader) searchColumn(ctx context.Context, q ColumnQuery) (found []resume
 			if len(found) >= q.Most {
 				return found, nil
 			}
-			if row.Number != int64(q.Number) && !strings.Contains(folded(row.Title), wanted) {
+			if row.Number != int64(q.Number) && !strings.Contains(fold.Text(row.Title), wanted) {
 				continue
 			}
 			task, err := r.Task(ctx, row.ID)
@@ -45,9 +43,4 @@ func (r reader) searchColumn(ctx context.Context, q ColumnQuery) (found []resume
 		last := rows[len(rows)-1]
 		page.BeforeAt, page.BeforeID = last.UpdatedAt, last.ID
 	}
-}
-
-// folded is text without what a search ignores: letter case, and how an accent is encoded.
-func folded(text string) string {
-	return norm.NFC.String(cases.Fold().String(strings.ReplaceAll(text, "\x00", "")))
 }

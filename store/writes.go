@@ -25,6 +25,7 @@ type Outgoing struct {
 	RetryAt  time.Time // zero: it is done, or given up if there is a Problem
 
 	version, claims int64
+	troubled        bool // it had a Problem when it was claimed
 }
 
 // Want records that a locked task owes a write, and has it sent.
@@ -84,13 +85,20 @@ func outgoingFrom(row db.Write) (Outgoing, error) {
 	write, err := decode[resume.Write](row.Doc)
 	return Outgoing{
 		Write: write, TaskID: row.TaskID, Tried: row.Claims > 1, RemoteID: row.RemoteID, Digest: row.Digest,
-		Failures: int(row.Failures), version: row.Version, claims: row.Claims,
+		Failures: int(row.Failures), version: row.Version, claims: row.Claims, troubled: row.Problem != "",
 	}, err
 }
 
 // Settle records what became of a claimed write, and ends the claim.
 func (s *Store) Settle(ctx context.Context, out Outgoing) error {
 	return s.Update(ctx, func(tx *Tx) error {
+		if out.troubled || out.Problem != "" { // pages show it
+			task, err := tx.q.Task(ctx, out.TaskID)
+			if err != nil && !errors.Is(err, sql.ErrNoRows) {
+				return err
+			}
+			tx.changes[Change{BoardID: task.BoardID, TaskID: out.TaskID}] = true
+		}
 		return tx.q.SettleWrite(ctx, db.SettleWriteParams{
 			TaskID: out.TaskID, Key: out.Key, Version: out.version, Claims: out.claims,
 			RetryAt: millis(out.RetryAt), DueAt: tx.patience(), Now: millis(s.now()),

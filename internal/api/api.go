@@ -51,6 +51,7 @@ func (s *server) routes() []route {
 		s.boardRoutes(),
 		s.taskRoutes(),
 		s.actionRoutes(),
+		s.writeRoutes(),
 		s.sessionRoutes(),
 		s.runRoutes(),
 		s.questionRoutes(),

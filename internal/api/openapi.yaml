@@ -118,6 +118,24 @@ paths:
         "200": {$ref: "#/components/responses/Why"}
         "404": {description: No such task., content: *problem}
         default: {$ref: "#/components/responses/Problem"}
+  /api/tasks/{task}/writes:
+    parameters: [{$ref: "#/components/parameters/task"}]
+    post:
+      operationId: orderTaskWrites
+      summary: Retry or dismiss a task's writes that were given up
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/WriteOrder"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/GivenUpWrites"}
+        "404": {description: No such task., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/writes:
+    post:
+      operationId: orderAllWrites
+      summary: Retry or dismiss the writes that were given up on all of the caller's boards
+      requestBody: {required: true, content: {application/json: {schema: {$ref: "#/components/schemas/WriteOrder"}}}}
+      responses:
+        "200": {$ref: "#/components/responses/GivenUpWrites"}
+        default: {$ref: "#/components/responses/Problem"}
   /api/tasks/{task}/commands:
     parameters: [{$ref: "#/components/parameters/task"}]
     post:
@@ -374,6 +392,9 @@ components:
     Task: {description: The task., content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
     TaskDetail: {description: The task., content: {application/json: {schema: {$ref: "#/components/schemas/TaskDetail"}}}}
     Why: {description: The explanation., content: {application/json: {schema: {$ref: "#/components/schemas/Why"}}}}
+    GivenUpWrites:
+      description: The writes that were acted on. None, if none was given up.
+      content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/GivenUpWrite"}}}}
     Result: {description: What was decided., content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}}
     ResumeCommand: {description: The command., content: {application/json: {schema: {$ref: "#/components/schemas/ResumeCommand"}}}}
     Run: {description: The run., content: {application/json: {schema: {$ref: "#/components/schemas/Run"}}}}
@@ -724,12 +745,27 @@ components:
         attempts: {type: integer}
     TroubledWrite:
       type: object
-      required: [kind, problem, failures, retry_at]
+      required: [key, kind, problem, failures, retry_at]
       properties:
+        key: {type: string}
         kind: {type: string}
         problem: {type: string}
         failures: {type: integer}
         retry_at: {type: string, format: date-time, nullable: true, description: Null once it is given up.}
+    WriteOrder:
+      type: object
+      required: [action]
+      properties:
+        action: {type: string, description: Either retry or dismiss.}
+        key: {type: string, description: "Of one write, as in troubled_writes. Left out, all are meant."}
+    GivenUpWrite:
+      type: object
+      required: [task, key, kind, problem]
+      properties:
+        task: {type: string, description: Its name.}
+        key: {type: string}
+        kind: {type: string}
+        problem: {type: string}
     Revision:
       type: object
       description: One state of a task's saved work. A field is empty while nothing is saved.

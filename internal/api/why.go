@@ -31,7 +31,7 @@ func (s *server) explainTask(c *call, in taskScope) error {
 			return wire.WaitingEvent{DeliveryID: e.GUID, Kind: e.Activity.Kind, Sender: e.Activity.Sender.Login, Attempts: e.Attempts}
 		}),
 		Troubles: convert(troubles, func(w store.Outgoing) wire.TroubledWrite {
-			return wire.TroubledWrite{Kind: w.Kind, Problem: w.Problem, Failures: w.Failures, RetryAt: optionalTime(w.RetryAt)}
+			return wire.TroubledWrite{Key: w.Key, Kind: w.Kind, Problem: w.Problem, Failures: w.Failures, RetryAt: optionalTime(w.RetryAt)}
 		}),
 	})
 }

@@ -41,6 +41,7 @@ type App struct {
 
 	webhookSecret  atomic.Pointer[string]
 	bodies         *bodyBudget // of webhooks
+	refusals       refusals
 	sandboxWarning string
 	draining       atomic.Bool
 	closing        chan struct{} // closed once the runs have ended, which ends the streams that follow them

@@ -66,6 +66,9 @@ func (a *App) receive(w http.ResponseWriter, r *http.Request) {
 	}
 	if refused, ok := errors.AsType[*webhook.Error](err); ok {
 		a.metrics.Delivery("", metrics.Refused)
+		if refused.Status == http.StatusUnauthorized {
+			a.refusals.add(refused.Reason)
+		}
 		http.Error(w, refused.Reason, refused.Status)
 		return
 	}

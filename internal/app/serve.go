@@ -77,7 +77,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, started func(Sta
 			},
 			Store: a.store, Engine: a.engine, GitHub: a.github, Redactor: a.redactor, Log: a.log, Polling: a.polling,
 		}).Send
-		loops = append(loops, catchup.New(catchup.Options{
+		loops = append(loops, a.engine.TendWrites, a.saveRefusals, catchup.New(catchup.Options{
 			LogInterval: a.config.GitHub.CatchUpInterval, PollInterval: a.config.GitHub.PollInterval,
 			Store: a.store, Engine: a.engine, GitHub: a.github, Log: a.log, Polling: a.polling,
 		}).Run)

@@ -103,7 +103,7 @@ func (s *sweep) gatherEvents(ctx context.Context) error {
 		event := item.Value
 		s.listedAny = true
 		if event.Issue.Number == 0 || !s.covers(event.Issue.Number) ||
-			!slices.Contains([]string{"labeled", "unlabeled", "closed", "reopened"}, event.Event) {
+			!slices.Contains([]string{"labeled", "unlabeled", "closed", "reopened", "unlocked"}, event.Event) {
 			continue
 		}
 		s.items[event.Issue.Number] = event.Issue

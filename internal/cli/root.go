@@ -70,6 +70,7 @@ func (e *env) commands() []*cobra.Command {
 		e.questionsCommand(),
 		e.answerCommand(),
 		e.whyCommand(),
+		e.retryCommand(),
 		e.doctorCommand(),
 		e.backupCommand(),
 		e.migrateDBCommand(),

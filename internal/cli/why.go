@@ -42,7 +42,7 @@ func describeWhy(s *sheet, why wire.Why) {
 	}
 	s.heading("Not delivered", len(why.Troubles))
 	for _, write := range why.Troubles {
-		retry := "given up"
+		retry := "given up: see bot retry"
 		if write.RetryAt != nil {
 			retry = "next try " + clock(*write.RetryAt)
 		}

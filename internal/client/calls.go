@@ -59,6 +59,15 @@ func (c *Client) Why(ctx context.Context, taskID string) (wire.Why, error) {
 	return call[wire.Why](ctx, c, http.MethodGet, route("tasks", taskID, "why"), nil)
 }
 
+// RetryWrites sends again what was given up on a task, or on all if taskID is empty.
+func (c *Client) RetryWrites(ctx context.Context, taskID string) ([]wire.GivenUpWrite, error) {
+	path := route("writes")
+	if taskID != "" {
+		path = route("tasks", taskID, "writes")
+	}
+	return call[[]wire.GivenUpWrite](ctx, c, http.MethodPost, path, wire.WriteOrder{Action: "retry"})
+}
+
 // Command carries out a slash command.
 func (c *Client) Command(ctx context.Context, taskID string, command wire.Command) (wire.Result, error) {
 	return call[wire.Result](ctx, c, http.MethodPost, route("tasks", taskID, "commands"), command)

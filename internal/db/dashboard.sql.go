@@ -141,7 +141,7 @@ func (q *Queries) ColumnTitles(ctx context.Context, arg ColumnTitlesParams) ([]C
 }
 
 const deliveryPage = `-- name: DeliveryPage :many
-SELECT guid, event, action, board_id, task_id, sender, outcome, received_at FROM deliveries
+SELECT guid, event, action, board_id, task_id, sender, outcome, received_at, comment_link FROM deliveries
 WHERE (received_at, guid) < (CAST($1 AS BIGINT), CAST($2 AS TEXT) || '')
 ORDER BY received_at DESC, guid DESC LIMIT $3
 `
@@ -170,6 +170,7 @@ func (q *Queries) DeliveryPage(ctx context.Context, arg DeliveryPageParams) ([]D
 			&i.Sender,
 			&i.Outcome,
 			&i.ReceivedAt,
+			&i.CommentLink,
 		); err != nil {
 			return nil, err
 		}
@@ -185,7 +186,7 @@ func (q *Queries) DeliveryPage(ctx context.Context, arg DeliveryPageParams) ([]D
 }
 
 const deliveryPageOfTask = `-- name: DeliveryPageOfTask :many
-SELECT guid, event, action, board_id, task_id, sender, outcome, received_at FROM deliveries
+SELECT guid, event, action, board_id, task_id, sender, outcome, received_at, comment_link FROM deliveries
 WHERE task_id = $1 AND (received_at, guid) < (CAST($2 AS BIGINT), CAST($3 AS TEXT) || '')
 ORDER BY received_at DESC, guid DESC LIMIT $4
 `
@@ -220,6 +221,7 @@ func (q *Queries) DeliveryPageOfTask(ctx context.Context, arg DeliveryPageOfTask
 			&i.Sender,
 			&i.Outcome,
 			&i.ReceivedAt,
+			&i.CommentLink,
 		); err != nil {
 			return nil, err
 		}
@@ -305,7 +307,7 @@ func (q *Queries) QueuedRunsPage(ctx context.Context, most int32) ([]Run, error)
 }
 
 const stuckWritesPage = `-- name: StuckWritesPage :many
-SELECT task_id, key, n, doc, version, pending, not_before, lease_until, due_at, claims, failures, remote_id, digest, problem, updated_at FROM writes WHERE problem <> '' ORDER BY updated_at DESC LIMIT $1
+SELECT task_id, key, n, doc, version, pending, not_before, lease_until, due_at, claims, failures, remote_id, digest, problem, updated_at, given_up_at FROM writes WHERE problem <> '' AND (pending OR given_up_at > 0) ORDER BY updated_at DESC LIMIT $1
 `
 
 func (q *Queries) StuckWritesPage(ctx context.Context, most int32) ([]Write, error) {
@@ -333,6 +335,7 @@ func (q *Queries) StuckWritesPage(ctx context.Context, most int32) ([]Write, err
 			&i.Digest,
 			&i.Problem,
 			&i.UpdatedAt,
+			&i.GivenUpAt,
 		); err != nil {
 			return nil, err
 		}

@@ -102,20 +102,21 @@ func (q *Queries) HasWaitingEvent(ctx context.Context, taskID string) (bool, err
 }
 
 const insertDelivery = `-- name: InsertDelivery :execrows
-INSERT INTO deliveries (guid, event, action, board_id, task_id, sender, outcome, received_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO deliveries (guid, event, action, board_id, task_id, sender, outcome, received_at, comment_link)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT DO NOTHING
 `
 
 type InsertDeliveryParams struct {
-	Guid       string
-	Event      string
-	Action     string
-	BoardID    string
-	TaskID     string
-	Sender     string
-	Outcome    string
-	ReceivedAt int64
+	Guid        string
+	Event       string
+	Action      string
+	BoardID     string
+	TaskID      string
+	Sender      string
+	Outcome     string
+	ReceivedAt  int64
+	CommentLink string
 }
 
 func (q *Queries) InsertDelivery(ctx context.Context, arg InsertDeliveryParams) (int64, error) {
@@ -128,6 +129,7 @@ func (q *Queries) InsertDelivery(ctx context.Context, arg InsertDeliveryParams) 
 		arg.Sender,
 		arg.Outcome,
 		arg.ReceivedAt,
+		arg.CommentLink,
 	)
 	if err != nil {
 		return 0, err

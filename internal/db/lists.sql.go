@@ -287,7 +287,8 @@ func (q *Queries) TasksInColumnAfter(ctx context.Context, arg TasksInColumnAfter
 }
 
 const troubledWritesOfTask = `-- name: TroubledWritesOfTask :many
-SELECT doc, failures, problem, not_before, pending FROM writes WHERE task_id = $1 AND problem <> '' ORDER BY n LIMIT $2
+SELECT doc, failures, problem, not_before, updated_at, pending FROM writes
+WHERE task_id = $1 AND problem <> '' AND (pending OR given_up_at > 0) ORDER BY n LIMIT $2
 `
 
 type TroubledWritesOfTaskParams struct {
@@ -300,6 +301,7 @@ type TroubledWritesOfTaskRow struct {
 	Failures  int64
 	Problem   string
 	NotBefore int64
+	UpdatedAt int64
 	Pending   bool
 }
 
@@ -317,6 +319,7 @@ func (q *Queries) TroubledWritesOfTask(ctx context.Context, arg TroubledWritesOf
 			&i.Failures,
 			&i.Problem,
 			&i.NotBefore,
+			&i.UpdatedAt,
 			&i.Pending,
 		); err != nil {
 			return nil, err

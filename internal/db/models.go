@@ -34,14 +34,15 @@ type Credential struct {
 }
 
 type Delivery struct {
-	Guid       string
-	Event      string
-	Action     string
-	BoardID    string
-	TaskID     string
-	Sender     string
-	Outcome    string
-	ReceivedAt int64
+	Guid        string
+	Event       string
+	Action      string
+	BoardID     string
+	TaskID      string
+	Sender      string
+	Outcome     string
+	ReceivedAt  int64
+	CommentLink string
 }
 
 type Event struct {
@@ -73,6 +74,13 @@ type Question struct {
 	DueAt     int64
 	Doc       string
 	CreatedAt int64
+}
+
+type RefusedDelivery struct {
+	Reason  string
+	Times   int64
+	FirstAt int64
+	LastAt  int64
 }
 
 type Run struct {
@@ -130,4 +138,5 @@ type Write struct {
 	Digest     string
 	Problem    string
 	UpdatedAt  int64
+	GivenUpAt  int64
 }

@@ -12,7 +12,7 @@ import (
 const claimWrite = `-- name: ClaimWrite :one
 UPDATE writes SET lease_until = $1, due_at = $1, claims = claims + 1
 WHERE task_id = $2 AND key = $3 AND pending AND lease_until <= $4
-RETURNING task_id, key, n, doc, version, pending, not_before, lease_until, due_at, claims, failures, remote_id, digest, problem, updated_at
+RETURNING task_id, key, n, doc, version, pending, not_before, lease_until, due_at, claims, failures, remote_id, digest, problem, updated_at, given_up_at
 `
 
 type ClaimWriteParams struct {
@@ -46,6 +46,7 @@ func (q *Queries) ClaimWrite(ctx context.Context, arg ClaimWriteParams) (Write, 
 		&i.Digest,
 		&i.Problem,
 		&i.UpdatedAt,
+		&i.GivenUpAt,
 	)
 	return i, err
 }
@@ -127,7 +128,9 @@ UPDATE writes
 SET pending = (version <> $1 OR CAST($2 AS BIGINT) > 0),
     not_before = CASE WHEN version = $1 THEN CAST($2 AS BIGINT) ELSE 0 END,
     due_at = CASE WHEN version = $1 THEN CAST($2 AS BIGINT) ELSE CAST($3 AS BIGINT) END,
-    lease_until = 0, failures = $4, remote_id = $5, digest = $6, problem = $7, updated_at = $8
+    given_up_at = CASE WHEN CAST($4 AS TEXT) = '' THEN 0
+                       WHEN given_up_at = 0 AND CAST($2 AS BIGINT) = 0 THEN CAST($5 AS BIGINT) ELSE given_up_at END,
+    lease_until = 0, failures = $6, remote_id = $7, digest = $8, problem = $4, updated_at = $5
 WHERE task_id = $9 AND key = $10 AND claims = $11
 `
 
@@ -135,11 +138,11 @@ type SettleWriteParams struct {
 	Version  int64
 	RetryAt  int64
 	DueAt    int64
+	Problem  string
+	Now      int64
 	Failures int64
 	RemoteID int64
 	Digest   string
-	Problem  string
-	Now      int64
 	TaskID   string
 	Key      string
 	Claims   int64
@@ -151,11 +154,11 @@ func (q *Queries) SettleWrite(ctx context.Context, arg SettleWriteParams) error 
 		arg.Version,
 		arg.RetryAt,
 		arg.DueAt,
+		arg.Problem,
+		arg.Now,
 		arg.Failures,
 		arg.RemoteID,
 		arg.Digest,
-		arg.Problem,
-		arg.Now,
 		arg.TaskID,
 		arg.Key,
 		arg.Claims,

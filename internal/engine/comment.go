@@ -51,6 +51,7 @@ func (e *Engine) Comment(ctx context.Context, taskID string, made NewComment) (r
 	}, func(tx *store.Tx, d resume.Decision) error {
 		return tx.AddDelivery(ctx, store.Delivery{
 			GUID: comment.ID, Event: "api", Action: "comment", BoardID: d.Task.BoardID, TaskID: taskID, Sender: made.By.Login, Outcome: d.Outcome,
+			CommentLink: fmt.Sprintf("/tasks/%s?through=%d#comment-%[2]d", taskID, comment.Seq),
 		})
 	})
 	if errors.Is(err, errRepeat) {

@@ -128,7 +128,10 @@ func (e *Engine) commit(ctx context.Context, taskID string,
 		if decision, err = decide(state, event); err != nil {
 			return err
 		}
-		if err := tx.Apply(ctx, state, decision); err != nil || also == nil {
+		if err := tx.Apply(ctx, state, decision); err != nil {
+			return err
+		}
+		if _, err := e.dropOutdated(ctx, tx, decision.Task); err != nil || also == nil {
 			return err
 		}
 		return also(tx, decision)

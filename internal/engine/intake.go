@@ -70,12 +70,31 @@ func (e *Engine) storeDelivery(ctx context.Context, tx *store.Tx, d resume.Deliv
 		}
 	}
 	if d.Activity != nil {
-		entry.Sender = d.Activity.Sender.Login
+		entry.Sender, entry.CommentLink = d.Activity.Sender.Login, commentLink(*d.Activity)
 		if entry.TaskID, entry.Outcome, err = storeActivity(ctx, tx, d, entry.BoardID, needs); err != nil {
 			return err
 		}
 	}
+	if err := e.retryAfter(ctx, tx, d, entry.TaskID); err != nil {
+		return err
+	}
 	return tx.AddDelivery(ctx, entry)
+}
+
+// commentLink is the path of an activity's comment under its repository on GitHub, or "".
+func commentLink(a resume.Activity) string {
+	switch c := a.Comment; {
+	case c == nil || a.Kind == resume.CommentDeleted:
+		return ""
+	case c.Kind == resume.DiffComment:
+		return fmt.Sprintf("pull/%d#discussion_r%s", a.Item.Number, c.ID)
+	case c.Kind == resume.ReviewComment:
+		return fmt.Sprintf("pull/%d#pullrequestreview-%s", a.Item.Number, c.ID)
+	case a.Item.Pull != nil:
+		return fmt.Sprintf("pull/%d#issuecomment-%s", a.Item.Number, c.ID)
+	default:
+		return fmt.Sprintf("issues/%d#issuecomment-%s", a.Item.Number, c.ID)
+	}
 }
 
 // seeBoards brings the delivery's boards up to date, and returns the first one's id.

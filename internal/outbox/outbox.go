@@ -157,5 +157,8 @@ func (o *Outbox) settle(ctx context.Context, out *store.Outgoing, failure error)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
 	defer cancel()
-	return o.store.Settle(ctx, *out)
+	if err := o.store.Settle(ctx, *out); err != nil || !permanent {
+		return err
+	}
+	return o.engine.DropOutdatedWrites(ctx, out.TaskID)
 }

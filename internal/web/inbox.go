@@ -54,6 +54,7 @@ func shownQuestions(v *visit) []string {
 
 type inboxView struct {
 	Cards   []card
+	Unsent  unsentView
 	Waiting int64
 	Later   bool   // this is not the first page
 	Next    string // the link to the next one
@@ -83,6 +84,9 @@ func (s *server) inbox(v *visit) error {
 		return err
 	}
 	if view.Cards, err = s.cards(v, questions); err != nil {
+		return err
+	}
+	if view.Unsent, err = s.unsent(v); err != nil {
 		return err
 	}
 	title := "Inbox"

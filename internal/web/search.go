@@ -79,3 +79,17 @@ func (s *server) boardOfReference(v *visit, search string) (string, error) {
 	}
 	return board.ID, err
 }
+
+// taskOfReference returns the id of the task that a search names in full, or "".
+func (s *server) taskOfReference(v *visit, search string) (string, error) {
+	boardID, err := s.boardOfReference(v, search)
+	if err != nil || boardID == "" {
+		return "", err
+	}
+	_, number := readReference(search)
+	task, err := s.Store.TaskByNumber(v.Context(), boardID, number)
+	if errors.Is(err, store.ErrNotFound) {
+		return "", nil
+	}
+	return task.ID, err
+}

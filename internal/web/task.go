@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -31,6 +32,7 @@ type taskView struct {
 	Earlier  string // a link to the comments before these
 	Past     bool   // the comments are not the latest
 
+	Unsent       []engine.GivenUpWrite
 	Deliveries   []store.Delivery
 	Spent        resume.Usage
 	BudgetUSD    float64
@@ -69,6 +71,9 @@ func (s *server) task(v *visit) error {
 		if view.Live.Status == resume.Running {
 			view.Spent = view.Spent.Plus(view.Live.Progress.Usage)
 		}
+	}
+	if view.Unsent, err = engine.GivenUpWrites(ctx, s.Store, task.ID); err != nil {
+		return err
 	}
 	if err := s.loadComments(v, &view); err != nil {
 		return err

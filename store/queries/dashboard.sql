@@ -40,4 +40,4 @@ WHERE task_id = @task_id AND (received_at, guid) < (CAST(@before_at AS BIGINT), 
 ORDER BY received_at DESC, guid DESC LIMIT @most;
 
 -- name: StuckWritesPage :many
-SELECT * FROM writes WHERE problem <> '' ORDER BY updated_at DESC LIMIT @most;
+SELECT * FROM writes WHERE problem <> '' AND (pending OR given_up_at > 0) ORDER BY updated_at DESC LIMIT @most;

@@ -1,6 +1,6 @@
 -- name: InsertDelivery :execrows
-INSERT INTO deliveries (guid, event, action, board_id, task_id, sender, outcome, received_at)
-VALUES ($1, $2, $3, $4, $5, $6, $7, $8)
+INSERT INTO deliveries (guid, event, action, board_id, task_id, sender, outcome, received_at, comment_link)
+VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)
 ON CONFLICT DO NOTHING;
 
 -- name: HasDelivery :one

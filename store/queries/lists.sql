@@ -17,4 +17,5 @@ SELECT * FROM questions WHERE run_id = $1 AND id > $2 ORDER BY id LIMIT $3;
 SELECT * FROM events WHERE task_id = $1 ORDER BY n LIMIT $2;
 
 -- name: TroubledWritesOfTask :many
-SELECT doc, failures, problem, not_before, pending FROM writes WHERE task_id = $1 AND problem <> '' ORDER BY n LIMIT $2;
+SELECT doc, failures, problem, not_before, updated_at, pending FROM writes
+WHERE task_id = $1 AND problem <> '' AND (pending OR given_up_at > 0) ORDER BY n LIMIT $2;

@@ -19,6 +19,8 @@ UPDATE writes
 SET pending = (version <> @version OR CAST(@retry_at AS BIGINT) > 0),
     not_before = CASE WHEN version = @version THEN CAST(@retry_at AS BIGINT) ELSE 0 END,
     due_at = CASE WHEN version = @version THEN CAST(@retry_at AS BIGINT) ELSE CAST(@due_at AS BIGINT) END,
+    given_up_at = CASE WHEN CAST(@problem AS TEXT) = '' THEN 0
+                       WHEN given_up_at = 0 AND CAST(@retry_at AS BIGINT) = 0 THEN CAST(@now AS BIGINT) ELSE given_up_at END,
     lease_until = 0, failures = @failures, remote_id = @remote_id, digest = @digest, problem = @problem, updated_at = @now
 WHERE task_id = @task_id AND key = @key AND claims = @claims;
 

@@ -37,6 +37,7 @@ type WaitingEvent struct {
 
 // TroubledWrite is something that GitHub is owed and has not taken.
 type TroubledWrite struct {
+	Key      string           `json:"key"`
 	Kind     resume.WriteKind `json:"kind"`
 	Problem  string           `json:"problem"`
 	Failures int              `json:"failures"`
