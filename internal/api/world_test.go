@@ -66,13 +66,13 @@ func newWorld(t testing.TB, with setup) *world {
 	w := &world{TB: t, token: adminToken, spec: must(gorillamux.NewRouter(must(document())))}
 	cfg := must(config.Load(config.Sources{Environ: []string{"REPRISE_DATA_DIR=" + t.TempDir(), "REPRISE_LIMITS_MAX_BUDGET_USD=100"}}))
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelError}))
-	var reach github.Options
+	var options github.Options
 	if with.github {
 		w.sim = must(githubsim.Start(githubsim.Options{}))
 		t.Cleanup(func() { w.sim.Close() })
-		reach = github.Options{APIURL: w.sim.APIURL, WebURL: w.sim.WebURL, Credentials: github.Credentials{AppID: w.sim.App.ID, PrivateKey: w.sim.App.PrivateKey}}
+		options = github.Options{APIURL: w.sim.APIURL, WebURL: w.sim.WebURL, Credentials: github.Credentials{AppID: w.sim.App.ID, PrivateKey: w.sim.App.PrivateKey}}
 	}
-	client := must(github.New(reach))
+	client := must(github.New(options))
 	with.store.DataDir, with.store.Defaults = cfg.DataDir, cfg.BoardSettings()
 	w.store = must(store.Open(t.Context(), with.store))
 	t.Cleanup(func() { w.store.Close() })
@@ -211,9 +211,9 @@ func (w *world) repo(name string) (*githubsim.Repo, string) {
 // member signs someone in, and calls with their personal token.
 func (w *world) member(repo *githubsim.Repo, login string, role githubsim.Role) *world {
 	user := repo.AddMember(login, role)
-	reach := github.UserRepository{Repository: github.Repository{ID: repo.ID}}
-	reach.Permissions.Write = true
-	if err := w.auth.SignInMember(w.Context(), httptest.NewRecorder(), github.User{ID: user.ID, Login: login}, []github.UserRepository{reach}); err != nil {
+	writable := github.UserRepository{Repository: github.Repository{ID: repo.ID}}
+	writable.Permissions.Write = true
+	if err := w.auth.SignInMember(w.Context(), httptest.NewRecorder(), github.User{ID: user.ID, Login: login}, []github.UserRepository{writable}); err != nil {
 		w.Fatal(err)
 	}
 	return w.as(must(w.auth.NewToken(w.Context(), auth.Principal{ID: user.ID, Login: login}, "test", time.Hour)))

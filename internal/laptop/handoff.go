@@ -119,10 +119,10 @@ func (m *Machine) openTask(ctx context.Context, board wire.Board, match func(wir
 	return nil, err
 }
 
-// replaceable returns the task's saved work, if this folder continues it or the person insists.
-func (m *Machine) replaceable(ctx context.Context, c *checkout, task wire.Task, insist bool) (wire.Revision, error) {
+// replaceable returns the task's saved work, if this folder continues it or the person asked to replace it.
+func (m *Machine) replaceable(ctx context.Context, c *checkout, task wire.Task, replace bool) (wire.Revision, error) {
 	saved, err := m.Server.Saved(ctx, task.ID)
-	if err != nil || insist || saved.Session != nil && !saved.Session.Managed && saved.Revision.Commit == "" {
+	if err != nil || replace || saved.Session != nil && !saved.Session.Managed && saved.Revision.Commit == "" {
 		return saved.Revision, err
 	}
 	current, err := c.holds(ctx, saved.Revision)

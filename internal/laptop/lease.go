@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
+	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -63,10 +64,8 @@ func (f *foreground) holdLease(ctx context.Context, stopWork context.CancelCause
 
 func (f *foreground) keepRenewing(ctx context.Context, stopWork context.CancelCauseFunc) error {
 	for deadline := time.Now().Add(f.leaseTerm()); ; {
-		select {
-		case <-ctx.Done():
+		if !retry.Sleep(ctx, f.renewalGap()) {
 			return ctx.Err()
-		case <-time.After(f.renewalGap()):
 		}
 		asked := time.Now()
 		attempt, cancel := context.WithTimeout(ctx, f.leaseTerm()/2)

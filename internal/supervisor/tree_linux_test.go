@@ -17,9 +17,9 @@ import (
 	"github.com/reprise-bot/reprise/internal/testenv"
 )
 
-// stubborn starts processes that ignore SIGTERM: a child, and an orphan with its
+// ignoresSIGTERM starts processes that ignore SIGTERM: a child, and an orphan with its
 // own session and no environment. It prints its supervisor's id and all of theirs.
-const stubborn = `trap '' TERM
+const ignoresSIGTERM = `trap '' TERM
 sleep 300 & child=$!
 orphan=$(setsid env -i sh -c 'sleep 300 >/dev/null & echo $!')
 echo $PPID $$ $child $orphan
@@ -90,7 +90,7 @@ func TestTreeIsGoneWhenRunReturns(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			f, result := begin(ctx, t, shell(stubborn+tc.then))
+			f, result := begin(ctx, t, shell(ignoresSIGTERM+tc.then))
 			if tc.cancel {
 				cancel()
 			}
@@ -109,8 +109,8 @@ func TestTreeIsGoneWhenRunReturns(t *testing.T) {
 
 func TestEndingOneRunSparesAnother(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	spared, sparedResult := begin(ctx, t, shell(stubborn+"wait"))
-	ended, result := begin(ctx, t, shell(stubborn+"wait"))
+	spared, sparedResult := begin(ctx, t, shell(ignoresSIGTERM+"wait"))
+	ended, result := begin(ctx, t, shell(ignoresSIGTERM+"wait"))
 	send(t, ended.supervisor, syscall.SIGKILL)
 	if err := <-result; !errors.Is(err, ErrInterrupted) {
 		t.Errorf("the ended run got %v", err)
@@ -141,7 +141,7 @@ func TestGraceReachesIntoBubblewrap(t *testing.T) {
 func TestSleepDoesNotUseUpTheLease(t *testing.T) {
 	t.Parallel()
 	ctx, cancel := context.WithCancel(t.Context())
-	c := shell(stubborn + "wait")
+	c := shell(ignoresSIGTERM + "wait")
 	c.Lease = 3 * time.Second
 	f, result := begin(ctx, t, c)
 	send(t, f.supervisor, syscall.SIGSTOP)
@@ -171,7 +171,7 @@ func startServer(t *testing.T, script string, env ...string) (pid int, output *b
 }
 
 func TestTreeEndsWithItsServer(t *testing.T) {
-	server, output := startServer(t, stubborn+"wait")
+	server, output := startServer(t, ignoresSIGTERM+"wait")
 	f := readFamily(t, output)
 	send(t, server, syscall.SIGKILL)
 	f.awaitEnd(t)
@@ -179,7 +179,7 @@ func TestTreeEndsWithItsServer(t *testing.T) {
 
 func TestTreeEndsWhileItsServerIsFrozen(t *testing.T) {
 	t.Parallel()
-	server, output := startServer(t, stubborn+"wait", "SERVER_LEASE=2s")
+	server, output := startServer(t, ignoresSIGTERM+"wait", "SERVER_LEASE=2s")
 	f := readFamily(t, output)
 	send(t, server, syscall.SIGSTOP)
 	f.awaitEnd(t)
@@ -190,7 +190,7 @@ func TestTreeEndsWhileItsServerIsFrozen(t *testing.T) {
 }
 
 func TestTreeIsOutsideTheServersProcessGroup(t *testing.T) {
-	server, output := startServer(t, stubborn+"wait")
+	server, output := startServer(t, ignoresSIGTERM+"wait")
 	f := readFamily(t, output)
 	for _, pid := range f.alive() {
 		if group, err := syscall.Getpgid(pid); err != nil || group == server {
