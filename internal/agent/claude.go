@@ -121,6 +121,10 @@ type claudeEvent struct {
 			Text  string    `json:"text"`
 			Name  string    `json:"name"`
 			Input toolInput `json:"input"`
+			ID    string    `json:"id"`
+			// A tool's result. A command's is text, which begins with any exit code.
+			ResultOf string `json:"tool_use_id"`
+			Result   string `json:"content"`
 		} `json:"content"`
 	} `json:"message"`
 	RateLimit struct {
@@ -174,6 +178,10 @@ func (p *claudeParser) stdout(line []byte) {
 		p.resetAt = time.Unix(e.RateLimit.ResetsAt, 0)
 	case e.Type == "assistant" && e.Error == "":
 		p.assistant(e)
+	case e.Type == "user":
+		for _, block := range e.Message.Content {
+			p.toolEnded(block.ResultOf, block.Result, 0)
+		}
 	case e.Type == "result":
 		p.closing(e)
 	}
@@ -196,7 +204,7 @@ func (p *claudeParser) assistant(e claudeEvent) {
 		case "text":
 			p.message(block.Text)
 		case "tool_use":
-			p.tool(block.Name, block.Input)
+			p.tool(block.ID, block.Name, block.Input)
 		}
 	}
 	if e.Message.ID != p.messageID {

@@ -123,9 +123,12 @@ type codexEvent struct {
 		Message string `json:"message"`
 	} `json:"error"`
 	Item struct {
+		ID        string    `json:"id"`
 		Type      string    `json:"type"`
 		Text      string    `json:"text"`
 		Command   string    `json:"command"`
+		Output    string    `json:"aggregated_output"`
+		ExitCode  int       `json:"exit_code"`
 		Tool      string    `json:"tool"`
 		Arguments toolInput `json:"arguments"`
 		Changes   []struct {
@@ -159,9 +162,11 @@ func (p codexParser) stdout(line []byte) {
 	case "thread.started ":
 		p.session(e.ThreadID)
 	case "item.started command_execution":
-		p.tool("shell", toolInput{Command: e.Item.Command})
+		p.tool(e.Item.ID, "shell", toolInput{Command: e.Item.Command})
+	case "item.completed command_execution":
+		p.toolEnded(e.Item.ID, e.Item.Output, e.Item.ExitCode)
 	case "item.started mcp_tool_call":
-		p.tool(e.Item.Tool, e.Item.Arguments)
+		p.tool(e.Item.ID, e.Item.Tool, e.Item.Arguments)
 	case "item.completed file_change":
 		for _, change := range e.Item.Changes {
 			p.step(StepEdit, "Editing", change.Path)

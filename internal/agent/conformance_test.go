@@ -132,16 +132,24 @@ func (c *conformance) startAndAsk(t *testing.T) {
 	c.plant(t, c.first.Dir)
 	question := asked{"Which kind of login?", []modelsim.Option{{Label: "JWT", Value: "jwt"}, {Label: "Cookies", Value: "cookies"}}}
 	c.model.SetScript(modelsim.Steps(
-		modelsim.Shell(`echo "edited[$FROM_REPOSITORY$SERVER_SECRET]" > notes.txt`),
+		modelsim.Shell(`echo "edited[$FROM_REPOSITORY$SERVER_SECRET]" > notes.txt; echo printed; exit 3`),
 		modelsim.Ask(question.Question, question.Options...),
 		modelsim.Say("Waiting for the answer."),
 	))
 	var announced []string
 	var kinds []agent.StepKind
+	var output string
+	// Gemini would take these for files: the first by a part of its name.
+	write(t, c.first.Dir, "docs/agents.md", "Text.")
+	const code = "@agent f(@Named(\"a\\\\b\") List<Task> x), mail a@b.c, می\u200cخواهم"
 	got := c.run(t.Context(), t, agent.Request{
-		Session: c.first, Prompt: "Add a login page.",
+		Session: c.first, Prompt: "Add a login page. See @docs. " + code,
 		OnSession: func(ref string) { announced = append(announced, ref) },
-		OnStep:    func(s agent.Step) { kinds = append(kinds, s.Kind) },
+		OnStep: func(s agent.Step) {
+			if kinds = append(kinds, s.Kind); s.Kind == agent.StepOutput {
+				output = s.Text
+			}
+		},
 	})
 	if got.Failure != nil || got.Text != "Waiting for the answer." || got.Ref == "" {
 		t.Fatalf("result = %+v", got)
@@ -149,8 +157,11 @@ func (c *conformance) startAndAsk(t *testing.T) {
 	if !slices.Equal(announced, []string{got.Ref}) {
 		t.Errorf("announced sessions %q, want %q once", announced, got.Ref)
 	}
-	if want := []agent.StepKind{agent.StepCommand, agent.StepAsk, agent.StepMessage}; !slices.Equal(kinds, want) {
+	if want := []agent.StepKind{agent.StepCommand, agent.StepOutput, agent.StepAsk, agent.StepMessage}; !slices.Equal(kinds, want) {
 		t.Errorf("steps = %v, want %v", kinds, want)
+	}
+	if !strings.Contains(output, "printed") || c.Kind() != agent.Gemini && !strings.Contains(output, "xit code 3") {
+		t.Errorf("the command's output = %q, want what it printed and its exit code", output)
 	}
 	if notes := read(t, c.first.Dir, "notes.txt"); notes != "edited[]" {
 		t.Errorf("notes.txt = %q, want an edit that saw neither the repository's variables nor the server's", notes)
@@ -159,6 +170,9 @@ func (c *conformance) startAndAsk(t *testing.T) {
 		t.Errorf("questions (-want +got):\n%s", diff)
 	}
 	request := c.model.Wait(t, "Add a login page.")
+	if !strings.Contains(request.Prompt, "@docs. "+code) {
+		t.Errorf("the CLI changed the prompt to %q", request.Prompt)
+	}
 	if request.AskTool() != c.AskToolSeenAs() {
 		t.Errorf("the model saw the tool as %q, want %q", request.AskTool(), c.AskToolSeenAs())
 	}

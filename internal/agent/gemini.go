@@ -34,11 +34,13 @@ func newGemini() (driver, profile) {
 	}
 }
 
-// geminiSettings takes the login's type and the MCP servers, as JSON.
+// geminiSettings takes the login's type and the MCP servers, as JSON. With its
+// recursive search, Gemini would turn a prompt's @agent into @docs/agents.md.
 const geminiSettings = `{
   "security": {"auth": {"selectedType": %q}},
   "privacy": {"usageStatisticsEnabled": false},
   "telemetry": {"enabled": false},
+  "context": {"fileFiltering": {"enableRecursiveFileSearch": false}},
   "advanced": {"ignoreLocalEnv": true},
   "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "sessionRetention": {"enabled": false}},
   "mcpServers": %s
@@ -53,6 +55,7 @@ func (g gemini) conduct(ctx context.Context, t *turn) (exit, error) {
 	if err != nil {
 		return exit{}, err
 	}
+	t.req.Prompt = withoutFileReferences(t.req.Prompt, t.w)
 	return t.followEvents(ctx, l, g.parser(t)), nil
 }
 
@@ -172,7 +175,9 @@ type geminiEvent struct {
 	Role       string    `json:"role"`
 	Content    string    `json:"content"`
 	Tool       string    `json:"tool_name"`
+	ToolID     string    `json:"tool_id"`
 	Parameters toolInput `json:"parameters"`
+	Output     string    `json:"output"`
 	Message    string    `json:"message"`
 	Status     string    `json:"status"`
 	Error      struct {
@@ -232,7 +237,9 @@ func (p *geminiParser) stdout(line []byte) {
 	case "init":
 		p.session(e.SessionID)
 	case "tool_use":
-		p.tool(e.Tool, e.Parameters)
+		p.tool(e.ToolID, e.Tool, e.Parameters)
+	case "tool_result":
+		p.toolEnded(e.ToolID, cmp.Or(e.Output, e.Error.Message), 0) // it does not print the exit code
 	case "error":
 		p.step(StepNotice, e.Message, "")
 		p.fail(reportedError{text: e.Message})

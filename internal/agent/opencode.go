@@ -105,10 +105,16 @@ type openCodeEvent struct {
 	Type      string `json:"type"`
 	SessionID string `json:"sessionID"`
 	Part      struct {
-		Text  string `json:"text"`
-		Tool  string `json:"tool"`
-		State struct {
-			Input toolInput `json:"input"`
+		Text   string `json:"text"`
+		Tool   string `json:"tool"`
+		CallID string `json:"callID"`
+		State  struct {
+			Input    toolInput `json:"input"`
+			Output   string    `json:"output"`
+			Error    string    `json:"error"`
+			Metadata struct {
+				Exit int `json:"exit"`
+			} `json:"metadata"`
 		} `json:"state"`
 		Reason string  `json:"reason"`
 		Cost   float64 `json:"cost"`
@@ -170,8 +176,10 @@ func (p openCodeParser) stdout(line []byte) {
 		p.answered()
 	case "text":
 		p.message(e.Part.Text)
-	case "tool_use":
-		p.tool(e.Part.Tool, e.Part.State.Input)
+	case "tool_use": // printed once the call has ended
+		call := e.Part.State
+		p.tool(e.Part.CallID, e.Part.Tool, call.Input)
+		p.toolEnded(e.Part.CallID, cmp.Or(call.Output, call.Error), call.Metadata.Exit)
 	case "step_finish":
 		t := e.Part.Tokens
 		p.setUsage(p.usage.plus(Usage{

@@ -16,6 +16,7 @@ type StepKind string
 const (
 	StepMessage StepKind = "message"
 	StepCommand StepKind = "command"
+	StepOutput  StepKind = "output" // what a command printed
 	StepRead    StepKind = "read"
 	StepEdit    StepKind = "edit"
 	StepAsk     StepKind = "ask"
@@ -26,7 +27,7 @@ const (
 // Step is one thing that an agent did.
 type Step struct {
 	Kind StepKind
-	// Text is one short line.
+	// Text is one short line, or for StepOutput an excerpt of at most MaxOutputBytes.
 	Text string
 	// Path is the file touched, if any; relative when inside the working folder.
 	Path string
@@ -49,7 +50,9 @@ type turn struct {
 	totals        *Usage // the program's own running totals, if it gave them
 	paths         []string
 	refusals      []string
-	completed     bool // the program said that all went well
+	commands      map[string]string // those still running, by the id of their call
+	lastCommand   string            // its call's id, if the last step was a command
+	completed     bool              // the program said that all went well
 	reportedError reportedError
 	aborted       bool // we ended the program because of reportedError
 	closed        bool // the program's closing event has come
@@ -101,10 +104,14 @@ func (t *turn) announce(step Step) {
 	if t.req.OnStep == nil {
 		return
 	}
-	text := shorten(strings.TrimSpace(step.Text), maxStepBytes)
-	if step.Text = strings.Join(strings.Fields(text), " "); step.Text != "" {
+	if step.Text = shortLine(step.Text); step.Text != "" {
+		t.lastCommand = ""
 		t.req.OnStep(step)
 	}
+}
+
+func shortLine(text string) string {
+	return strings.Join(strings.Fields(shorten(strings.TrimSpace(text), maxStepBytes)), " ")
 }
 
 func (t *turn) relative(path string) string {
@@ -131,13 +138,14 @@ type toolInput struct {
 
 func (in toolInput) path() string { return cmp.Or(in.FilePath, in.FilePathCamel, in.NotebookPath) }
 
-func (t *turn) tool(name string, in toolInput) {
+// tool notes a call, which has this id in the program's events.
+func (t *turn) tool(id, name string, in toolInput) {
 	path := in.path()
 	switch {
 	case strings.HasSuffix(name, t.w.ToolServedAs(AskUser)):
 		t.step(StepAsk, "Asking: "+in.Question, "")
 	case in.Command != "":
-		t.step(StepCommand, "Running "+in.Command, "")
+		t.commandStarted(id, in.Command)
 	case path != "" && strings.HasPrefix(strings.ToLower(name), "read"):
 		t.step(StepRead, "Reading", path)
 	case path != "":

@@ -28,7 +28,7 @@ func (f *foreground) runHeadless(ctx context.Context) wire.Ending {
 	result := s.agent.Run(ctx, execute, agent.Request{
 		Session: s.Session, Prompt: f.lease.Prompt, Env: f.agentEnviron(),
 		OnStep: func(step agent.Step) {
-			if !step.InResult {
+			if !step.InResult && step.Kind != agent.StepOutput {
 				f.Tell("%s: %s", step.Kind, step.Text)
 			}
 		},
