@@ -112,3 +112,11 @@ func TestACommentFromAStalePageSteersNothing(t *testing.T) {
 		same(t, body+" is refused", w.do(a).Refusal != nil, strings.Contains(body, "agent"))
 	}
 }
+
+func TestAnIndentedAnswerKeepsItsIndent(t *testing.T) {
+	const code = "    if done:\n        return"
+	for _, body := range []string{"@agent\n\n" + code, "@agent: \r\n\r\n" + code, code + "\n\n@agent", "/agent answer\n\n" + code, "/agent resume \n\n" + code + "\n"} {
+		w := pausedWorld(t, Auto)
+		same(t, "the answer in "+body, w.say(bob, body).Questions[0].Answer(), code)
+	}
+}

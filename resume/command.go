@@ -118,10 +118,11 @@ func parseCommand(text string) Command {
 	line, below, _ := strings.Cut(text, "\n")
 	verb, args := cutWord(strings.TrimLeftFunc(line, unicode.IsSpace))
 	verb = strings.ToLower(strings.TrimRight(verb, ".,:;!"))
+	args = strings.TrimLeftFunc(args, unicode.IsSpace)
 	if spec, _ := lookupCommand(verb); spec.freeText {
 		args += "\n" + below
 	}
-	return Command{Verb: verb, Args: strings.TrimSpace(args)}
+	return Command{Verb: verb, Args: trimText(args)}
 }
 
 func cutWord(s string) (word, rest string) {

@@ -120,7 +120,7 @@ func withoutAddress(text string, mentions []textSpan) string {
 		if first.start < start || strings.TrimSpace(text[start:first.start]) != "" || possessive {
 			break
 		}
-		start = len(text) - len(withoutSeparator(rest))
+		start = len(text) - len(strings.TrimLeft(withoutSeparator(rest), " \t"))
 		mentions = mentions[1:]
 	}
 	if len(mentions) > 0 {
@@ -129,7 +129,7 @@ func withoutAddress(text string, mentions []textSpan) string {
 			end = start + len(strings.TrimRight(text[start:last.start], " \t,"))
 		}
 	}
-	return strings.TrimSpace(text[start:end])
+	return trimText(text[start:end])
 }
 
 // withEmphasis widens a mention over the bold or italic marks around it.

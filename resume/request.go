@@ -38,22 +38,14 @@ func (r Request) apply(d *decider) {
 	case r.Verb == "answer" && live && run.Status == Running && d.Question != nil:
 		d.refuse(Conflict, "The agent that asked is still finishing its run. Try again in a few seconds.")
 	case r.Verb == "answer":
-		d.answerCommand(strings.TrimSpace(r.Args), r.ownWords())
+		d.answerCommand(trimText(r.Args), trimText(r.OwnWords))
 	default:
 		d.command(r.Command)
 	}
 }
 
-// ownWords keeps the indent of the first line only where other lines follow it.
-func (r Request) ownWords() string {
-	if words := strings.TrimSpace(r.OwnWords); !strings.Contains(words, "\n") {
-		return words
-	}
-	return trimLines(r.OwnWords)
-}
-
 func (d *decider) command(c Command) {
-	c.Verb, c.Args = cmp.Or(c.Verb, "help"), strings.TrimSpace(c.Args)
+	c.Verb, c.Args = cmp.Or(c.Verb, "help"), trimText(c.Args)
 	spec, known := lookupCommand(c.Verb)
 	if !known {
 		d.refuse(Invalid, d.unknownCommandText(c.Verb))

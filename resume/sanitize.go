@@ -94,3 +94,12 @@ func regionFlag(first rune, text string) string {
 	}
 	return ""
 }
+
+// trimText drops the space around what someone typed. The first line keeps its
+// indent where other lines follow it, as those of pasted code do.
+func trimText(text string) string {
+	if line := strings.TrimSpace(text); !strings.Contains(line, "\n") {
+		return line
+	}
+	return trimLines(text)
+}

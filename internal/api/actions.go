@@ -38,7 +38,7 @@ func (s *server) command(c *call, in taskScope) error {
 	if err := checkSize("command", asked.Args); err != nil {
 		return err
 	}
-	command := resume.Command{Verb: strings.ToLower(tidy(asked.Verb)), Args: tidy(asked.Args)}
+	command := resume.Command{Verb: strings.ToLower(tidy(asked.Verb)), Args: plainLines(asked.Args)}
 	decision, err := s.Engine.Submit(c.ctx, in.task.ID, resume.Request{By: in.actor, Command: command, Seen: asked.Seen})
 	if err != nil {
 		return err

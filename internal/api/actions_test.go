@@ -34,3 +34,14 @@ func TestACommandCountsOnlyForTheStandingThatWasSeen(t *testing.T) {
 	stop.Seen = get[wire.Why](w, at+"/why").Standing
 	w.expect(200, "POST "+at+"/commands", asJSON(stop))
 }
+
+func TestATaskSentAgainIsMadeOnce(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, w *world) {
+		add := "POST /api/projects/" + w.board("notes").ID + "/tasks"
+		var numbers [4]int
+		for i, key := range []string{"one", "one", "two", ""} {
+			numbers[i] = read[wire.Task](w, 201, add, asJSON(wire.NewTask{Title: "Tidy up", Key: key})).Number
+		}
+		equal(t, "the tasks' numbers", numbers, [4]int{1, 1, 2, 3})
+	})
+}

@@ -492,6 +492,7 @@ components:
       properties:
         title: {type: string}
         body: {type: string}
+        key: {type: string, description: Any text. The same task with the same key is made once.}
     Reference:
       type: object
       required: [ref]

@@ -139,7 +139,7 @@ func (s *server) respond(c *call, in scope) error {
 		return err
 	}
 	decision, err := s.Engine.Submit(c.ctx, q.TaskID, resume.Request{
-		By: in.actor, Command: resume.Command{Verb: "answer", Args: tidy(asked.Response)}, OwnWords: plainLines(asked.Text), QuestionID: q.ID,
+		By: in.actor, Command: resume.Command{Verb: "answer", Args: plainLines(asked.Response)}, OwnWords: plainLines(asked.Text), QuestionID: q.ID,
 	})
 	if err != nil {
 		return err

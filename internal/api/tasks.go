@@ -11,8 +11,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
+	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store"
 )
 
 func (s *server) taskJSON(board resume.Board, t resume.Task) wire.Task {
@@ -98,11 +98,7 @@ func (s *server) addTask(c *call, in scope) error {
 	if !in.board.Local() {
 		return problemf(http.StatusConflict, "The tasks of %s are its issues. Open one on GitHub.", in.board.Name)
 	}
-	var task resume.Task
-	err = s.Store.Update(c.ctx, func(tx *store.Tx) (err error) {
-		task, err = tx.CreateLocalTask(c.ctx, in.board.ID, title, tidy(asked.Body))
-		return err
-	})
+	task, err := s.Engine.AddTask(c.ctx, in.board.ID, engine.NewTask{By: in.actor, Title: title, Body: tidy(asked.Body), Key: asked.Key})
 	if err != nil {
 		return err
 	}

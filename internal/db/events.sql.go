@@ -27,6 +27,17 @@ func (q *Queries) DeleteEvent(ctx context.Context, arg DeleteEventParams) (int64
 	return result.RowsAffected()
 }
 
+const deliveryTask = `-- name: DeliveryTask :one
+SELECT task_id FROM deliveries WHERE guid = $1
+`
+
+func (q *Queries) DeliveryTask(ctx context.Context, guid string) (string, error) {
+	row := q.db.QueryRowContext(ctx, deliveryTask, guid)
+	var task_id string
+	err := row.Scan(&task_id)
+	return task_id, err
+}
+
 const eventExists = `-- name: EventExists :one
 SELECT EXISTS (SELECT 1 FROM events WHERE task_id = $1 AND n = $2 AND guid = $3)
 `

@@ -19,11 +19,12 @@ type NewComment struct {
 	Seen string // see [resume.Activity.Seen]
 }
 
-func (c NewComment) id(taskID string) string {
-	if c.Key == "" {
+// requestID is the same for every repeat of a request that has a key.
+func requestID(key string, by resume.Actor, content ...string) string {
+	if key == "" {
 		return store.NewID()
 	}
-	return uuid.NewSHA1(uuid.Nil, fmt.Appendf(nil, "%q %d %q %q %q %q", taskID, c.By.ID, c.By.Login, c.By.Kind, c.Key, c.Body)).String()
+	return uuid.NewSHA1(uuid.Nil, fmt.Appendf(nil, "%q %d %q %q %q", key, by.ID, by.Login, by.Kind, content)).String()
 }
 
 var errRepeat = errors.New("the comment was stored before")
@@ -31,7 +32,7 @@ var errRepeat = errors.New("the comment was stored before")
 // Comment adds a comment to a task, and acts on it as on one from GitHub. A
 // repeat returns the stored comment, and a decision that changes nothing.
 func (e *Engine) Comment(ctx context.Context, taskID string, made NewComment) (resume.Comment, resume.Decision, error) {
-	comment := resume.Comment{Kind: resume.LocalComment, ID: made.id(taskID), Author: made.By, Body: made.Body}
+	comment := resume.Comment{Kind: resume.LocalComment, ID: requestID(made.Key, made.By, taskID, made.Body), Author: made.By, Body: made.Body}
 	var task resume.Task
 	decision, err := e.commit(ctx, taskID, func(tx *store.Tx) (event resume.Event, err error) {
 		if task, err = tx.LockTask(ctx, taskID); err != nil {

@@ -6,6 +6,9 @@ ON CONFLICT DO NOTHING;
 -- name: HasDelivery :one
 SELECT EXISTS (SELECT 1 FROM deliveries WHERE guid = $1);
 
+-- name: DeliveryTask :one
+SELECT task_id FROM deliveries WHERE guid = $1;
+
 -- name: SetDeliveryOutcome :exec
 UPDATE deliveries SET outcome = $2 WHERE guid = $1;
 

@@ -61,6 +61,7 @@ type Comment struct {
 type NewTask struct {
 	Title string `json:"title"`
 	Body  string `json:"body,omitempty"`
+	Key   string `json:"key,omitempty"` // makes it safe to send again
 }
 
 // Reference names a task as people write it.
