@@ -14,7 +14,7 @@ import (
 // nothing yet look alike, so that a claim costs no edit.
 func (v View) Status(run resume.Run) string {
 	state, detail := v.state(run)
-	headline := joined(" · ", "**"+state+"**", v.line(run.Agent), v.elapsed(run), usage(run.Usage.Plus(run.Progress.Usage)))
+	headline := joined(" · ", "**"+state+"**", v.line(run.Agent), v.elapsed(run), usage(run.Usage.Plus(run.Progress.Usage)), v.link("View the run", "/runs/"+run.ID))
 	var message string
 	if !run.Status.Live() {
 		message = v.prose(run.Summary)

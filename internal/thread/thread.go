@@ -72,11 +72,15 @@ func joined(separator string, parts ...string) string {
 
 // restIn points to the command that shows the whole of a text that was cut.
 func (v View) restIn(command string) string {
-	where := v.cli(command)
-	if v.PublicURL != "" {
-		where += " or [the dashboard](" + v.PublicURL + "/)"
+	return "*This is cut short. For the rest, see " + joined(" or ", v.cli(command), v.link("the dashboard", "/")) + ".*"
+}
+
+// link leads to a page of the dashboard, and is empty if that has no public address.
+func (v View) link(text, path string) string {
+	if v.PublicURL == "" {
+		return ""
 	}
-	return "*This is cut short. For the rest, see " + where + ".*"
+	return "[" + text + "](" + v.PublicURL + path + ")"
 }
 
 func (v View) cli(command string) string {

@@ -157,8 +157,9 @@ var goldens = map[string]func(*scene) string{
 		s.write.Text, s.write.Box = "Stage `plan` is finished and needs approval.", "Approve this stage"
 		return s.reply()
 	},
-	"pull":      (*scene).pull,
-	"pull-fork": func(s *scene) string { s.Task.IsPull = true; return s.pull() },
+	"status-link": func(s *scene) string { s.PublicURL = "https://reprise.example"; return s.status() },
+	"pull":        (*scene).pull,
+	"pull-fork":   func(s *scene) string { s.Task.IsPull = true; return s.pull() },
 	"notice": func(s *scene) string {
 		s.write.Text, s.write.Quote = "acme/app#12 has a question", "<!channel> @here A & B?\nOr <@U123>?"
 		return s.notice()

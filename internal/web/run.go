@@ -5,13 +5,20 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
-// logPageSize is how many of its latest steps a run's page shows unless asked for all.
-const logPageSize = 300
+const (
+	// logPageSize is how many of its latest steps a run's page shows unless asked for all.
+	logPageSize = 300
+
+	// firstStepHeader names the first step on a page that asks to be refreshed while its
+	// reader has scrolled back. That step stays, however many have come since.
+	firstStepHeader = "Reprise-First-Step"
+)
 
 type runView struct {
 	Run       resume.Run
@@ -19,7 +26,7 @@ type runView struct {
 	Task      item
 	Forecast  *forecast.Task // set while the run is live, and can be stopped
 	Steps     []store.LogLine
-	Hidden    int // earlier steps
+	Hidden    int64 // earlier steps
 	Questions []resume.Question
 	Cards     []card
 	Next      *resume.Run // the run that came after it
@@ -37,13 +44,13 @@ func (s *server) run(v *visit) error {
 	}
 	outlook, outlookErr := s.forecast(v, task)
 	runs, runsErr := s.Store.Runs(ctx, task.ID)
-	steps, stepsErr := s.Store.Log(ctx, run.ID, 0, store.MaxLogLines)
+	steps, hidden, stepsErr := s.steps(v, run)
 	questions, questionsErr := s.Store.Questions(ctx, task.ID)
 	cards, cardsErr := s.taskCards(v, task)
 	if err := errors.Join(outlookErr, runsErr, stepsErr, questionsErr, cardsErr); err != nil {
 		return err
 	}
-	view := runView{Run: run, Task: task, Steps: steps, Questions: questions}
+	view := runView{Run: run, Task: task, Steps: steps, Hidden: hidden, Questions: questions}
 	if run.Status.Live() && outlook.Task().LastRunID == run.ID {
 		view.Forecast = &outlook
 	}
@@ -52,12 +59,25 @@ func (s *server) run(v *visit) error {
 	if view.Number < len(runs) {
 		view.Next = &runs[view.Number]
 	}
-	if !v.Form.Has("all") {
-		view.Hidden = max(len(steps)-logPageSize, 0)
-		view.Steps = steps[view.Hidden:]
-	}
 	return s.show(v, page{
 		Template: "run", Title: "Run " + strconv.Itoa(view.Number) + " of " + task.Name(), Section: "boards",
 		Events: link("/events", "task", task.ID), View: view,
 	})
+}
+
+// steps returns the end of a run's log, and how many stored steps come before that.
+func (s *server) steps(v *visit, run resume.Run) (steps []store.LogLine, hidden int64, err error) {
+	last, err := db.Of(s.Store).LastLogLine(v.Context(), run.ID)
+	if err != nil {
+		return nil, 0, err
+	}
+	after, trimmed := last-logPageSize, max(last-store.MaxLogLines, 0)
+	if first, err := strconv.ParseInt(v.Header.Get(firstStepHeader), 10, 64); err == nil {
+		after = min(after, first-1)
+	}
+	if v.Form.Has("all") || after < trimmed {
+		after = trimmed
+	}
+	steps, err = s.Store.Log(v.Context(), run.ID, after, store.MaxLogLines)
+	return steps, after - trimmed, err
 }

@@ -4,6 +4,7 @@
 const RETRY_MS = 3000;
 const TYPING_PAUSE_MS = 150;
 const COPIED_MS = 2000;
+const NEAR_END_PX = 40;
 
 /** Attributes that hold the visitor's own state, which a refresh leaves alone. */
 const OWN_ATTRIBUTES = new Set(["open", "style", "data-state"]);
@@ -75,9 +76,27 @@ function rescueDraft(box, focus) {
   if (focus) composer.focus();
 }
 
+/** The steps of the page's log if its reader has scrolled back, and none while they follow its end. */
+function stepsBeingRead() {
+  const log = document.querySelector("[data-follow]");
+  return log && log.scrollHeight - log.scrollTop - log.clientHeight >= NEAR_END_PX ? [...log.children] : [];
+}
+
+/** Notes the reader's place in the log, and returns what brings them back to it after a change. */
+function markPlace() {
+  const log = document.querySelector("[data-follow]");
+  if (!log) return () => {};
+  const depthOf = (/** @type {Element} */ step) => step.getBoundingClientRect().bottom - log.getBoundingClientRect().top;
+  const step = stepsBeingRead().find((step) => depthOf(step) > 0);
+  if (!step) return () => log.scrollTo(0, log.scrollHeight);
+  const depth = depthOf(step);
+  return () => (step.isConnected ? log.scrollBy(0, depthOf(step) - depth) : log.scrollTo(0, 0));
+}
+
 /** @param {boolean} tidy */
 async function fetchAndPatch(tidy) {
-  const response = await fetch(location.href, { headers: { "Reprise-Shown": shownQuestions(tidy) } });
+  const firstStep = stepsBeingRead()[0]?.id.replace("step-", "") ?? "";
+  const response = await fetch(location.href, { headers: { "Reprise-Shown": shownQuestions(tidy), "Reprise-First-Step": firstStep } });
   if (response.status >= 500) throw new Error(response.statusText);
   if (!response.ok || response.redirected) return location.reload(); // signed out, or no longer allowed
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
@@ -85,8 +104,7 @@ async function fetchAndPatch(tidy) {
   const freshMain = fresh.querySelector("main");
   if (!main || !freshMain) throw new Error("not a page of the dashboard");
 
-  const log = document.querySelector("[data-follow]");
-  const following = log && log.scrollHeight - log.scrollTop - log.clientHeight < 40;
+  const returnToPlace = markPlace();
   document.title = fresh.title;
   const boxes = [...main.querySelectorAll("textarea")];
   const typingIn = document.activeElement;
@@ -94,7 +112,7 @@ async function fetchAndPatch(tidy) {
   patch(main, freshMain);
   restore(unsaved);
   for (const box of boxes) if (box.form?.dataset.state !== "sending") rescueDraft(box, box === typingIn);
-  if (following) log.scrollTop = log.scrollHeight;
+  returnToPlace();
   explainDraft();
 }
 
@@ -346,5 +364,5 @@ document.addEventListener("visibilitychange", () => {
 
 const atOnce = document.querySelector("[data-submit-at-once]");
 if (atOnce instanceof HTMLFormElement) atOnce.submit();
-document.querySelector("[data-follow]")?.scrollTo(0, 1e9);
+if (!location.hash) document.querySelector("[data-follow]")?.scrollTo(0, 1e9);
 listen();
