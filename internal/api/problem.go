@@ -40,6 +40,9 @@ func (s *server) problemFor(c *call, err error) *wire.Problem {
 	switch _, limited := github.WaitUntil(err); {
 	case errors.Is(err, auth.ErrUnauthenticated):
 		return problemf(http.StatusUnauthorized, "A valid token is needed. Send it as Authorization: Bearer TOKEN.")
+	case errors.Is(err, auth.ErrTooManyAttempts):
+		c.w.Header().Set("Retry-After", fmt.Sprint(auth.AttemptGap.Seconds()))
+		return problemf(http.StatusTooManyRequests, "Too many wrong tokens have come from this address. Try again in %s.", auth.AttemptGap)
 	case errors.Is(err, auth.ErrCSRF):
 		return problemf(http.StatusForbidden, "The request did not come from this server's dashboard. Reload the page and try again.")
 	case errors.Is(err, store.ErrNotFound):

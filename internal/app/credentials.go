@@ -74,6 +74,7 @@ func (a *App) loadCredentials() error {
 	a.redactor.Add(secret, credentials.ClientSecret, string(credentials.PrivateKey))
 	a.webhookSecret.Store(&secret)
 	if credentials.AppID == 0 {
+		a.github.ClearCredentials()
 		return nil
 	}
 	if err := a.github.SetCredentials(credentials); err != nil {
@@ -99,4 +100,16 @@ func (a *App) saveApp(ctx context.Context, created github.CreatedApp) error {
 	}
 	a.learnAppName(ctx)
 	return nil
+}
+
+// forgetApp undoes saveApp. The keys are put aside, since GitHub never shows them again.
+func (a *App) forgetApp(ctx context.Context) error {
+	if err := a.engine.RetireBoards(ctx); err != nil {
+		return err
+	}
+	path := filepath.Join(a.config.DataDir, savedAppFile)
+	if err := os.Rename(path, fmt.Sprintf("%s.%d.old", path, a.github.AppID())); err != nil {
+		return fmt.Errorf("putting the App's credentials aside: %w", err)
+	}
+	return a.loadCredentials()
 }

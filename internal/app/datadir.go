@@ -49,6 +49,14 @@ func AdminToken(cfg config.Config) (string, error) {
 	return strings.TrimSpace(string(token)), nil
 }
 
+// AdminTokenPlace tells the operator where [AdminToken] is.
+func AdminTokenPlace(cfg config.Config) string {
+	if cfg.AdminToken != "" {
+		return "the admin_token setting"
+	}
+	return "the file " + filepath.Join(cfg.DataDir, adminTokenFile)
+}
+
 // writePrivate writes a file that only its owner can read, and puts it in place
 // whole: with os.Link unless one exists, or with os.Rename over it.
 func writePrivate(path string, data []byte, place func(from, to string) error) error {

@@ -23,7 +23,7 @@ func (a *App) Handler() http.Handler {
 	}))
 	router.PathPrefix("/").Handler(web.New(web.Options{
 		Config: a.config, Store: a.store, Engine: a.engine, Auth: a.auth, GitHub: a.github, Log: a.log, Closing: a.closing,
-		SaveApp: a.saveApp, Polling: a.polling, SandboxWarning: func() string { return a.sandboxWarning },
+		SaveApp: a.saveApp, ForgetApp: a.forgetApp, Polling: a.polling, SandboxWarning: func() string { return a.sandboxWarning },
 	}))
 	return router
 }

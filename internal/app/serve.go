@@ -159,9 +159,20 @@ func localURL(listener net.Listener) string {
 func (a *App) keepUp(ctx context.Context) {
 	for wait := time.Minute; retry.Sleep(ctx, min(wait, a.config.Retention)); wait = upkeepInterval {
 		a.learnAppName(ctx)
+		a.findBoards(ctx)
 		if err := a.store.Prune(ctx, a.config.Retention); err != nil && ctx.Err() == nil {
 			a.log.Error("pruning old deliveries and logs", "error", err)
 		}
+	}
+}
+
+// findBoards is for repositories that had the App before the server could hear of it. Polling finds its own.
+func (a *App) findBoards(ctx context.Context) {
+	if a.polling() || a.github.AppID() == 0 || a.config.Role == config.RoleRunner {
+		return
+	}
+	if _, err := a.engine.FindBoards(ctx); err != nil && ctx.Err() == nil {
+		a.log.Warn("looking for the App's repositories", "error", err)
 	}
 }
 

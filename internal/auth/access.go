@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -42,21 +43,27 @@ func (a *Auth) Actor(ctx context.Context, who Principal, board resume.Board) (re
 		return actor, err
 	}
 	actor.Insider = noted
-	access, err := a.engine.Access(ctx, board, actor)
+	found, err := a.engine.Identify(ctx, board, actor)
 	if _, lost := github.Permanent(err); lost {
 		return actor, nil // the App has lost the repository, so nobody's access can be shown
 	}
-	if err != nil || access == resume.NoAccess {
+	if err != nil || found.Access == resume.NoAccess {
 		return actor, err
 	}
-	if !noted {
-		if err := a.store.Update(ctx, func(tx *store.Tx) error { return tx.AddMemberBoard(ctx, who.ID, board.ID) }); err != nil {
+	if !noted || found.Login != who.Login {
+		err := a.store.Update(ctx, func(tx *store.Tx) error {
+			if err := db.Of(tx).RenameMember(ctx, db.RenameMemberParams{ID: who.ID, Login: found.Login}); err != nil {
+				return err
+			}
+			return tx.AddMemberBoard(ctx, who.ID, board.ID)
+		})
+		if err != nil {
 			return actor, err
 		}
 	}
-	a.grants.put(key, grant{access, asked})
-	actor.Access, actor.Insider = access, true
-	return actor, nil
+	a.grants.put(key, grant{found.Access, asked})
+	found.Insider = true
+	return found, nil
 }
 
 // Boards returns the boards that the principal may use, oldest first. For a

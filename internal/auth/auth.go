@@ -4,11 +4,11 @@ package auth
 
 import (
 	"context"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"net/http"
 	"strings"
+	"sync"
 
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/store"
@@ -49,6 +49,8 @@ type Auth struct {
 	publicURL  string
 	origins    *http.CrossOriginProtection
 	grants     grants
+	admin      adminGate
+	used       sync.Map // when each personal token's use was last noted, by its id
 }
 
 // New returns an Auth. It starts nothing.
@@ -56,6 +58,7 @@ func New(opts Options) *Auth {
 	a := &Auth{
 		store: opts.Store, engine: opts.Engine, adminToken: opts.AdminToken, publicURL: opts.PublicURL,
 		origins: http.NewCrossOriginProtection(), grants: grants{all: map[grantKey]grant{}},
+		admin: adminGate{digest: digest(opts.AdminToken), guessers: map[source]*guesser{}},
 	}
 	// This matters only behind a proxy that rewrites Host. With no public URL there is none to add.
 	_ = a.origins.AddTrustedOrigin(opts.PublicURL)
@@ -67,7 +70,7 @@ func (a *Auth) Authenticate(r *http.Request) (Principal, error) {
 	if header := r.Header.Get("Authorization"); header != "" {
 		// Other schemes belong to a proxy in front of the server.
 		if scheme, token, _ := strings.Cut(header, " "); strings.EqualFold(scheme, "Bearer") {
-			return a.bearer(r.Context(), strings.TrimSpace(token))
+			return a.bearer(r, strings.TrimSpace(token))
 		}
 	}
 	cookie, err := r.Cookie(a.cookieName(sessionCookie))
@@ -96,11 +99,21 @@ func (a *Auth) CheckOrigin(r *http.Request) error {
 	return nil
 }
 
-func (a *Auth) bearer(ctx context.Context, token string) (Principal, error) {
-	if a.adminToken != "" && subtle.ConstantTimeCompare([]byte(digest(token)), []byte(digest(a.adminToken))) == 1 {
-		return operator(), nil
+func (a *Auth) bearer(r *http.Request, token string) (Principal, error) {
+	if strings.HasPrefix(token, secretPrefix) {
+		who, err := a.holder(r.Context(), tokenKind, token)
+		if err == nil {
+			a.noteUse(r.Context(), who.credentialID, token)
+		}
+		// An expired personal token is no attempt at an admin token that looks otherwise.
+		if !errors.Is(err, ErrUnauthenticated) || !strings.HasPrefix(a.adminToken, secretPrefix) {
+			return who, err
+		}
 	}
-	return a.holder(ctx, tokenKind, token)
+	if err := a.admin.check(sourceOf(r), token, true, a.store.Now()); err != nil {
+		return Principal{}, err
+	}
+	return operator(), nil
 }
 
 func operator() Principal { return Principal{Operator: true, Login: operatorLogin} }

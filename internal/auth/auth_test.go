@@ -107,7 +107,7 @@ func TestALinkWorksOnce(t *testing.T) {
 
 func TestASessionIsASecureCookieThatExpires(t *testing.T) {
 	f, w := newFixture(t), httptest.NewRecorder()
-	check(f.SignInWithAdminToken(t.Context(), w, " "+adminToken+"\n"))
+	check(f.SignInWithAdminToken(w, httptest.NewRequest(http.MethodPost, "/", nil), " "+adminToken+"\n"))
 	cookie := cookieOf(w)
 	if !cookie.Secure || !cookie.HttpOnly || cookie.SameSite != http.SameSiteLaxMode || !strings.HasPrefix(cookie.Name, "__Host-") {
 		t.Errorf("the cookie is %s", cookie)
@@ -134,7 +134,7 @@ func TestPersonalTokens(t *testing.T) {
 	if _, err := f.NewToken(ctx, holder, "heir", time.Hour); !holder.Operator || !engine.Refused(err, resume.Forbidden) {
 		t.Errorf("%+v making another token gives %v", holder, err)
 	}
-	if f.SignInWithAdminToken(ctx, httptest.NewRecorder(), token) == nil {
+	if f.SignInWithAdminToken(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", nil), token) == nil {
 		t.Error("a personal token began a session")
 	}
 	for name, life := range map[string]time.Duration{" ": time.Hour, strings.Repeat("é", 61): time.Hour, "never": 0, "for ever": 2 * auth.MaxTokenLife} {

@@ -17,24 +17,14 @@ func (a *Auth) cookieName(name string) string {
 	return "reprise_" + name
 }
 
-// SetCookie sets a cookie that scripts cannot read and other sites' forms do not send.
-func (a *Auth) SetCookie(w http.ResponseWriter, name, value string, life time.Duration) {
+// setCookie sets a cookie that scripts cannot read and other sites' forms do not send.
+func (a *Auth) setCookie(w http.ResponseWriter, name, value string, life time.Duration) {
 	http.SetCookie(w, &http.Cookie{
 		Name: a.cookieName(name), Value: value, Path: "/", MaxAge: int(life.Seconds()),
 		HttpOnly: true, Secure: a.https(), SameSite: http.SameSiteLaxMode,
 	})
 }
 
-// ClearCookie removes a cookie that [Auth.SetCookie] set.
-func (a *Auth) ClearCookie(w http.ResponseWriter, name string) {
-	a.SetCookie(w, name, "", -time.Second)
-}
-
-// Cookie returns the value of a cookie that [Auth.SetCookie] set, or "".
-func (a *Auth) Cookie(r *http.Request, name string) string {
-	cookie, err := r.Cookie(a.cookieName(name))
-	if err != nil {
-		return ""
-	}
-	return cookie.Value
+func (a *Auth) clearCookie(w http.ResponseWriter, name string) {
+	a.setCookie(w, name, "", -time.Second)
 }

@@ -67,15 +67,11 @@ func (a *Auth) SignInWithLink(ctx context.Context, w http.ResponseWriter, secret
 
 // SignInWithAdminToken starts a session for the operator. A personal token will
 // not do: a session can make more tokens, and would outlive its revocation.
-func (a *Auth) SignInWithAdminToken(ctx context.Context, w http.ResponseWriter, token string) error {
-	who, err := a.bearer(ctx, strings.TrimSpace(token))
-	if err != nil {
+func (a *Auth) SignInWithAdminToken(w http.ResponseWriter, r *http.Request, token string) error {
+	if err := a.admin.check(sourceOf(r), strings.TrimSpace(token), false, a.store.Now()); err != nil {
 		return err
 	}
-	if who.personal {
-		return ErrUnauthenticated
-	}
-	return a.signIn(ctx, w, who, func(*store.Tx) error { return nil })
+	return a.signIn(r.Context(), w, operator(), func(*store.Tx) error { return nil })
 }
 
 // SignInMember starts a session for someone whom GitHub has identified, given the
@@ -84,6 +80,9 @@ func (a *Auth) SignInMember(ctx context.Context, w http.ResponseWriter, user git
 	var boardIDs []string
 	for _, repo := range repos {
 		if (repo.Permissions.Write || repo.Permissions.Admin) && a.engine.Allows(repo.Owner.Login) {
+			if err := a.engine.AddBoard(ctx, repo.Repository, repo.Installation); err != nil {
+				return err
+			}
 			boardIDs = append(boardIDs, strconv.FormatInt(repo.ID, 10))
 		}
 	}
@@ -110,7 +109,7 @@ func (a *Auth) signIn(ctx context.Context, w http.ResponseWriter, who Principal,
 		return err
 	})
 	if err == nil {
-		a.SetCookie(w, sessionCookie, secret, sessionLife)
+		a.setCookie(w, sessionCookie, secret, sessionLife)
 	}
 	return err
 }
@@ -123,7 +122,7 @@ func (a *Auth) SignOut(ctx context.Context, w http.ResponseWriter, who Principal
 		err = a.Revoke(ctx, who, who.credentialID)
 	}
 	if err == nil {
-		a.ClearCookie(w, sessionCookie)
+		a.clearCookie(w, sessionCookie)
 	}
 	return err
 }

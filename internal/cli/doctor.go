@@ -36,7 +36,9 @@ Run it as the server's user, with the server's settings.`,
 					Check: "settings", Status: doctor.Fault, Detail: err.Error(), Fix: "correct that setting; docs/settings.md lists them all",
 				}}
 			} else {
-				findings = doctor.Examine(cmd.Context(), doctor.Options{Config: cfg, Environ: e.environ, Dir: dir, Credentials: app.Credentials})
+				findings = doctor.Examine(cmd.Context(), doctor.Options{
+					Config: cfg, Environ: e.environ, Dir: dir, Credentials: app.Credentials, AdminTokenPlace: app.AdminTokenPlace(cfg),
+				})
 			}
 			if err := e.printFindings(findings); err != nil || doctor.Healthy(findings) {
 				return err

@@ -43,7 +43,7 @@ func Main(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io
 	case problem != nil && problem.Status == http.StatusBadRequest:
 		return exitWrongCall
 	case problem != nil && problem.Status == http.StatusUnauthorized:
-		e.notef("Give the server's admin token, or a personal one from its dashboard, with --token or REPRISE_TOKEN.")
+		e.notef("Give the server's admin token (its admin_token setting, or the file admin-token in its data folder), or a personal one from its dashboard, with --token or REPRISE_TOKEN.")
 	}
 	return exitFailure
 }

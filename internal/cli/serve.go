@@ -74,6 +74,9 @@ func (e *env) welcome(cfg config.Config, started app.Started) {
 	if started.SignInLink != "" {
 		fmt.Fprintf(e.stdout, "\nSign in as the operator with this one-time link:\n  %s\n", started.SignInLink)
 	}
+	if cfg.Role != config.RoleRunner {
+		fmt.Fprintf(e.stdout, "\nThe operator can always sign in with the admin token, which is in %s.\n", app.AdminTokenPlace(cfg))
+	}
 	if !started.HasApp && cfg.Role != config.RoleRunner {
 		fmt.Fprint(e.stdout, `
 There is no GitHub App yet. Next:

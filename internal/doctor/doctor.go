@@ -44,6 +44,8 @@ type Options struct {
 	Environ []string
 	Dir     string // the current folder, which may be in a clone
 
+	AdminTokenPlace string // where the operator finds it
+
 	// Credentials finds the App as the server would. A zero AppID means none.
 	Credentials func(config.Config) (_ github.Credentials, webhookSecret string, err error)
 }

@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -27,7 +28,7 @@ func (e *exam) githubApp(ctx context.Context) {
 	const check = "app key"
 	credentials, secret, err := e.Credentials(e.Config)
 	if err == nil && credentials.AppID == 0 {
-		e.report(check, Hint, "no GitHub App is set up, so only local boards work", "run bot serve and open the link that it prints")
+		e.report(check, Hint, "no GitHub App is set up, so only local boards work", e.inSetup("create one"))
 		for _, check := range []string{"permissions", "webhook", "clock"} {
 			e.report(check, Skipped, "it needs a GitHub App", "")
 		}
@@ -46,8 +47,11 @@ func (e *exam) githubApp(ctx context.Context) {
 	defer e.clock(registration.ServerTime, asked, time.Now())
 	if err != nil {
 		fix := keyFix
-		if _, limited := github.WaitUntil(err); limited || registration.ServerTime.IsZero() || github.IsNotFound(err) {
+		switch _, limited := github.WaitUntil(err); {
+		case limited || registration.ServerTime.IsZero():
 			fix = networkFix
+		case github.IsNotFound(err):
+			fix = "check github.api_url; if the App has been deleted, " + e.inSetup("start again")
 		}
 		e.report(check, Fault, err.Error(), fix)
 		return
@@ -60,6 +64,11 @@ func (e *exam) githubApp(ctx context.Context) {
 	e.permissions(registration)
 	e.installations(ctx, registration)
 	e.webhook(ctx, registration, secret)
+}
+
+// inSetup does not mention the link that bot serve prints, which works only once.
+func (e *exam) inSetup(action string) string {
+	return fmt.Sprintf("%s at %s/setup while bot serve runs, signing in with the admin token from %s", action, cmp.Or(e.Config.PublicURL, "http://"+e.Config.Listen), e.AdminTokenPlace)
 }
 
 // clock compares ours with GitHub's, which was read between asked and answered

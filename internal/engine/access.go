@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -37,6 +39,7 @@ type accessKey struct {
 
 type accessEntry struct {
 	access resume.Access
+	login  string // that the person has now
 	at     time.Time
 }
 
@@ -76,8 +79,15 @@ func (c *accessCache) allowStranger(installationID int64, now time.Time) bool {
 // Access asks GitHub what a person may do on a board now. An error means that
 // GitHub cannot say, which neither allows nor denies.
 func (e *Engine) Access(ctx context.Context, board resume.Board, who resume.Actor) (resume.Access, error) {
+	who, err := e.Identify(ctx, board, who)
+	return who.Access, err
+}
+
+// Identify is Access that returns the person, under the login that they have now.
+func (e *Engine) Identify(ctx context.Context, board resume.Board, who resume.Actor) (resume.Actor, error) {
 	entry, err := e.lookUp(ctx, board, who, func(cached accessEntry) bool { return cached.access == resume.NoAccess })
-	return entry.access, err
+	who.Access, who.Login = entry.access, cmp.Or(entry.login, who.Login)
+	return who, err
 }
 
 // authorAccess is Access for the author of a stored comment. That may be weeks
@@ -106,13 +116,12 @@ func (e *Engine) lookUp(ctx context.Context, board resume.Board, who resume.Acto
 	if known == "" && !who.Insider && !e.access.allowStranger(board.InstallationID, now) {
 		return accessEntry{}, errTooManyStrangers
 	}
-	permission, err := e.github.Permission(ctx, Repo(board), who.Login)
+	permission, err := e.permission(ctx, board, who)
 	if err != nil {
 		return accessEntry{}, fmt.Errorf("checking the access of %s: %w", who.Login, err)
 	}
-	entry := accessEntry{at: now}
+	entry := accessEntry{login: permission.User.Login, at: now}
 	switch {
-	case who.ID != 0 && permission.User.ID != who.ID: // the login has passed to someone else
 	case permission.IsAdmin():
 		entry.access = resume.AdminAccess
 	case permission.CanWrite():
@@ -128,4 +137,20 @@ func (e *Engine) lookUp(ctx context.Context, board resume.Board, who resume.Acto
 		err = e.store.Update(ctx, func(tx *store.Tx) error { return tx.SetValue(ctx, memo, confirmed) })
 	}
 	return entry, err
+}
+
+// permission follows a person whose login has changed, and may have passed to someone else.
+func (e *Engine) permission(ctx context.Context, board resume.Board, who resume.Actor) (github.Permission, error) {
+	permission, err := e.github.Permission(ctx, Repo(board), who.Login)
+	if err != nil || who.ID == 0 || permission.User.ID == who.ID {
+		return permission, err
+	}
+	user, err := e.github.UserByID(ctx, board.InstallationID, who.ID)
+	if err != nil || user.Login == who.Login {
+		return github.Permission{}, optional(err)
+	}
+	if permission, err = e.github.Permission(ctx, Repo(board), user.Login); permission.User.ID != who.ID {
+		return github.Permission{}, err
+	}
+	return permission, err
 }

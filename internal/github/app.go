@@ -86,6 +86,11 @@ func (c *Client) BotUser(ctx context.Context, installationID int64) (User, error
 	return bot, err
 }
 
+// UserByID returns an account under the login that it has now.
+func (c *Client) UserByID(ctx context.Context, installationID, id int64) (User, error) {
+	return fetch[User](ctx, c.as(installationID), fmt.Sprintf("reading account %d", id), request{path: fmt.Sprintf("user/%d", id)})
+}
+
 // CommitEmail returns the address by which GitHub credits a commit to the user.
 func (c *Client) CommitEmail(user User) string {
 	address := user.Login + "@users.noreply." + cmp.Or(c.webURL.Hostname(), "localhost")

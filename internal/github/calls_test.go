@@ -31,6 +31,7 @@ func testApp(t *testing.T, w *world) {
 	app := must(w.App(ctx))
 	equal(t, "app", []any{app.Slug, app.Permissions["issues"], app.ServerTime.IsZero()}, []any{"reprise", "write", false})
 	equal(t, "hook without a URL", must(w.HookConfig(ctx)), github.HookConfig{})
+	equal(t, "by id", must(w.UserByID(ctx, w.ref.Installation, w.alice.ID)).Login, "alice")
 	equal(t, "bot", must(w.BotUser(ctx, w.ref.Installation)).ID, w.sim.Bot.ID)
 	must(w.sim.AddRepo("b/b", nil))
 	must(w.sim.AddRepo("c/c", nil)).Suspend()

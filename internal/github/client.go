@@ -120,6 +120,9 @@ func (c *Client) SetCredentials(creds Credentials) error {
 	return nil
 }
 
+// ClearCredentials leaves the client without an App.
+func (c *Client) ClearCredentials() { c.app.Store(nil) }
+
 // AppID returns the App's id, or 0 while there is none.
 func (c *Client) AppID() int64 {
 	if a := c.app.Load(); a != nil {

@@ -96,6 +96,9 @@ func IsNotFound(err error) bool {
 
 var errUnauthorized = errors.New("GitHub refused the credentials (check the App's id and key, and this machine's clock)")
 
+// IsUnauthorized reports whether GitHub refused the App's signature or a token.
+func IsUnauthorized(err error) bool { return errors.Is(err, errUnauthorized) }
+
 var errTooQuick = errors.New("GitHub wants more time between writes")
 
 // classify sorts a failure that is not a rate limit.

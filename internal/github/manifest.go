@@ -44,16 +44,18 @@ func (c *Client) CanReach(address *url.URL) bool {
 	return ip == nil || host == own || ip.IsGlobalUnicast() && (!hosted || !ip.IsPrivate())
 }
 
-// ManifestURL returns where a browser posts a manifest to create an App for
-// an organisation, or for the person's own account if org is "".
-func (c *Client) ManifestURL(org, state string) string {
+// AppsURL returns the page that lists an organisation's Apps, or the person's own if org is "".
+func (c *Client) AppsURL(org string) string {
 	u := c.webURL
 	if org != "" {
 		u = u.JoinPath("organizations", url.PathEscape(org))
 	}
-	u = u.JoinPath("settings/apps/new")
-	u.RawQuery = url.Values{"state": {state}}.Encode()
-	return u.String()
+	return u.JoinPath("settings/apps").String()
+}
+
+// ManifestURL returns where a browser posts a manifest to add an App to that list.
+func (c *Client) ManifestURL(org, state string) string {
+	return c.AppsURL(org) + "/new?" + url.Values{"state": {state}}.Encode()
 }
 
 // InstallURL returns the page on which people install the App.

@@ -39,6 +39,7 @@ GET /users/{username}
 GET /user
 GET /user/installations
 GET /user/installations/{installation_id}/repositories
+GET /user/{account_id}
 GET ~
 GET ~/collaborators/{username}/permission
 GET ~/contents/{path}

@@ -177,6 +177,14 @@ func getUser(c *call) reply {
 	return ok(c.sim.profileJSON(user))
 }
 
+func getUserByID(c *call) reply {
+	user := find(c.sim.users, func(u *User) bool { return u.ID == c.id("id") })
+	if user == nil {
+		return notFound()
+	}
+	return ok(c.sim.profileJSON(user))
+}
+
 func getCurrentUser(c *call) reply { return ok(c.sim.profileJSON(c.user)) }
 
 // userRepos returns those of an installation's repositories in which the caller has a role.

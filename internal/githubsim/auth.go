@@ -102,6 +102,8 @@ func asApp(c *call) *refusal {
 		return unauthorized("A JSON web token could not be decoded")
 	case claims.Issuer != strconv.FormatInt(c.sim.App.ID, 10) && claims.Issuer != c.sim.App.ClientID:
 		return unauthorized("'Issuer' claim ('iss') names no App")
+	case c.sim.registration.deleted:
+		return &refusal{status: http.StatusNotFound, message: "Integration not found"}
 	case !claims.VerifyIssuedAt(now, true):
 		return unauthorized("'Issued at' claim ('iat') must be an Integer representing a time in the past")
 	case !claims.VerifyExpiresAt(now, true) || claims.ExpiresAt.Sub(now) > maxJWTLifetime:

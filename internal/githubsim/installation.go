@@ -83,6 +83,15 @@ func (r *Repo) Uninstall() {
 	s.emitInstallation(inst, "installation", payload{Action: "deleted", Repositories: each(repos, (*Repo).briefJSON)})
 }
 
+// DeleteApp deletes the App with its installations, until a manifest creates it afresh.
+func (s *Sim) DeleteApp() {
+	defer s.change()()
+	s.registration.deleted, s.registration.webhookURL, s.installations = true, "", nil
+	for _, repo := range s.repos {
+		repo.installation = nil
+	}
+}
+
 // Decline leaves the installation on the owner's account without some of the App's permissions.
 func (r *Repo) Decline(permissions ...string) {
 	defer r.sim.change()()

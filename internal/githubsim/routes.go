@@ -28,6 +28,7 @@ func apiRoutes() []route {
 		{"POST /app-manifests/{code}/conversions", anyone, convertManifest},
 		{"GET /installation/repositories", asInstallation, listInstallationRepos},
 		{"GET /users/{login}", asInstallation, getUser},
+		{"GET /user/{id:[0-9]+}", asInstallation, getUserByID},
 		{"GET /user", asUser, getCurrentUser},
 		{"GET /user/installations", asUser, listUserInstallations},
 		{"GET /user/installations/{id}/repositories", asUser, listUserRepos},

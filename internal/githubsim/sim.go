@@ -101,6 +101,7 @@ type Sim struct {
 type registration struct {
 	name         string
 	owner        *User
+	deleted      bool
 	private      bool // only its owner installs it, and only that account's members sign in
 	permissions  map[string]string
 	events       []string
@@ -270,6 +271,12 @@ func (s *Sim) account(login, kind string) *User {
 		s.users = append(s.users, user)
 	}
 	return user
+}
+
+// RenameUser gives a person another login, and frees the old one. No webhook tells of it.
+func (s *Sim) RenameUser(user *User, login string) {
+	defer s.change()()
+	user.Login = login
 }
 
 func (s *Sim) findUser(login string) *User {

@@ -1,19 +1,22 @@
 package web
 
 import (
+	"crypto/rand"
 	"errors"
 	"net/http"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/auth"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store"
 )
 
 type accountView struct {
-	Tokens []store.Credential
-	Server string
-	Secret string // of the token just made
-	Error  string
+	Tokens   []auth.Token
+	Server   string
+	Secret   string // of the token just made
+	Key      string // of the form, by which it is known if it is sent again
+	Repeated bool
+	Error    string
 }
 
 func (s *server) account(v *visit) error { return s.showAccount(v, http.StatusOK, accountView{}) }
@@ -22,7 +25,7 @@ func (s *server) showAccount(v *visit, status int, view accountView) (err error)
 	if view.Tokens, err = s.Auth.Tokens(v.Context(), v.who); err != nil {
 		return err
 	}
-	view.Server = s.baseURL(v)
+	view.Server, view.Key = s.baseURL(v), rand.Text()
 	return s.show(v, page{Template: "account", Title: "Account", Section: "account", Status: status, View: view})
 }
 
@@ -31,7 +34,10 @@ func (s *server) createToken(v *visit) error {
 	if err != nil {
 		return s.showAccount(v, http.StatusBadRequest, accountView{Error: "Choose when the token expires."})
 	}
-	secret, err := s.Auth.NewToken(v.Context(), v.who, v.PostForm.Get("name"), life)
+	secret, err := s.Auth.NewTokenOnce(v.Context(), v.who, v.PostForm.Get("name"), life, v.PostForm.Get("key"))
+	if errors.Is(err, auth.ErrTokenMade) {
+		return s.showAccount(v, http.StatusOK, accountView{Repeated: true})
+	}
 	if refusal, ok := errors.AsType[*resume.Refusal](err); ok {
 		return s.showAccount(v, http.StatusBadRequest, accountView{Error: refusal.Message})
 	}

@@ -48,15 +48,14 @@ type page struct {
 // frame is what the layout needs around a page.
 type frame struct {
 	page
-	Who            auth.Principal
-	SandboxWarning string
-	NoApp          bool
+	Who     auth.Principal
+	Notices notices
 }
 
 func (s *server) show(v *visit, p page) error {
 	f := frame{page: p, Who: v.who}
 	if v.who.Operator {
-		f.SandboxWarning, f.NoApp = s.SandboxWarning(), s.GitHub.AppID() == 0
+		f.Notices, _ = s.notices(v.Context()) // a page that says that the database is down must still be shown
 	}
 	var html bytes.Buffer
 	if err := s.pages[p.Template].ExecuteTemplate(&html, "layout", f); err != nil {
@@ -84,6 +83,8 @@ func (s *server) fail(v *visit, err error) {
 		p = &problem{http.StatusNotFound, "Nothing here", "This page does not exist, or it belongs to a repository where you have no write access."}
 	case errors.Is(err, auth.ErrUnauthenticated):
 		p = &problem{http.StatusUnauthorized, "You are signed out", "Sign in again to carry on."}
+	case errors.Is(err, auth.ErrTooManyAttempts):
+		p = &problem{http.StatusTooManyRequests, "Too many wrong tokens", tooManyAttempts}
 	case errors.Is(err, auth.ErrCSRF):
 		p = &problem{http.StatusForbidden, "That came from another site", "Open the dashboard and try again from there."}
 	default:

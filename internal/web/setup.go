@@ -1,58 +1,47 @@
 package web
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
-	"regexp"
-	"strings"
-	"time"
-	"unicode/utf8"
+	"slices"
+	"strconv"
 
+	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
-const (
-	setupCookie = "setup"
-	publicState = "-public" // ends the state of a public App's set-up
-	setupTime   = time.Hour // GitHub's limit for the whole flow
-	maxAppName  = 34        // GitHub's too
+const defaultsChosen = "defaults_chosen"
 
-	defaultsChosen = "defaults_chosen"
+// The steps of set-up. Once it is done, the last one's form stays.
+const (
+	stepCreate = iota + 1
+	stepInstall
+	stepDefaults
+	stepDone
 )
 
-var organisationName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,38}$`)
-
-var errAppExists = &problem{http.StatusConflict, "This server has an App already", "Nothing was changed."}
-
-// appForm is the first step's form, as it was filled in.
-type appForm struct {
-	Name         string
-	ForOrg       bool
-	Organisation string
-	Public       bool // so that people outside the owning account can sign in
-	Webhooks     bool
-	Address      string // where webhooks go
-}
-
 type setupView struct {
-	Step  int // 1 create, 2 install, 3 defaults
+	Step  int
 	Error string
 
 	Form       appForm
 	GitHubHost string
 	CanPoll    bool
+	Left       *leftApp // by starting again
 
 	App           github.App
-	Installations []github.Installation
-	Defaults      []settingField
+	InSettings    bool   // the settings name the App, so set-up cannot replace it
+	Refusal       string // why GitHub no longer accepts it
+	Installations []engine.Installation
+
+	Defaults []settingField
+	Usual    resume.Settings // from the server's settings, which the choice here overrides
 }
 
 // Steps names the steps, in order.
@@ -64,124 +53,73 @@ func (s *server) showSetup(v *visit, status int, view setupView) error {
 		return err
 	}
 	view.GitHubHost, view.CanPoll = site.Host, s.Config.PublicURL == ""
+	view.InSettings = s.Config.GitHub.AppID != 0
 	return s.show(v, page{Template: "setup", Title: "Set up", Section: "setup", Status: status, View: view})
 }
 
 // setup shows the first step that is not done.
-func (s *server) setup(v *visit) (err error) {
-	ctx := v.Context()
+func (s *server) setup(v *visit) error {
 	if s.GitHub.AppID() == 0 {
-		// App names are unique across GitHub.
-		form := appForm{Name: "Reprise " + strings.ToLower(rand.Text()[:4]), Webhooks: s.Config.PublicURL != "", Address: s.Config.PublicURL}
-		return s.showSetup(v, http.StatusOK, setupView{Step: 1, Form: form})
+		return s.showSetup(v, http.StatusOK, setupView{Step: stepCreate, Form: s.newAppForm()})
 	}
-	view := setupView{Step: 2}
-	if view.App, err = s.GitHub.App(ctx); err == nil {
-		view.Installations, err = s.GitHub.Installations(ctx)
+	view, err := s.describeApp(v.Context())
+	if err == nil && view.Step == stepDefaults {
+		err = s.proposeDefaults(v.Context(), &view)
 	}
 	if err != nil {
-		return &problem{http.StatusBadGateway, "GitHub would not describe the App", fmt.Sprintf("%s. Run bot doctor for the remedy.", sentence(err.Error()))}
-	}
-	if len(view.Installations) > 0 {
-		view.Step = 3
-		defaults, err := s.proposedDefaults(ctx)
-		if err != nil {
-			return err
-		}
-		view.Defaults = []settingField{{Entry: setting.Mode.Entry, Value: defaults.Mode}, {Entry: setting.FollowUp.Entry, Value: defaults.FollowUp}}
+		return err
 	}
 	return s.showSetup(v, http.StatusOK, view)
 }
 
-// proposedDefaults are the recommended ones until the operator has chosen.
-func (s *server) proposedDefaults(ctx context.Context) (resume.Settings, error) {
-	chosen, err := s.Store.Value(ctx, defaultsChosen)
-	if err != nil || chosen == "" {
-		return resume.Settings{Mode: resume.Auto, FollowUp: true}, err
+// describeApp asks GitHub how far the App has come.
+func (s *server) describeApp(ctx context.Context) (setupView, error) {
+	app, err := s.GitHub.App(ctx)
+	if github.IsNotFound(err) || github.IsUnauthorized(err) {
+		return setupView{Step: stepCreate, App: github.App{ID: s.GitHub.AppID(), Name: s.Engine.Names().AppSlug}, Refusal: err.Error()}, nil
 	}
-	return s.Store.BoardDefaults(ctx)
-}
-
-func (s *server) readAppForm(v *visit) appForm {
-	field := func(name string) string { return strings.TrimSpace(v.PostForm.Get(name)) }
-	return appForm{
-		Name: field("name"), ForOrg: field("owner") == "organisation", Organisation: strings.TrimPrefix(field("organisation"), "@"),
-		Public:   v.PostForm.Has("public"),
-		Webhooks: s.Config.PublicURL != "" || field("delivery") == "webhooks",
-		Address:  cmp.Or(s.Config.PublicURL, strings.TrimSuffix(strings.TrimRight(field("address"), "/"), "/webhook")),
+	var installations []engine.Installation
+	if err == nil {
+		installations, err = s.Engine.FindBoards(ctx)
 	}
-}
-
-func (s *server) complaintAbout(f appForm) string {
-	address, err := url.Parse(f.Address)
-	switch {
-	case f.Name == "" || utf8.RuneCountInString(f.Name) > maxAppName:
-		return fmt.Sprintf("Give the App a name of 1 to %d characters.", maxAppName)
-	case f.ForOrg && !organisationName.MatchString(f.Organisation):
-		return "Give the organisation's name as it stands in its address on GitHub, such as acme."
-	case f.Webhooks && (err != nil || address.Host == "" || address.Scheme != "https" && address.Scheme != "http" || address.RequestURI() != "/" || address.Fragment != ""):
-		return "Webhooks need the address at which GitHub can reach this server, such as https://reprise.example.com."
-	case f.Webhooks && !s.GitHub.CanReach(address) && s.Config.PublicURL != "":
-		return fmt.Sprintf("GitHub cannot send webhooks to %s. Set public_url to an address that it can reach, or remove it to use polling, and restart.", address.Hostname())
-	case f.Webhooks && !s.GitHub.CanReach(address):
-		return fmt.Sprintf("GitHub cannot send webhooks to %s. Give an address that it can reach, or choose polling.", address.Hostname())
+	if err != nil && len(installations) == 0 {
+		advice := fmt.Sprintf("%s. Try again in a moment, or run bot doctor for the remedy.", sentence(err.Error()))
+		return setupView{}, &problem{http.StatusBadGateway, "GitHub would not describe the App", advice}
 	}
-	return ""
-}
-
-type handOverView struct{ URL, Manifest string }
-
-// sendManifest has the browser post the App's description to GitHub.
-func (s *server) sendManifest(v *visit) error {
-	if s.GitHub.AppID() != 0 {
-		return errAppExists
-	}
-	form := s.readAppForm(v)
-	if complaint := s.complaintAbout(form); complaint != "" {
-		return s.showSetup(v, http.StatusBadRequest, setupView{Step: 1, Form: form, Error: complaint})
-	}
-	if !form.ForOrg {
-		form.Organisation = ""
-	}
-	if !form.Webhooks {
-		form.Address = ""
-	}
-	base := s.baseURL(v)
-	description, err := json.Marshal(newManifest(form, base, cmp.Or(v.Header.Get("Origin"), base)))
+	view := setupView{Step: stepInstall, App: app, Installations: installations}
 	if err != nil {
+		view.Error = sentence(err.Error()) + "."
+	}
+	if slices.ContainsFunc(installations, engine.Installation.Works) {
+		view.Step = stepDefaults
+	}
+	return view, nil
+}
+
+// startAgain lets go of an App that does no work, so that another can be made.
+func (s *server) startAgain(v *visit) error {
+	s.settingUp.Lock()
+	defer s.settingUp.Unlock()
+	if id := s.GitHub.AppID(); id == 0 || v.PostForm.Get("app") != strconv.FormatInt(id, 10) {
+		return v.redirect("/setup") // another tab was first
+	}
+	was, err := s.describeApp(v.Context())
+	switch {
+	case err != nil:
+		return err
+	case s.Config.GitHub.AppID != 0:
+		return s.showDetour(v, http.StatusConflict, detour{Title: "The settings name this App", Why: "Remove github.app_id from them, and restart."})
+	case was.Step == stepDefaults || was.Error != "":
+		return s.showDetour(v, http.StatusConflict, detour{Title: "This App is in use", Why: "Nothing was changed. To replace it, first uninstall it on GitHub."})
+	}
+	if err := s.ForgetApp(v.Context()); err != nil {
 		return err
 	}
-	state := rand.Text()
-	if form.Public {
-		state += publicState
+	view := setupView{Step: stepCreate, Form: s.newAppForm()}
+	if was.Refusal == "" {
+		view.Left = s.leftApp(was.App)
 	}
-	s.Auth.SetCookie(v.w, setupCookie, state, setupTime)
-	v.w.Header().Set("Content-Security-Policy", contentPolicy+" "+s.Config.GitHub.WebURL) // form-action comes last
-	view := handOverView{s.GitHub.ManifestURL(form.Organisation, state), string(description)}
-	return s.show(v, page{Template: "handover", Title: "On to GitHub", Section: "setup", View: view})
-}
-
-func (s *server) receiveApp(v *visit) error {
-	if s.GitHub.AppID() != 0 {
-		return errAppExists
-	}
-	if !sameState(s.Auth.Cookie(v.Request, setupCookie), v.Form.Get("state")) {
-		return &problem{http.StatusBadRequest, "That set-up did not begin here", "It took over an hour or began in another browser. Please start again."}
-	}
-	// GitHub shows the secrets once, so a closed tab must not stop us keeping them.
-	ctx := context.WithoutCancel(v.Context())
-	app, err := s.GitHub.ConvertManifest(ctx, v.Form.Get("code"))
-	if err != nil {
-		return &problem{http.StatusBadGateway, "GitHub did not hand over the App", fmt.Sprintf("%s. Reload this page to try again.", sentence(err.Error()))}
-	}
-	app.Public = strings.HasSuffix(v.Form.Get("state"), publicState)
-	s.Auth.ClearCookie(v.w, setupCookie)
-	if err := s.SaveApp(ctx, app); err != nil {
-		s.Log.Error("saving the new App", "app", app.Slug, "error", err)
-		return &problem{http.StatusInternalServerError, "The App was created, but could not be saved",
-			fmt.Sprintf("%s. Put that right, delete %s on GitHub and start again.", sentence(err.Error()), app.Name)}
-	}
-	return v.redirect("/setup")
+	return s.showSetup(v, http.StatusOK, view)
 }
 
 // installed is where GitHub sends whoever has installed the App.
@@ -192,16 +130,45 @@ func (s *server) installed(v *visit) error {
 	return v.redirect("/boards")
 }
 
+func (s *server) hasChosenDefaults(ctx context.Context) (bool, error) {
+	chosen, err := s.Store.Value(ctx, defaultsChosen)
+	return chosen != "", err
+}
+
+// proposeDefaults recommends Auto with follow-up only to an operator who has chosen nothing, here or in the settings.
+func (s *server) proposeDefaults(ctx context.Context, view *setupView) error {
+	chosen, chosenErr := s.hasChosenDefaults(ctx)
+	proposed, err := s.Store.BoardDefaults(ctx)
+	switch builtIn := setting.Defaults(); {
+	case chosen:
+		view.Step = stepDone
+	case proposed.Mode == builtIn.Mode && proposed.FollowUp == builtIn.FollowUp:
+		proposed.Mode, proposed.FollowUp = resume.Auto, true
+	}
+	view.Usual = s.Config.BoardSettings()
+	view.Defaults = []settingField{{Entry: setting.Mode.Entry, Value: proposed.Mode}, {Entry: setting.FollowUp.Entry, Value: proposed.FollowUp}}
+	return errors.Join(chosenErr, err)
+}
+
+// saveDefaults keeps only what differs from the settings, so that the rest goes on following them.
 func (s *server) saveDefaults(v *visit) error {
 	mode, err := resume.ParseMode(v.PostForm.Get("resume_mode"))
 	if err != nil {
 		return &problem{http.StatusBadRequest, "Choose a resume mode", sentence(err.Error()) + "."}
 	}
+	var chosen resume.Overrides
+	usual := s.Config.BoardSettings()
+	if mode != usual.Mode {
+		chosen.Mode = &mode
+	}
+	if followUp := v.PostForm.Has("follow_up"); followUp != usual.FollowUp {
+		chosen.FollowUp = &followUp
+	}
 	err = s.Store.Update(v.Context(), func(tx *store.Tx) error {
 		if err := tx.SetValue(v.Context(), defaultsChosen, "yes"); err != nil {
 			return err
 		}
-		return tx.SetBoardDefaults(v.Context(), resume.Overrides{Mode: &mode, FollowUp: new(v.PostForm.Has("follow_up"))})
+		return tx.SetBoardDefaults(v.Context(), chosen)
 	})
 	if err != nil {
 		return err

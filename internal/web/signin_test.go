@@ -2,10 +2,8 @@ package web_test
 
 import (
 	"encoding/json"
-	"html"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -98,9 +96,6 @@ func TestSetUpChecksItsFormAndItsState(t *testing.T) {
 	}
 
 	page := v.post("/setup/app", url.Values{"name": {`"Bot"`}, "delivery": {"webhooks"}, "address": {" " + s.URL + "/webhook/ "}}).is(t, http.StatusOK)
-	attribute := func(pattern string) string {
-		return html.UnescapeString(regexp.MustCompile(pattern + `="([^"]*)"`).FindStringSubmatch(page.body)[1])
-	}
 	var manifest struct {
 		Name        string
 		Public      bool
@@ -108,14 +103,14 @@ func TestSetUpChecksItsFormAndItsState(t *testing.T) {
 		Permissions map[string]string    `json:"default_permissions"`
 		Hook        struct{ URL string } `json:"hook_attributes"`
 	}
-	description := attribute(`name="manifest" value`)
+	description := page.attribute(`name="manifest" value`)
 	check(json.Unmarshal([]byte(description), &manifest))
 	if manifest.Name != `"Bot"` || manifest.Hook.URL != s.URL+"/webhook" || manifest.Public || !slices.Contains(manifest.Events, "status") ||
 		manifest.Permissions["actions"] != "read" || manifest.Permissions["statuses"] != "read" || manifest.Permissions["workflows"] != "" {
 		t.Errorf("the manifest is %s", description)
 	}
 
-	create := strings.Replace(attribute("action"), "/new?", "/create?manifest="+url.QueryEscape(description)+"&", 1)
+	create := strings.Replace(page.attribute("action"), "/new?", "/create?manifest="+url.QueryEscape(description)+"&", 1)
 	s.operator().get(create).is(t, http.StatusBadRequest, "did not begin here")
 	v.get(create).is(t, http.StatusOK, "is installed on")
 	v.post("/setup/app", url.Values{"name": {"Another"}}).is(t, http.StatusConflict)

@@ -50,7 +50,7 @@ func check(err error) {
 	}
 }
 
-func newSite(t *testing.T, withApp bool) *site {
+func newSite(t *testing.T, withApp bool, tune ...func(*config.Config)) *site {
 	t.Parallel()
 	s := &site{t: t, closing: make(chan struct{}), github: must(githubsim.Start(githubsim.Options{}))}
 	t.Cleanup(func() { _ = s.github.Close() })
@@ -62,6 +62,9 @@ func newSite(t *testing.T, withApp bool) *site {
 
 	cfg, log := config.Default(), slog.New(slog.DiscardHandler)
 	cfg.GitHub.WebURL = s.github.WebURL
+	for _, change := range tune {
+		change(&cfg)
+	}
 	s.store = must(store.Open(t.Context(), store.Options{
 		DataDir: t.TempDir(), Defaults: cfg.BoardSettings(), Now: func() time.Time { return time.Now().Add(time.Duration(s.ahead.Load())) },
 	}))

@@ -11,8 +11,10 @@ import (
 	"log/slog"
 	"net/http"
 	"net/url"
+	"sync"
 
 	"github.com/gorilla/mux"
+	"golang.org/x/time/rate"
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/auth"
@@ -38,6 +40,7 @@ type Options struct {
 	Closing <-chan struct{} // closing it ends the event streams
 
 	SaveApp        func(context.Context, github.CreatedApp) error // keeps a new App's secrets and puts them to use
+	ForgetApp      func(context.Context) error                    // undoes SaveApp
 	Polling        func() bool                                    // whether the server polls GitHub
 	SandboxWarning func() string                                  // why agents run unconfined, or ""
 }
@@ -45,11 +48,15 @@ type Options struct {
 type server struct {
 	Options
 	pages pages
+	looks *rate.Limiter // for the first boards
+
+	settingUp  sync.Mutex // held while the App is being changed
+	savedState string     // of the set-up that made it
 }
 
 // New returns the handler for every path that is not the API's, the webhook's or a probe's.
 func New(opts Options) http.Handler {
-	s := &server{Options: opts}
+	s := &server{Options: opts, looks: rate.NewLimiter(rate.Every(lookGap), 1)}
 	s.pages = parsePages(s.functions())
 
 	routes := mux.NewRouter()
@@ -83,7 +90,12 @@ func New(opts Options) http.Handler {
 	post("/setup/app", s.operatorOnly(s.sendManifest))
 	get(createdPath, s.operatorOnly(s.receiveApp))
 	get(installedPath, s.signedIn(s.installed))
+	post("/setup/again", s.operatorOnly(s.startAgain))
 	post("/setup/defaults", s.operatorOnly(s.saveDefaults))
+
+	// A form's reply stays in the address bar, from where it may be opened again.
+	get("/account/tokens", http.RedirectHandler("/account", http.StatusSeeOther))
+	get("/setup/{form:app|again}", http.RedirectHandler("/setup", http.StatusSeeOther))
 
 	routes.NotFoundHandler = s.public(func(*visit) error { return store.ErrNotFound })
 	return secure(routes)
@@ -138,6 +150,9 @@ func (s *server) signedIn(handle func(*visit) error) http.Handler {
 		if err != nil {
 			return err
 		}
+		if v.who.Operator {
+			s.lookForFirstBoards(v.Context())
+		}
 		return handle(v)
 	})
 }
@@ -145,7 +160,10 @@ func (s *server) signedIn(handle func(*visit) error) http.Handler {
 func (s *server) operatorOnly(handle func(*visit) error) http.Handler {
 	return s.signedIn(func(v *visit) error {
 		if !v.who.Operator {
-			return &problem{http.StatusForbidden, "This page is the operator's", "It concerns the whole server, so it needs the operator's sign-in."}
+			// Signing in with GitHub in another tab must not cost the operator a set-up that is under way.
+			v.Form.Set("next", v.URL.RequestURI())
+			view := signInView{Error: "This page is the operator's. It concerns the whole server, so it needs the admin token.", ForOperator: true}
+			return s.renderSignIn(v, http.StatusForbidden, view)
 		}
 		return handle(v)
 	})
