@@ -22,8 +22,33 @@ func In(dir string, f func(*os.Root) error) error {
 	return f(root)
 }
 
-// ReplaceFile writes a plain file at name. Links at name or on the way to it are removed.
+// ReplaceFile writes a plain file at name, after [Clear].
 func ReplaceFile(root *os.Root, name string, data []byte) error {
+	if err := Clear(root, name); err != nil {
+		return err
+	}
+	return root.WriteFile(name, data, 0o600)
+}
+
+// Append adds text to the end of a file.
+func Append(root *os.Root, name, text string) error {
+	f, err := root.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
+	if err != nil {
+		return err
+	}
+	_, err = f.WriteString(text)
+	return errors.Join(err, f.Close())
+}
+
+// Prune removes a file or an empty folder, and then the folders that this leaves empty.
+func Prune(root *os.Root, name string) {
+	for name != "." && root.Remove(name) == nil {
+		name = path.Dir(name)
+	}
+}
+
+// Clear makes room for a file: it removes what is at name, and makes real folders of all on the way to it.
+func Clear(root *os.Root, name string) error {
 	name = path.Clean(name)
 	parts := strings.Split(name, "/")
 	for i := 1; i < len(parts); i++ {
@@ -35,10 +60,7 @@ func ReplaceFile(root *os.Root, name string, data []byte) error {
 			return err
 		}
 	}
-	if err := root.RemoveAll(name); err != nil {
-		return err
-	}
-	return root.WriteFile(name, data, 0o600)
+	return root.RemoveAll(name)
 }
 
 // RemoveAll is os.RemoveAll, also for read-only folders such as Go's module cache.
@@ -79,4 +101,10 @@ func Names(paths []string) string {
 		names += fmt.Sprintf(" and %d more", more)
 	}
 	return names
+}
+
+// IsEmpty reports whether dir holds nothing, or is not there.
+func IsEmpty(root *os.Root, dir string) bool {
+	entries, _ := fs.ReadDir(root.FS(), dir)
+	return len(entries) == 0
 }

@@ -21,6 +21,22 @@ type Change struct {
 	Added bool
 }
 
+// Entries returns what the changed paths became.
+func Entries(changes []Change) (entries []Entry) {
+	for _, c := range changes {
+		entries = append(entries, c.Entry)
+	}
+	return entries
+}
+
+// Paths returns the changed paths, once each.
+func Paths(changes []Change) (paths []string) {
+	for _, c := range changes {
+		paths = append(paths, c.Path)
+	}
+	return Distinct(paths...)
+}
+
 var rawFormat = []string{"-z", "--raw", "--no-abbrev", "--no-renames", "--ignore-submodules=none"}
 
 // Changes lists all that the commits between known and tip change, a merge's own

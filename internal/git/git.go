@@ -76,6 +76,7 @@ type Repo struct {
 	Dir  string
 	Env  []string
 	Exec Exec
+	Sub  string // a folder inside Dir to run in, for a repository within the repository
 
 	memory *memory // see Remembering
 }
@@ -86,6 +87,23 @@ func CleanEnv() []string {
 		"PATH=" + os.Getenv("PATH"), "LC_ALL=C", "GIT_TERMINAL_PROMPT=0", "GIT_NO_REPLACE_OBJECTS=1",
 		"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=" + os.DevNull, "GIT_ATTR_NOSYSTEM=1", "GIT_LITERAL_PATHSPECS=1",
 	}
+}
+
+// Pipe gives what write writes to read, and returns the cause of whichever failed first.
+func Pipe(write func(io.Writer) error, read func(io.Reader) error) error {
+	in, out := io.Pipe()
+	written := make(chan error, 1)
+	go func() {
+		err := write(out)
+		written <- err
+		out.CloseWithError(err)
+	}()
+	err := read(in)
+	in.Close()
+	if writeErr := <-written; writeErr != nil && !errors.Is(writeErr, io.ErrClosedPipe) {
+		return writeErr
+	}
+	return err
 }
 
 // UserEnv is this process's environment, less what would point git at another repository.
@@ -132,7 +150,11 @@ func (r Repo) Inert() Repo {
 
 // Stream runs git between in and out. When out fails, git is stopped and that error returned.
 func (r Repo) Stream(ctx context.Context, in io.Reader, out io.Writer, args ...string) error {
-	return r.stream(ctx, in, out, args[0], append([]string{"git"}, args...))
+	argv := []string{"git"}
+	if r.Sub != "" {
+		argv = append(argv, "-C", r.Sub)
+	}
+	return r.stream(ctx, in, out, args[0], append(argv, args...))
 }
 
 // Shell runs a script where git runs, on pairs of arguments, and returns the NUL-separated

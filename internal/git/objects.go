@@ -62,6 +62,28 @@ func (r Repo) Present(ctx context.Context, ids ...string) ([]string, error) {
 	return present, err
 }
 
+// Object is a stored object.
+type Object struct {
+	ID, Type string
+	Size     int64
+}
+
+// Objects looks names up, and returns the objects of those that exist, by name.
+func (r Repo) Objects(ctx context.Context, names ...string) (map[string]Object, error) {
+	objects := map[string]Object{}
+	if names = Distinct(names...); len(names) == 0 {
+		return objects, nil
+	}
+	out, err := r.Feed(ctx, strings.Join(names, "\n"), "cat-file", "--batch-check")
+	for i, line := range strings.Split(out, "\n") {
+		var o Object
+		if _, missing := fmt.Sscan(line, &o.ID, &o.Type, &o.Size); missing == nil && i < len(names) && IsID(o.ID) {
+			objects[names[i]] = o
+		}
+	}
+	return objects, err
+}
+
 // Distinct returns ids in order, without repeats and empty strings.
 func Distinct(ids ...string) []string {
 	var out []string
