@@ -23,7 +23,7 @@ type Agent struct {
 	Resume []string `koanf:"resume" as:"argv"` // {ref} stands for the session
 
 	Env   []string `koanf:"env" as:"variable"`
-	Tools []string `koanf:"tools" oneof:"ask_user"`
+	Tools []string `koanf:"tools" as:"tool"` // their names, or "all"
 	Price Price    `koanf:"price"`
 }
 
@@ -45,7 +45,7 @@ func (c Config) AgentNames() []string { return slices.Sorted(maps.Keys(c.Agents)
 func builtInAgents() map[string]Agent {
 	agents := map[string]Agent{}
 	for _, name := range []string{"claude", "codex", "opencode", "gemini"} {
-		agents[name] = Agent{Name: name, Kind: name, Tools: []string{"ask_user"}}
+		agents[name] = Agent{Name: name, Kind: name, Tools: []string{"all"}}
 	}
 	return agents
 }

@@ -81,7 +81,7 @@ func TestFlagsBeatEnvironmentBeatsFile(t *testing.T) {
 	}
 	equal(t, []any{c.File, c.Listen, c.Runner.Size, c.Runner.Timeout, c.Runner.Lease, c.LogLevel, c.BoardSettings().BranchPrefix},
 		[]any{file, ":1", 3, 48 * time.Hour, time.Second, slog.LevelDebug, ""})
-	equal(t, c.Agents["gpt-5.1"], Agent{Name: "gpt-5.1", Kind: "codex", Model: "b", Tools: []string{"ask_user"}, Price: Price{Input: 1.25}})
+	equal(t, c.Agents["gpt-5.1"], Agent{Name: "gpt-5.1", Kind: "codex", Model: "b", Tools: []string{"all"}, Price: Price{Input: 1.25}})
 	equal(t, c.Agents["own"].Resume, []string{"own", "a,b"})
 	equal(t, c.GitHub.AllowedAccounts, []string{"acme", "kim"})
 }
@@ -96,12 +96,12 @@ agents:
   gemini: {start: fake}
   mine: {start: [my-agent, "", 007], resume: [my-agent, "{ref}"]}
 `)
-	asks := []string{"ask_user"}
+	all := []string{"all"}
 	equal(t, c.Agents, map[string]Agent{
-		"claude":   {Name: "claude", Kind: "claude", Model: "big", Env: []string{"Base_URL"}, Tools: asks},
-		"quick":    {Name: "quick", Kind: "claude", Model: "small", Env: []string{"Base_URL"}, Tools: asks},
+		"claude":   {Name: "claude", Kind: "claude", Model: "big", Env: []string{"Base_URL"}, Tools: all},
+		"quick":    {Name: "quick", Kind: "claude", Model: "small", Env: []string{"Base_URL"}, Tools: all},
 		"codex":    {Name: "codex", Kind: "codex", Tools: []string{}},
-		"opencode": {Name: "opencode", Kind: "opencode", Tools: asks},
+		"opencode": {Name: "opencode", Kind: "opencode", Tools: all},
 		"gemini":   {Name: "gemini", Start: []string{"fake"}, Resume: []string{"fake"}},
 		"mine":     {Name: "mine", Start: []string{"my-agent", "", "007"}, Resume: []string{"my-agent", "{ref}"}},
 	})
@@ -176,7 +176,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		"agents: {mine: {start: run --fast}}":      {"agents.mine.start", "list"},
 		"agents: {a: {kind: codex, start: [x]}}":   {"not both"},
 		"agents: {a: {start: [x], model: m}}":      {"built-in agents"},
-		"agents: {claude: {tools: [shell]}}":       {"use ask_user"},
+		"agents: {claude: {tools: [a shell]}}":     {"ask_user"},
 		"agents: {claude: {env: [A=b]}}":           {"without a value"},
 		"boards: {a: {files: {../x: y}}}":          {"inside the working tree"},
 		"boards: {a: {files: {.Git/config: y}}}":   {"outside .git"},

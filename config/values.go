@@ -114,6 +114,8 @@ func (r reader) inForm(text, form string) (string, error) {
 	switch form {
 	case "name":
 		return matching(strings.ToLower(text), namePattern, nameRule)
+	case "tool":
+		return matching(strings.ToLower(text), namePattern, "all, or the name of a tool such as ask_user")
 	case "stage":
 		if utf8.RuneCountInString(text) > maxStageLength {
 			return "", invalid(text, fmt.Sprintf("up to %d characters", maxStageLength))

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/checkpoint"
 	"github.com/reprise-bot/reprise/internal/git"
 	"github.com/reprise-bot/reprise/internal/worktree"
 	"github.com/reprise-bot/reprise/resume"
@@ -103,7 +105,7 @@ func TestFirstReleaseResumes(t *testing.T) {
 	d := f.request(f.taskID, "answer", "A day")
 	equal(t, "the answer", []any{d.Task.Column, d.Questions[0].Response, d.Runs[0].Slot}, []any{resume.InProgress, "24h", "build/mine"})
 
-	saved := worktree.Checkpoint(must(f.Checkpoint(f.ctx, d.Task)))
+	saved := checkpoint.Checkpoint(must(f.Checkpoint(f.ctx, d.Task)))
 	tree := firstReleaseTree(t, saved)
 	equal(t, "uncommitted work", string(must(os.ReadFile(filepath.Join(tree.Dir, "login.go")))), "package app\n")
 	equal(t, "artifacts", must(tree.Artifacts()), []string{".reprise/plan/plan.md"})
@@ -115,7 +117,7 @@ func TestFirstReleaseResumes(t *testing.T) {
 }
 
 // firstReleaseTree opens the waiting task's tree. Its repository is made anew, with the same first commit each time.
-func firstReleaseTree(t *testing.T, saved worktree.Checkpoint) *worktree.Tree {
+func firstReleaseTree(t *testing.T, saved checkpoint.Checkpoint) *worktree.Tree {
 	origin := t.TempDir()
 	cmd := exec.Command("sh", "-ec", "git init -q --template= -b main; echo App >README; git add .; git commit -qm Start")
 	cmd.Dir, cmd.Env = origin, []string{"PATH=" + os.Getenv("PATH"), "GIT_CONFIG_NOSYSTEM=1"}
@@ -126,6 +128,38 @@ func firstReleaseTree(t *testing.T, saved worktree.Checkpoint) *worktree.Tree {
 		t.Fatalf("making the repository: %v\n%s", err, out)
 	}
 	mirror := must(worktree.OpenMirror(t.Context(), must(filepath.EvalSymlinks(t.TempDir())), worktree.Remote{URL: origin}))
-	task := worktree.Task{Prefix: "agent", Slug: "1-add-login", Exec: git.Unconfined, Author: worktree.Author{Name: "app[bot]", Email: "app@example.com"}}
-	return must(mirror.Open(t.Context(), task, worktree.OpenOptions{Checkpoint: saved}))
+	return must(mirror.Open(t.Context(), worktree.Task{
+		Slug: "1-add-login", Branch: "agent/1-add-login", PullBranch: "agent/1-add-login-pr", Shelf: checkpointShelf{saved: saved},
+		Sandbox: worktree.Sandbox{Exec: git.Unconfined, Env: git.CleanEnv()}, Author: worktree.Author{Name: "app[bot]", Email: "app@example.com"},
+	}))
+}
+
+// checkpointShelf holds a checkpoint and no save, as the first release left it.
+type checkpointShelf struct {
+	worktree.Shelf
+	saved checkpoint.Checkpoint
+}
+
+func (s checkpointShelf) Look(context.Context) (worktree.Ledger, string, error) {
+	return worktree.Ledger{}, s.saved.Commit, nil
+}
+
+func (s checkpointShelf) Checkpoint(context.Context) (checkpoint.Checkpoint, error) { return s.saved, nil }
+
+func TestAForkThatWaitedForApprovalStillWaits(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, f *fixture) {
+		f.queueRun(f.taskID)
+		f.seeRepo(resume.Repo{ID: 7, Name: "acme/other"}, bigID)
+		other := f.seeItem(resume.Repo{ID: 7, Name: "acme/other"}, resume.Item{Number: 2, Title: `"work":{"slug":`}).ID
+		f.queueRun(other)
+		want, wantOther := must(f.Task(f.ctx, f.taskID)), must(f.Task(f.ctx, other))
+		f.update(func(tx *Tx) error { return tx.SetValue(f.ctx, "fork:"+other, "abc123") })
+
+		must(f.writeDB.ExecContext(f.ctx, string(must(migrations.ReadFile("migrations/00007_fork_in_task.sql")))))
+		wantOther.Work.Fork = "abc123"
+		equal(t, "the fork's task", must(f.Task(f.ctx, other)), wantOther)
+		equal(t, "it may not push", wantOther.Work.UnapprovedFork(), "abc123")
+		equal(t, "another task", must(f.Task(f.ctx, f.taskID)), want)
+		equal(t, "the old value", must(f.Value(f.ctx, "fork:"+other)), "")
+	})
 }

@@ -59,7 +59,7 @@ func newConformance(t *testing.T, name string) *conformance {
 	s := c.model.Settings(t, name)
 	c.Agent = build(t, agent.Spec{Name: name, Program: s.Program, Env: s.EnvNames(), Model: s.Model, Args: s.Args},
 		append(s.Environ(), "HOME="+c.ownHome, "SERVER_SECRET=kept-from-agents")...)
-	c.mcpURL, c.questions = askServer(t, c.AskTool())
+	c.mcpURL, c.questions = askServer(t, c.ToolServedAs(agent.AskUser))
 	c.first = agent.Session{Dir: repository(t), Home: t.TempDir()}
 	c.second = agent.Session{Dir: repository(t), Home: t.TempDir()}
 	return c
@@ -173,8 +173,8 @@ func (c *conformance) startAndAsk(t *testing.T) {
 	if !strings.Contains(request.Prompt, "@docs. "+code) {
 		t.Errorf("the CLI changed the prompt to %q", request.Prompt)
 	}
-	if request.AskTool() != c.AskToolSeenAs() {
-		t.Errorf("the model saw the tool as %q, want %q", request.AskTool(), c.AskToolSeenAs())
+	if request.AskTool() != c.ToolSeenAs(agent.AskUser) {
+		t.Errorf("the model saw the tool as %q, want %q", request.AskTool(), c.ToolSeenAs(agent.AskUser))
 	}
 	for _, own := range []string{"AskUserQuestion", "ScheduleWakeup", "request_user_input", "request_user_input_async", "question", "ask_user"} {
 		if slices.Contains(request.Tools, own) {

@@ -8,13 +8,16 @@ import (
 // AskUser is the tool with which an agent asks a person, as settings name it.
 const AskUser = "ask_user"
 
+// AllTools, in an agent's settings, stands for every tool.
+const AllTools = "all"
+
 // mcpServer is the name that the agents know our MCP server by.
 const mcpServer = "bot"
 
 // Tools returns those of the given tools that this agent's settings let it call.
 func (a *Agent) Tools(available ...string) []string {
 	return slices.DeleteFunc(slices.Clone(available), func(tool string) bool {
-		return a.spec.Tools != nil && !slices.Contains(a.spec.Tools, tool)
+		return a.spec.Tools != nil && !slices.Contains(a.spec.Tools, AllTools) && !slices.Contains(a.spec.Tools, tool)
 	})
 }
 
@@ -23,22 +26,6 @@ func (a *Agent) ToolServedAs(tool string) string { return cmp.Or(a.toolAliases[t
 
 // ToolSeenAs is a tool's name as the model sees it, for use in prompts.
 func (a *Agent) ToolSeenAs(tool string) string { return a.toolPrefix + a.ToolServedAs(tool) }
-
-// AskTool is ToolServedAs for AskUser, or empty when the agent may not ask.
-func (a *Agent) AskTool() string {
-	if len(a.Tools(AskUser)) == 0 {
-		return ""
-	}
-	return a.ToolServedAs(AskUser)
-}
-
-// AskToolSeenAs is ToolSeenAs for AskUser, or empty when the agent may not ask.
-func (a *Agent) AskToolSeenAs() string {
-	if len(a.Tools(AskUser)) == 0 {
-		return ""
-	}
-	return a.ToolSeenAs(AskUser)
-}
 
 // httpServer is an MCP server as Claude Code, OpenCode and Gemini describe one.
 type httpServer struct {

@@ -10,7 +10,6 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -69,10 +68,7 @@ func (e *Engine) Names() resume.Names {
 }
 
 // Repo names a GitHub board's repository to the client.
-func Repo(board resume.Board) github.Repo {
-	owner, name, _ := strings.Cut(board.Name, "/")
-	return github.Repo{Installation: board.InstallationID, ID: board.RepoID, Owner: owner, Name: name}
-}
+func Repo(board resume.Board) github.Repo { return github.RepoOf(board) }
 
 // Submit decides an event and commits the result. If the rules turn the event
 // down, the error is a *resume.Refusal.

@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/url"
+	"strings"
 	"time"
 
 	gh "github.com/google/go-github/v60/github"
+
+	"github.com/reprise-bot/reprise/resume"
 )
 
 // MaxFileSize is the largest file that GitHub returns inline.
@@ -18,6 +21,12 @@ type Repo struct {
 	Installation int64
 	ID           int64 // optional; lets git survive a rename
 	Owner, Name  string
+}
+
+// RepoOf names a GitHub board's repository.
+func RepoOf(board resume.Board) Repo {
+	owner, name, _ := strings.Cut(board.Name, "/")
+	return Repo{Installation: board.InstallationID, ID: board.RepoID, Owner: owner, Name: name}
 }
 
 func (r Repo) String() string { return r.Owner + "/" + r.Name }

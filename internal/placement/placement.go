@@ -18,11 +18,15 @@ type Node struct {
 	SeenAt     time.Time
 }
 
+// FollowsProcess reports whether a template has the last word on a run's session.
+func FollowsProcess(task resume.Task, run resume.Run) bool {
+	return task.Process != nil && task.Process.Status == resume.ProcessRunning && run.Trigger.Kind != resume.ByPublish
+}
+
 // Host returns the only machine that can execute a run, because its session is
 // in a folder there. It is "" if any will do.
 func Host(task resume.Task, run resume.Run) string {
-	inProcess := task.Process != nil && task.Process.Status == resume.ProcessRunning && run.Trigger.Kind != resume.ByPublish
-	if inProcess { // the template has the last word on the session
+	if FollowsProcess(task, run) {
 		return ""
 	}
 	return task.SessionOf(run).Host

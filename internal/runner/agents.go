@@ -3,9 +3,13 @@ package runner
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/gateway"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -52,6 +56,11 @@ func (r *Runner) installedAgents() string {
 }
 
 func newAgent(name string, a config.Agent, environ []string) (*agent.Agent, error) {
+	for _, tool := range a.Tools {
+		if known := gateway.ToolNames(); tool != agent.AllTools && !slices.Contains(known, tool) {
+			return nil, fmt.Errorf("agents.%s.tools: there is no tool %q; use %s, or any of %s", name, tool, agent.AllTools, strings.Join(known, ", "))
+		}
+	}
 	return agent.New(agent.Spec{
 		Name: cmp.Or(a.Name, name), Kind: a.Kind, Program: a.Program, Start: a.Start, Resume: a.Resume,
 		Env: a.Env, Tools: a.Tools, Model: a.Model, Args: a.Args, LoginFile: a.LoginFile,

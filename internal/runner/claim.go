@@ -8,6 +8,7 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/placement"
+	"github.com/reprise-bot/reprise/internal/workplace"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -85,15 +86,10 @@ func (r *Runner) leaveToHost(ctx context.Context, run resume.Run, host, taskName
 	if now := r.store.Now(); !seen.IsZero() && min(now.Sub(seen), now.Sub(r.startedAt)) < hostPatience {
 		return hostCheckWait, nil
 	}
-	reason := elsewhereText(taskName)
+	reason := workplace.Elsewhere(taskName)
 	if !seen.IsZero() {
 		reason += fmt.Sprintf(". Its runner has been down since %s; once that is back, you can also resume the task", seen.UTC().Format("2006-01-02 15:04 UTC"))
 	}
 	_, err = r.engine.Submit(ctx, run.TaskID, resume.Unrunnable{RunID: run.ID, Reason: reason})
 	return 0, err
-}
-
-func elsewhereText(taskName string) string {
-	return fmt.Sprintf("the session is in a folder on a machine that has no runner. There, run `bot resume %s --exec` to continue it yourself, "+
-		"or `bot handoff %[1]s` to give it to the server", taskName)
 }

@@ -1,13 +1,14 @@
 package runner
 
 import (
-	"cmp"
 	"context"
+	"database/sql"
 	"errors"
-	"os"
 	"slices"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/db"
+	"github.com/reprise-bot/reprise/internal/folder"
 	"github.com/reprise-bot/reprise/internal/worktree"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -17,10 +18,11 @@ const cleanUpTimeout = 5 * time.Minute
 
 var errInUse = errors.New("the task is in use again")
 
-// cleaner removes what done tasks leave. Saved transcripts stay, so a reopened task resumes its session.
+// cleaner removes what done tasks leave, and the trees of idle ones. Saved transcripts
+// stay, so a reopened task resumes its session.
 type cleaner struct {
 	*Runner
-	spared map[string]time.Time // tasks with work that exists nowhere else, as they stood when that was found
+	spared map[string]time.Time // done tasks with work that exists nowhere else, as they stood when that was found
 }
 
 func (c *cleaner) visit(ctx context.Context, taskID string) error {
@@ -28,27 +30,46 @@ func (c *cleaner) visit(ctx context.Context, taskID string) error {
 	if errors.Is(err, store.ErrNotFound) {
 		return nil // another database's, and not ours to judge
 	}
-	if err != nil || task.Column != resume.Done || c.spared[taskID].Equal(task.UpdatedAt) {
+	if err != nil {
 		return err
 	}
-	saved, err := c.store.Checkpoint(ctx, task)
-	if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return err
+	if task.Column == resume.Done && !c.spared[taskID].Equal(task.UpdatedAt) {
+		// The end of a run that still holds its lease is a change, and so brings another visit.
+		if err := c.cleanDone(ctx, task); err != nil && !errors.Is(err, errInUse) {
+			return err
+		}
 	}
-	if _, absent := os.Stat(c.taskDir(taskID)); absent != nil && saved.Commit == "" {
-		return nil
-	}
-	// The end of a run that still holds its lease is a change, and so brings another visit.
-	if err = stillDone(ctx, c.store, taskID); err == nil {
-		err = c.clean(ctx, task, saved)
-	}
-	if errors.Is(err, errInUse) {
-		return nil
-	}
-	return err
+	return c.cleanIdle(ctx, task)
 }
 
-func (c *cleaner) clean(ctx context.Context, task resume.Task, saved store.Checkpoint) error {
+// cleanIdle removes a tree that is wholly saved, with the home in which its setup installed things.
+func (c *cleaner) cleanIdle(ctx context.Context, task resume.Task) error {
+	idle, home := c.config.Runner.IdleTrees, c.home(task.ID)
+	if idle == 0 || task.Work.Slug == "" || !home.exists() {
+		return nil
+	}
+	unlock, ok := c.folders.tryLock(task.ID)
+	if !ok {
+		return nil
+	}
+	defer unlock()
+	if unsaved, err := c.holdsUnsavedTurns(ctx, task); err != nil || unsaved {
+		return err
+	}
+	if gone, err := c.places.RemoveIdle(ctx, task, idle); err != nil || !gone {
+		return err
+	}
+	return home.empty()
+}
+
+func (c *cleaner) cleanDone(ctx context.Context, task resume.Task) error {
+	home := c.home(task.ID)
+	if saved, err := c.places.Saves.Has(ctx, task); err != nil || !saved && !home.exists() {
+		return err
+	}
+	if err := stillDone(ctx, c.store, task.ID); err != nil {
+		return err
+	}
 	ctx, cancel := context.WithTimeout(ctx, cleanUpTimeout)
 	defer cancel()
 	unlock, ok := c.folders.lock(ctx, task.ID)
@@ -56,7 +77,7 @@ func (c *cleaner) clean(ctx context.Context, task resume.Task, saved store.Check
 		return errInUse
 	}
 	defer unlock()
-	kept, err := c.removeWork(ctx, task, saved)
+	workKept, saveKept, err := c.removeWork(ctx, task)
 	if err != nil {
 		return err
 	}
@@ -64,78 +85,57 @@ func (c *cleaner) clean(ctx context.Context, task resume.Task, saved store.Check
 	if err != nil {
 		return err
 	}
-	checkpointKept := kept || len(saved.Bundle) > 0
 	err = c.store.Update(ctx, func(tx *store.Tx) error {
 		if _, err := tx.LockTask(ctx, task.ID); err != nil {
 			return err
 		}
-		if err := stillDone(ctx, tx, task.ID); err != nil || checkpointKept {
+		if err := stillDone(ctx, tx, task.ID); err != nil || saveKept {
 			return err
 		}
-		return tx.DeleteCheckpoint(ctx, task)
+		return c.places.Saves.Delete(ctx, tx, task)
 	})
-	if err == nil && !sessionKept {
-		err = worktree.RemoveAll(c.taskDir(task.ID))
+	if err != nil {
+		return err
 	}
-	if err == nil && (checkpointKept || sessionKept) {
+	if workKept || sessionKept {
 		c.spared[task.ID] = task.UpdatedAt
 	}
-	return err
+	if sessionKept {
+		return nil
+	}
+	return folder.RemoveAll(string(home))
 }
 
-// removeWork removes the task's tree and branches, and reports whether any had to stay.
-func (c *cleaner) removeWork(ctx context.Context, task resume.Task, saved store.Checkpoint) (bool, error) {
+// removeWork removes the task's tree and branches. It reports whether anything has to stay, and whether the save does.
+func (c *cleaner) removeWork(ctx context.Context, task resume.Task) (anyKept, saveKept bool, err error) {
 	if task.Work.Slug == "" {
-		return false, nil
+		return false, false, nil
 	}
 	board, err := c.store.Board(ctx, task.BoardID)
 	if err != nil || board.Status != resume.BoardActive {
-		return true, err // without the repository, nothing shows that the work is safe
+		return true, true, err // without the repository, nothing shows that the work is safe
 	}
-	mirror, err := reach(ctx, func() (*worktree.Mirror, error) { return c.openMirror(ctx, board) })
+	withFiles, err := c.operatorsBoard(board)
 	if err != nil {
-		return true, err
+		return true, true, err
 	}
-	branches, err := reach(ctx, func() (worktree.Task, error) { return c.describe(ctx, board, task) })
-	if err != nil {
-		return true, err
-	}
-	// Where another node has carried the work on, the tree here only looks as if it had some of its own.
-	if last, _ := os.ReadFile(c.checkpointFile(task.ID)); len(last) > 0 && string(last) != saved.Commit {
-		if err := worktree.RemoveAll(mirror.TreeDir(branches.Slug)); err != nil {
-			return true, err
-		}
-	}
-	held, err := c.store.Value(ctx, forkKey(task.ID))
-	if err != nil {
-		return true, err
-	}
-	if branches.ForkPull != 0 {
-		branches.ForkCommit = cmp.Or(held, branches.ForkCommit)
-	}
-	kept, err := reach(ctx, func() ([]worktree.Kept, error) {
-		return mirror.Remove(ctx, branches, worktree.RemoveOptions{
-			MergedHead: task.Work.MergedHead,
-			Guard:      func(ctx context.Context) error { return stillDone(ctx, c.store, task.ID) },
-		})
-	})
+	kept, err := c.places.Remove(ctx, withFiles, task, func(ctx context.Context) error { return stillDone(ctx, c.store, task.ID) })
 	for _, k := range kept {
 		c.log.Info("a done task's work is kept", "task", board.TaskName(task.Number), "what", k.What, "why", k.Why)
 	}
-	return len(kept) > 0, err
+	return len(kept) > 0, slices.ContainsFunc(kept, func(k worktree.Kept) bool { return k.What == worktree.SavedWork }), err
 }
 
 func (c *cleaner) holdsUnsavedTurns(ctx context.Context, task resume.Task) (bool, error) {
-	local := c.unsaved(task.ID)
-	i := slices.IndexFunc(task.Sessions, func(s resume.Session) bool { return s.Ref != "" && s.Ref == local.Ref })
-	if i < 0 {
+	local := c.home(task.ID).unsaved()
+	if local.Ref == "" || !slices.ContainsFunc(task.Sessions, func(s resume.Session) bool { return s.Ref == local.Ref }) {
 		return false, nil
 	}
-	saved, err := c.store.Transcript(ctx, task.ID, task.Sessions[i])
-	if errors.Is(err, store.ErrNotFound) {
+	version, err := db.Of(c.store).TranscriptVersion(ctx, db.TranscriptVersionParams{TaskID: task.ID, Slot: local.Slot, Ref: local.Ref})
+	if errors.Is(err, sql.ErrNoRows) {
 		return true, nil
 	}
-	return saved.Version == local.Base, err
+	return version == local.Base, err
 }
 
 type taskReader interface {

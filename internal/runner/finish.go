@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/clip"
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/supervisor"
-	"github.com/reprise-bot/reprise/internal/worktree"
+	"github.com/reprise-bot/reprise/internal/workplace"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -17,107 +17,91 @@ import (
 // saveTimeout bounds packing and pushing, during which git may run whatever the agent set up.
 const saveTimeout = 15 * time.Minute
 
-// unstored is the part of a checkpoint that the database does not have yet.
-type unstored struct {
-	transcript *store.Transcript
-	tree       worktree.Checkpoint
-}
-
-// finish saves the session and the tree, pushes, and reports. failure is what
-// ended the work, if anything did; working says whether the run has been stopped.
-func (x *execution) finish(ctx, working context.Context, failure error) error {
-	if failure != nil {
-		x.fail(failure)
+// deliver offers finished work. working says whether the run has been stopped.
+func (x *execution) deliver(ctx, working context.Context, place workplace.Place) {
+	err := place.Deliver(ctx, working, &x.report.Ended)
+	if err != nil && errors.Is(context.Cause(working), errShutdown) {
+		err = errShutdown // there was no time to try again
 	}
-	saving, cancel := context.WithTimeout(ctx, saveTimeout)
-	defer cancel()
-	x.unstored.transcript = x.packSession(saving)
-	if x.tree != nil && ctx.Err() == nil {
-		x.saveTree(saving, working)
-	}
-
-	if errors.Is(failure, supervisor.ErrInterrupted) {
-		// Like any crash, this is left to the lease's expiry, which counts the tries.
-		x.log.Warn("run interrupted", "error", errors.Join(failure, x.storeCheckpoint(ctx)))
-		return nil
-	}
-	ended, err := x.end(ctx)
-	switch {
-	case err == nil:
-		x.stored()
-		x.logEnd(changedRun(ended, x.run))
-		return nil
-	case engine.Refused(err, resume.LeaseLost) || engine.Refused(context.Cause(ctx), resume.LeaseLost):
-		x.log.Warn("run abandoned: its lease was lost")
-		return nil
-	default:
-		return fmt.Errorf("reporting the end of run %s: %w", x.run.ID, err)
+	if err != nil {
+		x.report.fail(err)
 	}
 }
 
-// end commits the report together with whatever is unstored.
-func (x *execution) end(ctx context.Context) (resume.Decision, error) {
-	if err := x.lease.flush(ctx); err != nil {
-		return resume.Decision{}, err
+// save stores the work and the session, or else neither: elsewhere the session would remember edits that the files lack.
+func (x *execution) save(ctx context.Context, place workplace.Place, p purpose) {
+	err := place.Save(ctx)
+	for _, note := range place.Notes() {
+		x.report.note(note)
 	}
-	return insist(ctx, func() (resume.Decision, error) {
-		return x.engine.SubmitWith(ctx, x.task.ID, x.report, func(tx *store.Tx, d resume.Decision) error { return x.write(ctx, tx, d.Task) })
+	if err == nil || x.lease.lasts.Err() != nil {
+		return
+	}
+	p.discard()
+	x.report.warn("This run's work could not be saved, and is lost if the task goes on on another runner", err)
+	if x.report.Failure == "" && x.report.Pushed == nil {
+		x.report.fail(err)
+	}
+}
+
+// store commits a write together with the session, under the lease.
+func (x *execution) store(ctx context.Context, p purpose, write func(*store.Tx) error) error {
+	err := x.lease.confirmWith(ctx, func(tx *store.Tx, task resume.Task) error {
+		if err := p.store(ctx, tx, task); err != nil {
+			return err
+		}
+		return write(tx)
 	})
-}
-
-// storeCheckpoint stores the transcript and the tree as a whole, under the lease.
-func (x *execution) storeCheckpoint(ctx context.Context) error {
-	err := x.lease.confirm(ctx, func(tx *store.Tx, task resume.Task) error { return x.write(ctx, tx, task) })
 	if err == nil {
-		x.stored()
+		p.stored()
 	}
 	return err
 }
 
-func (x *execution) write(ctx context.Context, tx *store.Tx, task resume.Task) error {
-	// A stopped run's session may have been replaced, by a handoff for one, while its agent was exiting.
-	if x.superseded(task) {
+// end commits the report. If it cannot, the lease lapses and the run is tried again, as after a crash.
+func (x *execution) end(ctx context.Context, p purpose) error {
+	if errors.Is(x.report.cause, supervisor.ErrInterrupted) {
+		// This is a crash too, and the lease's expiry counts the tries.
+		x.log.Warn("run interrupted", "error", errors.Join(x.report.cause, x.store(ctx, p, func(*store.Tx) error { return nil })))
 		return nil
 	}
-	if t := x.unstored.transcript; t != nil {
-		if err := tx.SaveTranscript(ctx, task.ID, *t); err != nil {
-			return err
-		}
+	ended, err := x.commitReport(ctx, p)
+	if err != nil && ctx.Err() == nil && !engine.Refused(err, resume.LeaseLost) {
+		p.discard()
+		x.report.tellOperator("The run's report could not be stored, so it is reported as failed", err)
+		x.report.Summary, x.report.Paths = "", nil
+		x.report.fail(fmt.Errorf("storing the run's result: %w", err))
+		ended, err = x.commitReport(ctx, p)
 	}
-	if x.unstored.tree.Commit == "" {
-		return nil
+	switch {
+	case err == nil:
+		x.logEnd(ended)
+	case engine.Refused(err, resume.LeaseLost) || engine.Refused(context.Cause(ctx), resume.LeaseLost):
+		x.log.Warn("run abandoned: its lease was lost")
+	default:
+		return fmt.Errorf("reporting the end of run %s: %w", x.report.RunID, err)
 	}
-	return tx.SaveCheckpoint(ctx, x.task, store.Checkpoint(x.unstored.tree))
+	return nil
 }
 
-// superseded reports whether a person has put another session in the run's place.
-func (x *execution) superseded(task resume.Task) bool {
-	own := x.task.SessionOf(x.run)
-	for _, session := range task.Sessions {
-		if session.Slot == own.Slot && session.Ref != "" && session.LinkedAt.After(x.claimedAt) {
-			return session.Ref != x.session.Ref || !session.LinkedAt.Equal(own.LinkedAt)
-		}
+// commitReport also stores a session that no save has taken along.
+func (x *execution) commitReport(ctx context.Context, p purpose) (resume.Run, error) {
+	if err := x.lease.flush(ctx); err != nil {
+		x.report.tellOperator("The end of the run's log could not be stored", err)
 	}
-	return false
-}
-
-// stored brings this node's notes up to date. If that fails, they only make it keep too much.
-func (x *execution) stored() {
-	if x.unstored.transcript != nil {
-		_ = x.forgetUnsaved()
+	d, err := x.lease.submitWith(ctx, x.report.Ended, func(tx *store.Tx, d resume.Decision) error { return p.store(ctx, tx, d.Task) })
+	if err == nil {
+		p.stored()
 	}
-	if task, _ := x.lease.latest(); x.unstored.tree.Commit != "" && !x.superseded(task) {
-		_ = os.WriteFile(x.checkpointFile(x.task.ID), []byte(x.unstored.tree.Commit), 0o600)
-	}
-	x.unstored = unstored{}
+	return changedRun(d, x.lease.claimed), err
 }
 
 func (x *execution) logEnd(run resume.Run) {
 	log := x.log.With("agent", run.Agent)
-	switch run.Status {
-	case resume.Failed:
-		log.Warn("run failed", "reason", clip(x.secrets.mask(x.cause.Error()), maxReasonBytes))
-	case resume.Queued:
+	switch {
+	case run.Status == resume.Failed && x.report.cause != nil:
+		log.Warn("run failed", "reason", clip.Head(x.secrets.Mask(x.report.cause.Error()), maxReasonBytes))
+	case run.Status == resume.Queued:
 		log.Info("run queued again", "reason", run.Reason)
 	default:
 		log.Info("run " + string(run.Status))

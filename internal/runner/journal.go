@@ -2,13 +2,13 @@ package runner
 
 import (
 	"fmt"
-	"strings"
 	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
 
 	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/clip"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -56,7 +56,19 @@ func (j *journal) add(kind, text string) {
 	}
 }
 
-func (j *journal) notice(format string, args ...any) { j.add(noticeLine, fmt.Sprintf(format, args...)) }
+// Notice adds a line of the runner's own.
+func (j *journal) Notice(text string) { j.add(noticeLine, text) }
+
+// Doing is Notice for a step, which is shown as the run's progress too.
+func (j *journal) Doing(text string) {
+	j.Notice(text)
+	j.update(func(p *resume.Progress) { p.Doing = text })
+}
+
+// Output adds a line that a script printed. More is kept than is shown, so that a secret at the cut is still masked.
+func (j *journal) Output(line []byte) {
+	j.add(outputLine, string(line[:min(len(line), 4*maxLineBytes)]))
+}
 
 func (j *journal) update(edit func(*resume.Progress)) {
 	j.mu.Lock()
@@ -76,7 +88,7 @@ func (j *journal) progress() resume.Progress {
 	state := j.state
 	j.news = false
 	j.mu.Unlock()
-	state.Doing = clip(j.mask(state.Doing), maxDoingBytes)
+	state.Doing = clip.Head(j.mask(state.Doing), maxDoingBytes)
 	return state
 }
 
@@ -97,24 +109,8 @@ func (j *journal) take() []store.LogLine {
 		taken = append(taken, store.LogLine{At: lines[0].At, Kind: noticeLine, Text: fmt.Sprintf("(at least %d lines came too fast to keep)", skipped)})
 	}
 	for _, line := range lines[len(lines)-kept:] {
-		line.Text = clip(j.mask(agent.Printable(line.Text)), maxLineBytes)
+		line.Text = clip.Head(j.mask(agent.Printable(line.Text)), maxLineBytes)
 		taken = append(taken, line)
 	}
 	return taken
-}
-
-// clip keeps the start of text, in at most limit bytes.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit-len("…")], "") + "…"
-}
-
-// clipStart keeps the end of text, in at most limit bytes.
-func clipStart(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return "…" + strings.ToValidUTF8(text[len(text)-limit+len("…"):], "")
 }

@@ -2,18 +2,24 @@ package runner
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 	"sync"
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/engine"
+	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/internal/supervisor"
+	"github.com/reprise-bot/reprise/internal/workplace"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
 const (
 	flushInterval = 200 * time.Millisecond
+	// shutdownPatience is how long a run may take to save once the runner is stopping.
+	shutdownPatience = 30 * time.Second
 
 	// The status comment is edited after this long, then after twice as long each time.
 	firstStatusWait = 30 * time.Second
@@ -34,7 +40,7 @@ type lease struct {
 	claimed resume.Run
 	local   bool                    // the board has no thread, and so no status comment
 	lasts   context.Context         // ends when the lease is lost or given up
-	stop    context.CancelCauseFunc // called when the run has been cancelled
+	stop    context.CancelCauseFunc // ends the work, but not the saving
 	lost    context.CancelCauseFunc
 	renewed chan struct{} // for the supervisor
 
@@ -48,16 +54,43 @@ type lease struct {
 	run  resume.Run
 }
 
-func (x *execution) newLease(lasts context.Context, stop, lost context.CancelCauseFunc) *lease {
+func newLease(e *engine.Engine, s *store.Store, x *execution, term time.Duration, task resume.Task, run resume.Run) *lease {
 	return &lease{
-		engine: x.engine, store: x.store, log: x.log, journal: x.journal, term: x.config.Runner.Lease,
-		claimed: x.run, local: x.board.Local(), lasts: lasts, stop: stop, lost: lost, renewed: make(chan struct{}, 1),
-		statusAt: time.Now().Add(firstStatusWait), statusWait: firstStatusWait, task: x.task, run: x.run,
+		engine: e, store: s, log: x.log, journal: x.journal, term: term, claimed: run, local: x.board.Local(), renewed: make(chan struct{}, 1),
+		statusAt: time.Now().Add(firstStatusWait), statusWait: firstStatusWait, task: task, run: run,
 	}
 }
 
-// latest returns the task and the run as of the last renewal.
-func (l *lease) latest() (resume.Task, resume.Run) {
+// hold renews the lease until release is called. working ends when the run is stopped, reaches
+// its time limit or has to make way for a shutdown; leased ends with the lease.
+func (l *lease) hold(serving context.Context, timeout time.Duration) (working, leased context.Context, release func()) {
+	letGo := l.engine.Hold(l.claimed.Lease())
+	l.lasts, l.lost = context.WithCancelCause(context.WithoutCancel(serving))
+	working, l.stop = context.WithCancelCause(l.lasts)
+	var beside sync.WaitGroup
+	beside.Go(func() { l.keep(l.lasts) })
+	beside.Go(func() {
+		afterAwake(working, timeout, func() {
+			l.stop(fmt.Errorf("the run was stopped at its time limit of %s (runner.timeout); its work so far is kept", timeout))
+		})
+	})
+	beside.Go(func() {
+		select {
+		case <-serving.Done():
+			l.stop(errShutdown)
+			afterAwake(l.lasts, shutdownPatience, func() { l.lost(errShutdown) })
+		case <-l.lasts.Done():
+		}
+	})
+	return working, l.lasts, func() {
+		l.lost(nil)
+		beside.Wait()
+		letGo()
+	}
+}
+
+// Latest returns the task and the run as of the last renewal.
+func (l *lease) Latest() (resume.Task, resume.Run) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.task, l.run
@@ -95,7 +128,7 @@ func (l *lease) keep(ctx context.Context) {
 // noticeStop needs no write. After an error, the next renewal notices instead.
 func (l *lease) noticeStop(ctx context.Context) {
 	if run, err := l.store.Run(ctx, l.claimed.ID); err == nil && run.Status == resume.Cancelled {
-		l.stop(errCancelled)
+		l.stop(workplace.ErrStopped)
 	}
 }
 
@@ -135,7 +168,7 @@ func (l *lease) renew(ctx context.Context, also func(*store.Tx, resume.Task) err
 	l.task, l.run = task, run
 	l.mu.Unlock()
 	if run.Status == resume.Cancelled {
-		l.stop(errCancelled)
+		l.stop(workplace.ErrStopped)
 	}
 	if l.fresh() {
 		select {
@@ -146,10 +179,22 @@ func (l *lease) renew(ctx context.Context, also func(*store.Tx, resume.Task) err
 	return nil
 }
 
-// confirm is renew, tried until the database answers.
-func (l *lease) confirm(ctx context.Context, also func(*store.Tx, resume.Task) error) error {
-	_, err := insist(ctx, func() (struct{}, error) { return struct{}{}, l.renew(ctx, also) })
-	return err
+func (l *lease) retries(ctx context.Context) retry.Policy { return storeRetries(ctx, l.store, l.log) }
+
+// Confirm renews the lease now, through an outage of the database.
+func (l *lease) Confirm(ctx context.Context) error { return l.confirmWith(ctx, nil) }
+
+func (l *lease) confirmWith(ctx context.Context, also func(*store.Tx, resume.Task) error) error {
+	return retry.Do(ctx, l.retries(ctx), func() error { return l.renew(ctx, also) })
+}
+
+// Submit has the rules decide one of the run's events, through an outage of the database.
+func (l *lease) Submit(ctx context.Context, event resume.Event) (resume.Decision, error) {
+	return l.submitWith(ctx, event, nil)
+}
+
+func (l *lease) submitWith(ctx context.Context, event resume.Event, also func(*store.Tx, resume.Decision) error) (resume.Decision, error) {
+	return retry.Get(ctx, l.retries(ctx), func() (resume.Decision, error) { return l.engine.SubmitWith(ctx, l.claimed.TaskID, event, also) })
 }
 
 // flush sends the rest of the log, which nobody can add to once the run has ended.
@@ -161,7 +206,7 @@ func (l *lease) flush(ctx context.Context) error {
 		if sent {
 			return nil
 		}
-		if err := l.confirm(ctx, nil); err != nil {
+		if err := l.Confirm(ctx); err != nil {
 			return err
 		}
 	}
@@ -169,15 +214,21 @@ func (l *lease) flush(ctx context.Context) error {
 
 // fresh reports whether a supervisor that starts counting now would be done in time.
 func (l *lease) fresh() bool {
-	_, run := l.latest()
+	_, run := l.Latest()
 	return run.LeaseUntil.Sub(l.store.Now()) >= l.term*4/5
 }
 
-// bind makes a command end before the lease does. Only one may be bound at a time.
-func (l *lease) bind(ctx context.Context, c *supervisor.Command) error {
+// Supervise runs a command that ends before the lease does. Only one may run at a time.
+func (l *lease) Supervise(ctx context.Context, c supervisor.Command) (exitCode int, err error) {
 	c.Lease, c.Renewed, c.Grace = l.term*3/5, l.renewed, min(l.term/5, supervisor.DefaultGrace)
-	if l.fresh() {
-		return nil
+	if !l.fresh() {
+		if err := l.Confirm(ctx); err != nil {
+			return -1, err
+		}
 	}
-	return l.confirm(ctx, nil)
+	exitCode, err = supervisor.Run(ctx, c)
+	if errors.Is(err, supervisor.ErrLeaseExpired) || errors.Is(err, supervisor.ErrInterrupted) {
+		l.stop(err)
+	}
+	return exitCode, err
 }

@@ -25,3 +25,10 @@ func (l *taskLocks) lock(ctx context.Context, taskID string) (unlock func(), ok 
 		}
 	}
 }
+
+// tryLock does not wait.
+func (l *taskLocks) tryLock(taskID string) (unlock func(), ok bool) {
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	return l.lock(ended, taskID)
+}

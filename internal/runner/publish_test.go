@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -40,11 +41,12 @@ func TestWorkIsVerifiedAndOffered(t *testing.T) {
 	contains(t, "discussion", w.file(taskBranch, ".reprise/discussion.md"), "Keep it small.")
 	lacks(t, "discussion", w.file(taskBranch, ".reprise/discussion.md"), "Delete everything.")
 	equal(t, "a pull request is owed", must(w.store.Unsent(t.Context(), w.taskID, "pull:"+w.taskID)), true)
-	equal(t, "bundle once pushed", len(must(w.store.Checkpoint(t.Context(), w.task())).Bundle), 0)
 
 	equal(t, "offered again while it has no pull request", w.do("resume", "true").Pushed, pullBranch)
 	w.submit(resume.PullOpened{Number: 2})
+	pushed := w.repo.BranchSHA(taskBranch)
 	equal(t, "a follow-up that changes nothing", w.do("resume", "true").ChangedNoFile, true)
+	equal(t, "the task's branch after it", w.repo.BranchSHA(taskBranch), pushed)
 }
 
 func TestVerifyGoesBackTwice(t *testing.T) {
@@ -77,19 +79,23 @@ func TestSecretsAreNeitherShownNorPushed(t *testing.T) {
 	}
 }
 
-func TestConflictGoesToAPersonThenToTheAgent(t *testing.T) {
+func TestConflictGoesToTheAgentThenToAPerson(t *testing.T) {
 	w := newWorld(t, nil)
 	w.ended(w.do("start", "echo one >file"), resume.Completed)
-	w.agentDoes(`echo mine >file; echo edited; until [ -e $SHARED/go ]; do sleep 0.05; done`)
+	w.agentDoes(`echo "$prompt" >>$SHARED/prompts; echo mine >file; echo edited; until [ -e $SHARED/go ]; do sleep 0.05; done`)
 	w.request("resume")
 	wait := w.begin(t.Context())
 	w.untilLogged("edited")
-	must(w.repo.Push(w.alice, pullBranch, "Theirs", githubsim.Files{"file": "theirs\n"}))
+	theirs := must(w.repo.Push(w.alice, pullBranch, "Theirs", githubsim.Files{"file": "theirs\n"}))
 	check(os.WriteFile(filepath.Join(w.shared, "go"), nil, 0o600))
 	w.ended(wait(), resume.Failed, "conflict", "file")
+	equal(t, "times that the agent was told", strings.Count(string(must(os.ReadFile(filepath.Join(w.shared, "prompts")))), "git merge origin/"+pullBranch), 1)
+	equal(t, "the pull request's branch", w.repo.BranchSHA(pullBranch), theirs)
 	contains(t, "status", w.file(taskBranch, ".reprise/status.md"), "phase: need_input")
 
-	w.ended(w.do("resume", `case $prompt in *"markers in: file"*) echo both >file ;; esac`), resume.Completed)
+	w.runner = w.newRunner()
+	w.ended(w.do("resume", `case $prompt in *"git merge origin/`+pullBranch+`"*)
+		git commit -qam Mine; git merge origin/`+pullBranch+` || echo both >file; git commit -qam Both ;; esac`), resume.Completed)
 	equal(t, "the resolution", w.file(pullBranch, "file"), "both\n")
 }
 
@@ -189,7 +195,7 @@ func TestMergedTaskIsCleanedUpAndStillResumes(t *testing.T) {
 	pull := must(w.repo.OpenPullRequest(w.sim.Bot, githubsim.NewPullRequest{Title: "Add login", Body: "Closes #1", Head: pullBranch}))
 	check(pull.Merge(w.alice))
 	w.deliver()
-	w.until("the clean-up", func() bool { return !exists(w.runner.taskDir(w.taskID)) && !exists(first.taskDir(w.taskID)) })
+	w.until("the clean-up", func() bool { return !w.runner.home(w.taskID).exists() && !first.home(w.taskID).exists() })
 	equal(t, "branches", must(w.repo.Branches()), []string{"main"})
 	equal(t, "a tree exists", exists(session.WorkingDir) || exists(stale.WorkingDir), false)
 	_, err := w.store.Checkpoint(t.Context(), w.task())
@@ -206,14 +212,13 @@ func TestMergedTaskIsCleanedUpAndStillResumes(t *testing.T) {
 func TestCleanUpSparesUnpushedWork(t *testing.T) {
 	w := newWorld(t, nil)
 	w.repo.Protect(taskBranch)
+	w.repo.Protect(pullBranch)
 	w.ended(w.do("start", "echo precious >work"), resume.Failed, "refused")
 	w.repo.Issue(1).Close(w.alice)
 	w.deliver()
 	for _, r := range []*Runner{w.runner, w.newRunner()} {
 		check((&cleaner{Runner: r, spared: map[string]time.Time{}}).visit(t.Context(), w.taskID))
 	}
-	session, _ := w.task().Session()
-	equal(t, "the tree's work exists", exists(filepath.Join(session.WorkingDir, "work")), true)
 
 	w.sim.Tick()
 	w.repo.Issue(1).Reopen(w.alice)
@@ -222,20 +227,11 @@ func TestCleanUpSparesUnpushedWork(t *testing.T) {
 	equal(t, "work on another node", w.do("resume", "cat work").Summary, "precious")
 }
 
-func TestCommitMessagesActOnNothing(t *testing.T) {
-	for _, live := range []string{"ask @alice", "Fixes #12", "closes: acme/app#3", "[skip ci]", "[CI SKIP]", "skip-checks: true"} {
-		if got := inert(live); liveInCommit.MatchString(got) || got == live {
-			t.Errorf("inert(%q) = %q", live, got)
-		}
-	}
-	const plain = "Fix the mail to me@example.com, as in #12"
-	equal(t, "plain text", inert(plain), plain)
-}
-
 func TestANestedRepositoryIsNamed(t *testing.T) {
 	w := newWorld(t, nil)
 	run := w.do("start", "git init -q lib/new; touch lib/new/file work; echo Done.")
 	w.ended(run, resume.Completed)
-	contains(t, "summary", run.Summary, "neither committed nor saved lib/new/", "Done.")
-	contains(t, "log", w.logText(), "lib/new/")
+	contains(t, "notes", run.Notes, "lib/new/")
+	contains(t, "log", w.logText(), "goes back to the agent")
+	equal(t, "summary", run.Summary, "Done.")
 }

@@ -194,16 +194,16 @@ func TestFloodOfOutputIsBounded(t *testing.T) {
 
 func TestSandboxHidesTheServer(t *testing.T) {
 	testenv.Program(t, "bwrap")
-	w := newWorld(t, githubsim.Files{config.RepoFilePath: "verify: test ! -e ../../mirror.git\n"}, func(w *world) {
+	w := newWorld(t, githubsim.Files{config.RepoFilePath: "verify: test $PWD = /reprise/tree -a ! -e ../../mirror.git\n"}, func(w *world) {
 		w.config.Runner.Sandbox, w.config.File = config.SandboxAuto, filepath.Join(w.shared, "settings.yml")
 		check(os.WriteFile(w.config.File, []byte("the settings"), 0o600))
 	})
 	if status := w.runner.Sandbox(); status.Kind != sandbox.Bubblewrap {
 		testenv.Missing(t, "%s", status.Reason)
 	}
-	run := w.do("start", `touch work; git add work; echo "$(ls ../..) $(ls $HOME/..) $(cat $SHARED/settings.yml 2>/dev/null)"`)
+	run := w.do("start", `touch work; git add work; echo "$PWD $HOME" $(ls ..) "$(cat $SHARED/settings.yml 2>/dev/null)"`)
 	w.ended(run, resume.Completed)
-	equal(t, "what the agent saw", run.Summary, "trees home")
+	equal(t, "what the agent saw", run.Summary, "/reprise/tree /reprise/home home tree")
 	equal(t, "pushed", run.Pushed, pullBranch)
 }
 
@@ -235,9 +235,9 @@ func TestALapsedLeaseIsNotCalledARestart(t *testing.T) {
 	w.request("start")
 	claim := must(w.engine.Submit(t.Context(), w.taskID, resume.Claim{RunID: w.task().LastRunID, Node: w.runner.node.Name}))
 	x := w.runner.newExecution(must(w.store.Board(t.Context(), claim.Task.BoardID)), claim.Task, claim.Runs[0])
-	x.fail(supervisor.ErrLeaseExpired)
-	w.submit(x.report)
-	w.ended(must(w.store.Run(t.Context(), x.run.ID)), resume.Queued, "lost touch with the database")
+	x.report.fail(supervisor.ErrLeaseExpired)
+	w.submit(x.report.Ended)
+	w.ended(must(w.store.Run(t.Context(), x.report.RunID)), resume.Queued, "lost touch with the database")
 }
 
 func TestCachedTokensAreKeptAndNotCharged(t *testing.T) {
@@ -252,4 +252,23 @@ func TestASessionIsNotSavedWithoutItsTree(t *testing.T) {
 	w.ended(w.do("resume", remember("lost")+`; rm -rf "$PWD"`), resume.Failed)
 	w.runner = w.newRunner()
 	equal(t, "on another node", w.do("resume", remember("two")).Summary, "one two / one two")
+}
+
+func TestAResultThatCannotBeStoredEndsTheRun(t *testing.T) {
+	w := newWorld(t, nil)
+	w.breakTable("transcripts")
+	run := w.do("start", remember("one"))
+	w.ended(run, resume.Failed, "no room")
+	contains(t, "notes", run.Notes, "could not be saved")
+	equal(t, "branches", must(w.repo.Branches()), []string{"main"})
+
+	w.link("script", t.TempDir(), "")
+	w.ended(w.do("resume", remember("one")), resume.Failed, "storing the run's result", "no room")
+}
+
+func TestUnknownToolIsNamed(t *testing.T) {
+	cfg := config.Default()
+	cfg.Agents["mine"] = config.Agent{Start: []string{"mine"}, Tools: []string{"shell"}}
+	_, err := Agents(cfg, nil)
+	contains(t, "the error", fmt.Sprint(err), "agents.mine.tools", `"shell"`, "ask_user")
 }

@@ -1,12 +1,10 @@
 // Package runner executes runs and reports what became of them. What follows
 // from a report is for package resume to decide.
 //
-// A run is a straight line: claim it (run.go), ready the tree (tree.go) and the
-// session (session.go), let the agent work (turn.go), then save, push and report
-// (finish.go). Beside that line its lease is renewed (lease.go).
+// A run is a straight line (run.go): plan it, open its place, converse, save, deliver
+// and report. Beside that line its lease is renewed (lease.go).
 //
-// In the data folder, repos/<board> holds a board's mirror and trees, and
-// homes/<task> the home of a task's agents.
+// In the data folder, homes/<task> holds the home of a task's agents.
 package runner
 
 import (
@@ -15,17 +13,18 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/environ"
+	"github.com/reprise-bot/reprise/internal/gateway"
 	"github.com/reprise-bot/reprise/internal/github"
-	"github.com/reprise-bot/reprise/internal/mcp"
 	"github.com/reprise-bot/reprise/internal/redact"
+	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/internal/sandbox"
+	"github.com/reprise-bot/reprise/internal/workplace"
 	"github.com/reprise-bot/reprise/store"
 )
 
@@ -45,7 +44,6 @@ type Runner struct {
 	config   config.Config
 	store    *store.Store
 	engine   *engine.Engine
-	github   *github.Client
 	redactor *redact.Redactor
 	environ  []string
 	log      *slog.Logger
@@ -53,17 +51,18 @@ type Runner struct {
 	node    store.Node
 	agents  map[string]*agent.Agent
 	sandbox *sandbox.Sandbox
-	tools   *mcp.Server
+	places  *workplace.Places
+	gateway *gateway.Gateway
 	folders taskLocks
 
 	startedAt time.Time
 }
 
-// New finds out what can confine agents here, and starts listening for their questions.
+// New finds out what can confine agents here, and starts its gateway.
 func New(ctx context.Context, opts Options) (_ *Runner, err error) {
 	cfg := opts.Config
 	r := &Runner{
-		config: cfg, store: opts.Store, engine: opts.Engine, github: opts.GitHub,
+		config: cfg, store: opts.Store, engine: opts.Engine,
 		redactor: opts.Redactor, environ: opts.Environ, log: opts.Log, startedAt: opts.Store.Now(),
 	}
 	if r.agents, err = Agents(cfg, opts.Environ); err != nil {
@@ -84,7 +83,11 @@ func New(ctx context.Context, opts Options) (_ *Runner, err error) {
 	if status.Kind == sandbox.None {
 		r.node.Sandbox += ": " + status.Reason
 	}
-	if r.tools, err = mcp.Listen(ctx); err != nil {
+	r.places = &workplace.Places{
+		DataDir: cfg.DataDir, Host: host, Environ: r.environ, Sandbox: r.sandbox, Policy: r.basePolicy(), GitHub: opts.GitHub, Conceal: r.conceal,
+		Saves: workplace.Saves{Store: r.store, Retries: func(ctx context.Context) retry.Policy { return storeRetries(ctx, r.store, r.log) }},
+	}
+	if r.gateway, err = gateway.Listen(ctx); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -93,12 +96,14 @@ func New(ctx context.Context, opts Options) (_ *Runner, err error) {
 // Sandbox says what confines this runner's agents.
 func (r *Runner) Sandbox() sandbox.Status { return r.sandbox.Status() }
 
-// Close stops listening for questions. Every Run must have returned.
-func (r *Runner) Close() error { return r.tools.Close() }
+// Close stops the gateway. Every Run must have returned.
+func (r *Runner) Close() error { return r.gateway.Close() }
 
-func (r *Runner) homesDir() string { return filepath.Join(r.config.DataDir, "homes") }
-
-// taskDir holds all that this node keeps for a task, apart from its tree.
-func (r *Runner) taskDir(taskID string) string { return filepath.Join(r.homesDir(), taskID) }
+// conceal masks a token from now on. Most are known by their shape, and the redactor keeps for good what it is told.
+func (r *Runner) conceal(token string) {
+	if r.redactor.String(token) != redact.Mask {
+		r.redactor.Add(token)
+	}
+}
 
 func (r *Runner) getenv(name string) string { return environ.Get(r.environ, name) }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/redact"
+	"github.com/reprise-bot/reprise/internal/workplace"
 )
 
 // secrets is what one run may neither show nor push. Its own stay out of the
@@ -16,7 +17,8 @@ type secrets struct {
 
 func newSecrets(server *redact.Redactor) *secrets { return &secrets{server: server, own: redact.New()} }
 
-func (s *secrets) mask(text string) string { return s.own.String(s.server.String(text)) }
+// Mask hides every secret in text.
+func (s *secrets) Mask(text string) string { return s.own.String(s.server.String(text)) }
 
 // plainWord matches a password such as "postgres", which honest code also holds.
 var plainWord = regexp.MustCompile(`^[A-Za-z]{0,15}$`)
@@ -25,9 +27,20 @@ func (s *secrets) add(values ...string) {
 	s.own.Add(slices.DeleteFunc(values, plainWord.MatchString)...)
 }
 
-// unpushable returns what no commit may hold, with all that the server has learnt by now.
-func (s *secrets) unpushable() []string {
+// Unpushable returns what no commit may hold, with all that the server has learnt by now.
+func (s *secrets) Unpushable() []string {
 	return slices.DeleteFunc(slices.Concat(s.server.Known(), s.own.Known()), plainWord.MatchString)
+}
+
+// addBoard adds those in the operator's variables and files.
+func (s *secrets) addBoard(board workplace.Board) {
+	for _, entry := range board.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		s.addVariable(name, value)
+	}
+	for _, data := range board.Files {
+		s.addFile(data)
+	}
 }
 
 func (s *secrets) addVariable(name, value string) {

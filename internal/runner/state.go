@@ -5,8 +5,10 @@ import (
 	"context"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/clip"
+	"github.com/reprise-bot/reprise/internal/retry"
+	"github.com/reprise-bot/reprise/internal/workplace"
 	"github.com/reprise-bot/reprise/resume"
-	"github.com/reprise-bot/reprise/store"
 )
 
 const (
@@ -14,28 +16,26 @@ const (
 	discussionTimeout  = 10 * time.Second
 )
 
-// writeState brings .reprise/status.md and discussion.md up to date.
-func (x *execution) writeState(ctx context.Context) error {
-	task, run := x.lease.latest()
-	if discussion, err := x.discussion(ctx, task, run); err != nil {
-		x.warn("The discussion on the task's branch stays as it was", err)
-	} else if err := x.tree.WriteState("discussion.md", []byte(discussion)); err != nil {
-		return err
+// state describes the task for .reprise/. The checkpoint is made before the report is in, so the rules are asked in advance.
+func (x *execution) state(ctx context.Context) (state workplace.State, err error) {
+	task, run := x.lease.Latest()
+	foreseen, err := retry.Get(ctx, x.lease.retries(ctx), func() (resume.Decision, error) { return x.lease.engine.DryRun(ctx, task.ID, x.report.Ended) })
+	if err != nil {
+		return state, err
 	}
-	// The checkpoint is pushed before the report is in, so the rules are asked in advance.
-	foreseen := resume.Decide(resume.State{Now: x.store.Now(), NewID: store.NewID, Board: x.board, Task: task, Runs: []resume.Run{run}}, x.report)
-	if foreseen.Refusal != nil {
-		return foreseen.Refusal
+	if state.Discussion, err = x.discussion(ctx, task, run); err != nil {
+		x.report.log("The discussion on the task's branch stays as it was", err)
 	}
 	task = foreseen.Task
-	status := "# " + x.taskName() + "\n" // not the title, which a stranger may have written
+	status := "# " + x.board.TaskName(task.Number) + "\n" // not the title, which a stranger may have written
 	if task.WaitReason != "" {
 		status += "\nWaiting: " + task.WaitReason + "\n"
 	}
 	if summary := cmp.Or(x.report.Summary, task.Work.Summary); summary != "" {
 		status += "\n## The agent's last message\n\n" + summary + "\n"
 	}
-	return x.tree.WriteStatus(task.Phase(), x.secrets.mask(status))
+	state.Phase, state.Status = task.Phase(), x.secrets.Mask(status)
+	return state, nil
 }
 
 // discussion renders the task's whole record.
@@ -43,9 +43,9 @@ func (x *execution) discussion(ctx context.Context, task resume.Task, run resume
 	ctx, cancel := context.WithTimeout(ctx, discussionTimeout)
 	defer cancel()
 	task.Sessions, run.Through = nil, task.Seq
-	briefing, err := x.engine.Briefing(ctx, task, run)
+	briefing, err := x.lease.engine.Briefing(ctx, task, run)
 	if err != nil {
 		return "", err
 	}
-	return "# Discussion\n" + clipStart(x.secrets.mask(briefing.Discussion()), maxDiscussionBytes), nil
+	return "# Discussion\n" + clip.Tail(x.secrets.Mask(briefing.Discussion()), maxDiscussionBytes), nil
 }

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/db"
+	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/store"
 )
 
@@ -21,7 +23,7 @@ const (
 	gatherWait = 250 * time.Millisecond
 )
 
-// Tend reports that this node is up, and cleans up after done tasks, until ctx ends.
+// Tend reports that this node is up, and cleans up after done and idle tasks, until ctx ends.
 func (r *Runner) Tend(ctx context.Context) {
 	var beside sync.WaitGroup
 	defer beside.Wait()
@@ -40,20 +42,23 @@ func (r *Runner) Tend(ctx context.Context) {
 	})
 	changed := r.store.Watch(ctx, func(c store.Change) bool { return !c.Log })
 	cleaner := &cleaner{Runner: r, spared: map[string]time.Time{}}
-	sweep := time.Tick(sweepInterval)
+	sweep := time.Tick(max(time.Second, min(sweepInterval, cmp.Or(r.config.Runner.IdleTrees, sweepInterval))))
 	for taskIDs := r.tasksHere(); ; {
 		for _, id := range taskIDs {
 			if err := cleaner.visit(ctx, id); err != nil && ctx.Err() == nil {
-				r.log.Warn("cleaning up after a done task", "task_id", id, "error", err)
+				r.log.Warn("cleaning up after a task", "task_id", id, "error", err)
 			}
 		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-sweep:
+			if err := r.places.Tidy(ctx); err != nil && ctx.Err() == nil {
+				r.log.Warn("tidying mirrors", "error", err)
+			}
 			taskIDs = r.tasksHere()
 		case <-changed:
-			pause(ctx, gatherWait)
+			retry.Sleep(ctx, gatherWait)
 			mu.Lock()
 			taskIDs = slices.Collect(maps.Keys(changedTasks))
 			clear(changedTasks)
@@ -63,7 +68,7 @@ func (r *Runner) Tend(ctx context.Context) {
 }
 
 func (r *Runner) stayKnown(ctx context.Context) {
-	for ok := true; ok; ok = pause(ctx, seenInterval) {
+	for ok := true; ok; ok = retry.Sleep(ctx, seenInterval) {
 		err := r.store.Update(ctx, func(tx *store.Tx) error {
 			if err := tx.SeeNode(ctx, r.node); err != nil {
 				return err

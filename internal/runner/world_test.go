@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"database/sql"
 	"log/slog"
 	"os"
 	"path/filepath"
@@ -43,6 +44,7 @@ type world struct {
 	store   *store.Store
 	engine  *engine.Engine
 	runner  *Runner
+	dbDir   string
 	shared  string
 	script  string
 	taskID  string
@@ -73,7 +75,8 @@ func newWorld(t *testing.T, files githubsim.Files, configure ...func(*world)) *w
 	w.github = must(github.New(github.Options{
 		Credentials: github.Credentials{AppID: w.sim.App.ID, PrivateKey: w.sim.App.PrivateKey}, APIURL: w.sim.APIURL, WebURL: w.sim.WebURL,
 	}))
-	w.store = must(store.Open(t.Context(), store.Options{DataDir: t.TempDir(), Defaults: w.config.BoardSettings()}))
+	w.dbDir = t.TempDir()
+	w.store = must(store.Open(t.Context(), store.Options{DataDir: w.dbDir, Defaults: w.config.BoardSettings()}))
 	t.Cleanup(func() { check(w.store.Close()) })
 	w.engine = engine.New(engine.Options{Store: w.store, GitHub: w.github, Config: w.config, DefaultAgent: w.config.DefaultAgent, Log: w.log()})
 	w.runner = w.newRunner()
@@ -109,6 +112,17 @@ func (w *world) deliver() {
 	if w.taskID != "" {
 		check(w.engine.ApplyEvents(w.t.Context(), w.taskID))
 	}
+}
+
+func (w *world) setBoard(edit func(*resume.Overrides)) {
+	check(w.store.Update(w.t.Context(), func(tx *store.Tx) error { return tx.ChangeBoard(w.t.Context(), w.task().BoardID, edit) }))
+}
+
+// breakTable makes every insert into a table fail, while the database takes other writes.
+func (w *world) breakTable(table string) {
+	db := must(sql.Open("sqlite3", store.SQLitePath(w.dbDir)+"?_busy_timeout=10000"))
+	defer db.Close()
+	must(db.Exec("CREATE TRIGGER broken BEFORE INSERT ON " + table + " BEGIN SELECT RAISE(ABORT, 'no room'); END"))
 }
 
 func (w *world) agentDoes(script string) {

@@ -8,6 +8,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/markdown"
 	"github.com/reprise-bot/reprise/internal/redact"
+	"github.com/reprise-bot/reprise/internal/sandbox"
 )
 
 // plain masks secrets, session refs and the folders that agents work in. It
@@ -17,6 +18,7 @@ func (v View) plain(text string) string {
 	for _, session := range v.Task.Sessions {
 		text = withoutFolder(text, session.WorkingDir, "", "[working folder]")
 	}
+	text = withoutFolder(text, sandbox.FixedDir, "", "[working folder]")
 	text = withoutFolder(text, v.DataDir, "[data folder]/", "[data folder]")
 	for _, session := range v.Task.Sessions {
 		if len(session.Ref) >= redact.MinLength {

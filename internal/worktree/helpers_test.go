@@ -1,6 +1,8 @@
 package worktree_test
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"os/exec"
@@ -8,6 +10,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/reprise-bot/reprise/internal/checkpoint"
 	"github.com/reprise-bot/reprise/internal/git"
 	"github.com/reprise-bot/reprise/internal/worktree"
 )
@@ -21,8 +26,6 @@ const (
 func TestMain(m *testing.M) {
 	for name, value := range map[string]string{
 		"GIT_CONFIG_GLOBAL": os.DevNull, "GIT_CONFIG_NOSYSTEM": "1", "GIT_EDITOR": "true", "LC_ALL": "C",
-		"GIT_AUTHOR_NAME": "Person", "GIT_AUTHOR_EMAIL": "person@example.com",
-		"GIT_COMMITTER_NAME": "Person", "GIT_COMMITTER_EMAIL": "person@example.com",
 	} {
 		os.Setenv(name, value)
 	}
@@ -35,7 +38,40 @@ type board struct {
 	root, origin, person, data string
 	remote                     worktree.Remote
 	task                       worktree.Task
-	saved                      worktree.Checkpoint // what the database would hold
+	shelf                      *shelf
+	mirrors                    []*worktree.Mirror
+}
+
+// shelf is what the database would hold.
+type shelf struct {
+	ledger          []byte
+	image, setAside []byte
+	checkpoint      checkpoint.Checkpoint
+}
+
+func (s *shelf) Look(context.Context) (l worktree.Ledger, commit string, err error) {
+	if s.ledger != nil {
+		err = json.Unmarshal(s.ledger, &l)
+	}
+	return l, s.checkpoint.Commit, err
+}
+
+func (s *shelf) Image(context.Context) ([]byte, error) { return s.image, nil }
+
+func (s *shelf) Checkpoint(context.Context) (checkpoint.Checkpoint, error) { return s.checkpoint, nil }
+
+func (s *shelf) Put(_ context.Context, saved worktree.Saved) (err error) {
+	if saved.SetAside {
+		s.setAside = s.image
+	}
+	if saved.Image != nil {
+		s.image = saved.Image
+	}
+	if saved.Checkpoint.Commit != "" {
+		s.checkpoint = saved.Checkpoint
+	}
+	s.ledger, err = json.Marshal(saved.Ledger)
+	return err
 }
 
 func newBoard(t *testing.T) *board {
@@ -50,22 +86,36 @@ func serialBoard(t *testing.T) *board {
 	}
 	b := &board{T: t, root: root, origin: root + "/origin.git", person: root + "/person", data: root + "/data"}
 	b.remote = worktree.Remote{URL: b.origin}
-	b.task = worktree.Task{Prefix: "agent", Slug: "12-login", Exec: git.Unconfined, Author: worktree.Author{Name: "app[bot]", Email: "app@example.com"}}
+	b.shelf = &shelf{}
+	t.Cleanup(b.closeMirrors)
+	b.task = worktree.Task{
+		Slug: "12-login", Branch: taskBranch, PullBranch: pullBranch, Shelf: b.shelf,
+		Sandbox: worktree.Sandbox{Exec: git.Unconfined, Env: git.CleanEnv()}, Author: worktree.Author{Name: "app[bot]", Email: "app@example.com"},
+	}
 	b.sh(root, `git init -q --bare --template= -b trunk origin.git; git init -q --template= -b trunk person; cd person
 		echo one >a; echo one >b; echo '*.log' >.gitignore; git add .; git commit -qm Start
 		git remote add origin ../origin.git; git push -q origin trunk`)
 	return b
 }
 
-func (b *board) sh(dir, script string) string {
-	b.Helper()
+// try runs a script as a person, or in a tree as its agent.
+func (b *board) try(dir, script string) (string, error) {
 	cmd := exec.Command("sh", "-ec", script)
 	cmd.Dir, cmd.Env = dir, append(os.Environ(), "ROOT="+b.root, "TASK="+taskBranch, "PULL="+pullBranch)
+	if !strings.Contains(dir, "/trees/") {
+		cmd.Env = append(cmd.Env, "GIT_AUTHOR_NAME=Person", "GIT_COMMITTER_NAME=Person", "EMAIL=person@example.com")
+	}
 	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+func (b *board) sh(dir, script string) string {
+	b.Helper()
+	out, err := b.try(dir, script)
 	if err != nil {
 		b.Fatalf("%s: %v\n%s", script, err, out)
 	}
-	return strings.Join(strings.Fields(string(out)), " ")
+	return strings.Join(strings.Fields(out), " ")
 }
 
 // want compares a script's output, with runs of white space as one space.
@@ -87,16 +137,27 @@ func (b *board) mirror() *worktree.Mirror {
 	b.Helper()
 	m, err := worktree.OpenMirror(b.Context(), b.data, b.remote)
 	b.ok(err)
+	b.mirrors = append(b.mirrors, m)
 	return m
 }
 
-func (b *board) tryOpen(resolve bool) (*worktree.Tree, error) {
-	return b.mirror().Open(b.Context(), b.task, worktree.OpenOptions{Checkpoint: b.saved, Resolve: resolve})
+func (b *board) closeMirrors() {
+	for _, m := range b.mirrors {
+		m.Close()
+	}
+}
+
+func (b *board) tryOpen() (*worktree.Tree, error) {
+	tree, err := b.mirror().Open(b.Context(), b.task)
+	if err == nil {
+		b.Cleanup(func() { tree.Close() })
+	}
+	return tree, err
 }
 
 func (b *board) open() *worktree.Tree {
 	b.Helper()
-	tree, err := b.tryOpen(false)
+	tree, err := b.tryOpen()
 	b.ok(err)
 	return tree
 }
@@ -108,39 +169,78 @@ func (b *board) openElsewhere() *worktree.Tree {
 	return b.open()
 }
 
-func (b *board) commit(tree *worktree.Tree) bool {
-	b.Helper()
-	changed, err := tree.Commit(b.Context(), "Do the work")
-	b.ok(err)
-	return changed
-}
-
-func (b *board) checkpoint(tree *worktree.Tree) {
-	b.Helper()
-	var err error
-	b.saved, err = tree.Checkpoint(b.Context())
-	b.ok(err)
-}
-
-func (b *board) publish(tree *worktree.Tree, opts worktree.PublishOptions) error {
-	cp, err := tree.Publish(b.Context(), opts)
-	if cp.Commit != "" {
-		b.saved = cp
-	}
-	return err
-}
-
 // pause ends a run that asked a question.
 func (b *board) pause(tree *worktree.Tree) {
 	b.Helper()
-	b.ok(b.publish(tree, worktree.PublishOptions{}))
+	b.ok(tree.Save(b.Context()))
+	b.ok(tree.PushCheckpoint(b.Context()))
 }
 
-// finish ends a run that completed.
-func (b *board) finish(tree *worktree.Tree) {
+// publish ends a run whose agent has finished.
+func (b *board) publish(tree *worktree.Tree) (worktree.Outcome, error) {
 	b.Helper()
-	b.commit(tree)
-	b.ok(b.publish(tree, worktree.PublishOptions{PullRequest: true}))
+	outcome, head, err := tree.Publish(b.Context(), "Do the work")
+	if err == nil && outcome == worktree.Pushed {
+		b.task.Offered, b.task.MergedHead = head, ""
+	}
+	b.ok(tree.Save(b.Context()))
+	_ = tree.PushCheckpoint(b.Context()) // which holds up nothing
+	return outcome, err
+}
+
+func (b *board) finish(tree *worktree.Tree) worktree.Outcome {
+	b.Helper()
+	outcome, err := b.publish(tree)
+	b.ok(err)
+	return outcome
+}
+
+// refused returns why finished work was not published.
+func refused[E error](b *board, tree *worktree.Tree) E {
+	b.Helper()
+	_, err := b.publish(tree)
+	return failure[E](b, err)
+}
+
+// view is all that an agent can see of its work.
+func (b *board) view(tree *worktree.Tree) string {
+	b.Helper()
+	out, err := b.try(tree.Dir, `export GIT_OPTIONAL_LOCKS=0
+		git status --porcelain=v2 --branch --no-ahead-behind -uall | grep -v '^# branch.\(ab\|upstream\)'; git ls-files --stage
+		git for-each-ref refs/heads; git stash list --format='%H %gs'; git log --format=%H -20 || true; git reflog --format='%H %gs' || true
+		(cd .git; ls -d MERGE_HEAD CHERRY_PICK_HEAD REVERT_HEAD BISECT_LOG rebase-*/* sequencer/* 2>/dev/null || true)
+		git ls-files -z --cached --others --exclude-standard | sort -zu | xargs -0 -r cksum 2>&1 || true`)
+	if err != nil {
+		b.Fatalf("looking at the tree: %v\n%s", err, out)
+	}
+	return out
+}
+
+func (b *board) sameView(what string, tree *worktree.Tree, want string) {
+	b.Helper()
+	if diff := cmp.Diff(strings.Split(want, "\n"), strings.Split(b.view(tree), "\n")); diff != "" {
+		b.Fatalf("%s, the agent sees something else (-before +after):\n%s", what, diff)
+	}
+}
+
+// says checks that a list of notes has these words.
+func (b *board) says(texts []string, words ...string) {
+	b.Helper()
+	for _, word := range words {
+		if !strings.Contains(strings.Join(texts, "\n"), word) {
+			b.Errorf("%q is missing from %q", word, texts)
+		}
+	}
+}
+
+func (b *board) branches() string {
+	return b.sh(b.origin, "git for-each-ref --format='%(refname:short)' refs/heads")
+}
+
+// personForces replaces a remote branch by what script leaves at HEAD.
+func (b *board) personForces(branch, script string) {
+	b.Helper()
+	b.sh(b.person, "git fetch -q origin "+branch+"; git checkout -qf --detach FETCH_HEAD; "+script+"; git push -qf origin HEAD:"+branch)
 }
 
 // personPushes commits what script does on top of a remote branch, and returns the commit.

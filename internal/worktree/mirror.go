@@ -1,96 +1,113 @@
 package worktree
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"time"
 
 	"github.com/gofrs/flock"
 
+	"github.com/reprise-bot/reprise/internal/checkpoint"
+	"github.com/reprise-bot/reprise/internal/folder"
 	"github.com/reprise-bot/reprise/internal/git"
 )
 
-// Mirror is a board's bare repository, which only the bot touches. Any number of goroutines and
-// processes may use one folder, as long as each task has one user at a time. Open it anew for each
-// run, since it remembers what git has said.
+// What a board's folder holds, beside trees and their records.
+const (
+	mirrorDir  = "mirror.git"
+	modulesDir = "modules" // a folder like this one for each submodule
+	refsLock   = "lock"
+	useLock    = "use" // shared while a Mirror is open, which keeps Tidy from pruning
+)
+
+const lockPoll = 20 * time.Millisecond
+
+// Mirror is a board's bare repository, which only the bot touches. Any number may be open on one
+// folder, as long as each task has one user at a time. Open one for each run, since it remembers
+// what git has said.
 type Mirror struct {
 	dir    string
 	remote Remote
 	repo   git.Repo
-	heads  atomic.Pointer[remoteHeads]
+	inUse  *flock.Flock
+
+	defaultBranch string
+	branches      map[string]string // their tips, as the remote last said
+	tags          git.Refs
 }
 
-// OpenMirror makes or opens the mirror in dir, the board's folder, and fetches the default branch.
-func OpenMirror(ctx context.Context, dir string, remote Remote) (*Mirror, error) {
-	dir, err := filepath.Abs(dir)
-	if err != nil {
-		return nil, fmt.Errorf("opening mirror: %w", err)
+// OpenMirror makes or opens the mirror in dir, the board's folder, and fetches the default branch and the tags.
+func OpenMirror(ctx context.Context, dir string, remote Remote) (_ *Mirror, err error) {
+	defer wrap(&err, "updating mirror")
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
 	}
 	if remote.URL == "" {
-		return nil, errors.New("opening mirror: the board has no repository")
+		return nil, errors.New("the board has no repository")
 	}
 	if !strings.Contains(remote.URL, ":") {
 		if remote.URL, err = filepath.Abs(remote.URL); err != nil {
-			return nil, fmt.Errorf("opening mirror: %w", err)
+			return nil, err
 		}
 	}
-	repo := git.Repo{Dir: filepath.Join(dir, "mirror.git"), Env: git.CleanEnv(), Exec: git.Unconfined}
-	m := &Mirror{dir: dir, remote: remote, repo: repo.WithEnv("GIT_DIR=.").Inert().Remembering()}
-	if err := m.create(ctx); err != nil {
-		return nil, fmt.Errorf("making mirror: %w", err)
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
 	}
-	if _, err := m.refresh(ctx); err != nil {
-		return nil, fmt.Errorf("updating mirror: %w", err)
+	m := &Mirror{dir: dir, remote: remote, repo: bareRepo(dir).Remembering(), inUse: flock.New(filepath.Join(dir, useLock))}
+	if _, err = m.inUse.TryRLockContext(ctx, lockPoll); err == nil {
+		err = m.update(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, m.Close())
 	}
 	return m, nil
 }
 
-// DefaultBranch is the remote's default branch, as of the last fetch.
-func (m *Mirror) DefaultBranch() string { return m.heads.Load().defaultBranch }
-
-// TreeDir is the folder of a task's tree, whether or not it exists yet.
-func (m *Mirror) TreeDir(slug string) string { return filepath.Join(m.dir, "trees", slug) }
-
-// ReadFile reads a file from the default branch. It follows links only within the repository,
-// and fails with fs.ErrNotExist or ErrTooLarge.
-func (m *Mirror) ReadFile(ctx context.Context, name string) ([]byte, error) {
-	return readBlob(ctx, m.repo, m.heads.Load().defaultTip(), name)
+func bareRepo(dir string) git.Repo {
+	return git.Repo{Dir: filepath.Join(dir, mirrorDir), Env: git.CleanEnv(), Exec: git.Unconfined}.WithEnv("GIT_DIR=.").Inert()
 }
 
-func readBlob(ctx context.Context, repo git.Repo, commit, name string) ([]byte, error) {
-	if err := checkPath(name); err != nil {
-		return nil, err
+// Close lets the mirror be tidied.
+func (m *Mirror) Close() error { return m.inUse.Close() }
+
+func (m *Mirror) update(ctx context.Context) error {
+	if err := m.listAll(ctx); err != nil {
+		return err
 	}
-	found, err := repo.Feed(ctx, commit+":"+path.Clean(name)+"\n", "cat-file", "--follow-symlinks", "--batch-check=%(objecttype) %(objectname)")
-	if err != nil {
-		return nil, fmt.Errorf("reading %s: %w", name, err)
+	if err := m.create(ctx); err != nil {
+		return err
 	}
-	id, ok := strings.CutPrefix(strings.TrimSpace(found), "blob ")
-	if !ok {
-		return nil, fmt.Errorf("reading %s: %w", name, fs.ErrNotExist)
+	upstream := append(slices.Collect(maps.Values(m.tags)), m.defaultTip())
+	if err := m.fetch(ctx, upstream...); err != nil {
+		return err
 	}
-	var data bytes.Buffer
-	if err := repo.Stream(ctx, nil, git.Limit(&data, MaxFileSize), "cat-file", "blob", id); err != nil {
-		return nil, fmt.Errorf("reading %s: %w", name, err)
-	}
-	return data.Bytes(), nil
+	return m.pin(ctx, "refs/upstream/", upstream...)
+}
+
+// DefaultBranch is the remote's default branch.
+func (m *Mirror) DefaultBranch() string { return m.defaultBranch }
+
+func (m *Mirror) defaultTip() string { return m.branches[m.defaultBranch] }
+
+// HasBranch reports whether the remote had a branch when it was last asked.
+func (m *Mirror) HasBranch(name string) bool { return m.branches[name] != "" }
+
+// TreeDir is the folder of a task's tree in a board's folder, whether or not it exists yet.
+func TreeDir(boardDir, slug string) string { return filepath.Join(boardDir, "trees", slug) }
+
+// ReadFile reads a file from the default branch: see [git.Repo.ReadFile].
+func (m *Mirror) ReadFile(ctx context.Context, name string) ([]byte, error) {
+	return m.repo.ReadFile(ctx, m.defaultTip(), name)
 }
 
 func (m *Mirror) create(ctx context.Context) error {
-	for _, sub := range []string{"trees", "records"} {
-		if err := os.MkdirAll(filepath.Join(m.dir, sub), 0o700); err != nil {
-			return err
-		}
-	}
 	return m.locked(func() error {
 		if _, err := os.Stat(m.repo.Dir); !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -100,51 +117,35 @@ func (m *Mirror) create(ctx context.Context) error {
 		if err := errors.Join(os.RemoveAll(draft.Dir), os.Mkdir(draft.Dir, 0o700)); err != nil {
 			return err
 		}
-		if err := draft.Run(ctx, "init", "--quiet", "--bare", "--template="); err != nil {
+		if err := draft.Run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+git.ObjectFormat(m.defaultTip())); err != nil {
 			return err
 		}
 		return os.Rename(draft.Dir, m.repo.Dir)
 	})
 }
 
-// refresh fetches the default branch and those of the given branches that exist.
-func (m *Mirror) refresh(ctx context.Context, branches ...string) (remoteHeads, error) {
-	heads, err := m.list(ctx, branches...)
-	if err != nil {
-		return heads, err
-	}
-	if err := m.fetch(ctx, slices.Collect(maps.Values(heads.tips))...); err != nil {
-		return heads, err
-	}
-	if old := m.heads.Swap(&heads); old != nil && old.defaultTip() == heads.defaultTip() {
-		return heads, nil
-	}
-	return heads, m.setRefs(ctx, map[string]string{"refs/default": heads.defaultTip()})
-}
-
-// setRefs points refs at commits, which keeps those from garbage collection.
-func (m *Mirror) setRefs(ctx context.Context, refs map[string]string) error {
-	var script strings.Builder
-	for ref, commit := range refs {
-		if commit == "" {
-			fmt.Fprintf(&script, "delete %s\n", ref)
-		} else {
-			fmt.Fprintf(&script, "update %s %s\n", ref, commit)
-		}
+// pin keeps these objects, and no others, from garbage collection under a prefix of refs.
+func (m *Mirror) pin(ctx context.Context, prefix string, ids ...string) error {
+	want := git.Refs{}
+	for _, id := range git.Distinct(ids...) {
+		want[prefix+id] = id
 	}
 	return m.locked(func() error {
-		// Refs change only under this lock, so any lock file of git's was left by a crash.
-		if err := removeLocks(m.repo.Dir); err != nil {
+		have, err := m.repo.Refs(ctx, prefix)
+		if err != nil || maps.Equal(have, want) {
 			return err
 		}
-		_, err := m.repo.Feed(ctx, script.String(), "update-ref", "--stdin")
-		return err
+		// Refs change only under this lock, so any lock file of git's was left by a crash.
+		if err := folder.In(m.repo.Dir, func(root *os.Root) error { return removeLocks(root, ".") }); err != nil {
+			return err
+		}
+		return m.repo.ChangeRefs(ctx, have, want)
 	})
 }
 
-// locked runs f under the mirror's lock, which the kernel releases if this process dies.
+// locked runs f under the lock on the mirror's refs, which the kernel releases if this process dies.
 func (m *Mirror) locked(f func() error) error {
-	lock := flock.New(filepath.Join(m.dir, "lock"))
+	lock := flock.New(filepath.Join(m.dir, refsLock))
 	if err := lock.Lock(); err != nil {
 		return fmt.Errorf("locking mirror: %w", err)
 	}
@@ -152,30 +153,54 @@ func (m *Mirror) locked(f func() error) error {
 	return f()
 }
 
-// unbundle stores the objects of an untrusted bundle, after checking them.
-func (m *Mirror) unbundle(ctx context.Context, bundle *git.Bundle) error {
-	return m.repo.Unbundle(ctx, bundle, "--strict="+strings.Join(harmlessFlaws(), "=ignore,")+"=ignore")
+// removeLocks deletes the lock files that a killed git left in gitDir.
+func removeLocks(root *os.Root, gitDir string) error {
+	return fs.WalkDir(root.FS(), gitDir, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && entry.Name() == "objects":
+			return fs.SkipDir
+		case !entry.IsDir() && strings.HasSuffix(name, ".lock") && !strings.HasPrefix(entry.Name(), checkpoint.ScratchIndexPrefix):
+			return root.RemoveAll(name)
+		}
+		return nil
+	})
 }
 
-// spool returns a nameless file, which no crash can leave behind.
-func (m *Mirror) spool() (*os.File, error) {
-	f, err := os.CreateTemp(m.dir, "spool-")
-	if err != nil {
-		return nil, err
+// FetchFork fetches the head of a fork's pull request, and reports whether its history lacks an earlier commit.
+func (m *Mirror) FetchFork(ctx context.Context, pull int, head, earlier string) (dropped bool, err error) {
+	if !git.IsID(head) {
+		return false, fmt.Errorf("invalid commit %.80q", head)
 	}
-	return f, os.Remove(f.Name())
+	if err := m.fetchFork(ctx, pull, head); err != nil || earlier == "" {
+		return false, err
+	}
+	held, err := m.holds(ctx, head, earlier)
+	return !held, err
 }
 
-// ForkContinues reports whether the task's fork commit has an earlier one in its history.
-func (m *Mirror) ForkContinues(ctx context.Context, task Task, earlier string) (bool, error) {
-	if err := task.check(); err != nil {
+func (m *Mirror) fetchFork(ctx context.Context, pull int, commit string) error {
+	id, err := m.repo.Resolve(ctx, commit)
+	if err != nil || id != "" {
+		return err
+	}
+	if err := m.download(ctx, fmt.Sprintf("refs/pull/%d/head", pull)); err != nil {
+		return err
+	}
+	if id, err = m.repo.Resolve(ctx, commit); err == nil && id == "" {
+		return fmt.Errorf("commit %s is no longer part of pull request %d", commit, pull)
+	}
+	return err
+}
+
+// holds reports whether tip has commit in its history. Every tip holds "".
+func (m *Mirror) holds(ctx context.Context, tip, commit string) (bool, error) {
+	if commit == "" || commit == tip {
+		return true, nil
+	}
+	if id, err := m.repo.Resolve(ctx, commit); err != nil || id == "" {
 		return false, err
 	}
-	if err := m.newTree(task).fetchFork(ctx); err != nil {
-		return false, err
-	}
-	if id, err := m.repo.Resolve(ctx, earlier); err != nil || id == "" {
-		return false, err
-	}
-	return m.repo.Reached(ctx, earlier, task.ForkCommit)
+	return m.repo.Reached(ctx, commit, tip)
 }

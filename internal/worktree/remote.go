@@ -5,7 +5,7 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
-	"maps"
+	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -18,196 +18,193 @@ import (
 type Remote struct {
 	URL string // or a local path
 	// Token is called for each network operation. When it is nil, git uses the operator's own
-	// settings and credentials; otherwise it uses none of them.
+	// settings and credentials; otherwise it uses none of them, and an empty token is no login.
 	Token func(context.Context) (string, error)
 }
 
-// harmlessFlaws are fsck findings common in the early history of real projects.
-func harmlessFlaws() []string {
-	return []string{"zeroPaddedFilemode", "zeroPaddedDate", "badTimezone", "missingSpaceBeforeDate", "missingSpaceBeforeEmail", "badEmail", "missingEmail"}
+// shown is the URL as a tree may know it: without credentials.
+func (r Remote) shown() string {
+	address, err := url.Parse(r.URL)
+	if err != nil || address.User == nil || !strings.HasPrefix(address.Scheme, "http") {
+		return r.URL
+	}
+	address.User = nil
+	return address.String()
 }
 
-// talk runs one git command that reaches the remote.
-func (m *Mirror) talk(ctx context.Context, args ...string) (string, error) {
+// talk runs one git command that reaches the remote, which it knows as "origin" too.
+func (m *Mirror) talk(ctx context.Context, input string, args ...string) (string, error) {
 	repo, scrub := m.repo, strings.NewReplacer()
+	if _, err := os.Stat(repo.Dir); err != nil {
+		repo.Dir = m.dir // the first listing says which kind of repository to make
+	}
 	if m.remote.Token == nil {
 		repo.Env = git.UserEnv()
 		repo = repo.WithEnv("GIT_DIR=.", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C").Inert()
 	} else {
 		token, err := m.remote.Token(ctx)
 		if err != nil {
-			return "", &UnreachableError{fmt.Errorf("getting a token: %w", err)}
+			return "", &git.UnreachableError{Err: fmt.Errorf("getting a token: %w", err)}
 		}
-		basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
-		if token != "" {
+		if repo = repo.WithEnv(network.GitEnv(os.Environ())...); token != "" {
+			basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
 			scrub = strings.NewReplacer(basic, "***", token, "***")
+			// The header is for this address alone: LFS talks to others, and a redirect would carry it along.
+			repo = repo.WithConfig("http."+m.remote.URL+".extraHeader", "Authorization: Basic "+basic).WithConfig("http.followRedirects", "false")
 		}
-		// A redirect would carry the header to another address.
-		repo = repo.WithEnv(network.GitEnv(os.Environ())...).
-			WithConfig("http.extraHeader", "Authorization: Basic "+basic).
-			WithConfig("http.followRedirects", "false")
 	}
 	repo = repo.WithEnv("GIT_ALLOW_PROTOCOL=file:git:http:https:ssh", "GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=300").
 		WithConfig("protocol.version", "2").
-		WithConfig("fetch.fsckObjects", "true").
-		WithConfig("fetch.unpackLimit", "1") // a pack arrives whole or not at all
-	for _, flaw := range harmlessFlaws() {
-		repo = repo.WithConfig("fetch.fsck."+flaw, "ignore")
+		WithConfig("fetch.unpackLimit", "1"). // a pack arrives whole or not at all
+		WithConfig("remote.origin.url", m.remote.URL)
+	if args[0] == "lfs" {
+		repo = m.withLFSServer(ctx, repo)
 	}
-	out, err := repo.Line(ctx, args...)
+	out, err := repo.Feed(ctx, input, args...)
 	if failure, ok := errors.AsType[*git.Error](err); ok {
 		failure.Stderr = scrub.Replace(failure.Stderr)
-		err = &UnreachableError{failure}
+		err = &git.UnreachableError{Err: failure}
 	}
 	return scrub.Replace(out), err
 }
 
-// remoteHeads is what the remote said about some branches at one moment.
-type remoteHeads struct {
-	defaultBranch string
-	tips          map[string]string
-}
-
-func (h remoteHeads) defaultTip() string { return h.tips[h.defaultBranch] }
-
-func (h remoteHeads) with(branch, tip string) remoteHeads {
-	h.tips = maps.Clone(h.tips)
-	h.tips[branch] = tip
-	return h
-}
-
-// list asks the remote for its default branch and the given ones.
-func (m *Mirror) list(ctx context.Context, branches ...string) (remoteHeads, error) {
-	args := []string{"ls-remote", "--symref", "--", m.remote.URL, "HEAD", "refs/heads/main", "refs/heads/master"}
-	for _, branch := range branches {
-		args = append(args, "refs/heads/"+branch)
-	}
-	out, err := m.talk(ctx, args...)
+// listAll asks the remote for its branches, which of them is the default, and its tags.
+func (m *Mirror) listAll(ctx context.Context) error {
+	out, err := m.talk(ctx, "", "ls-remote", "--symref", "--", m.remote.URL, "HEAD", "refs/heads/*", "refs/tags/*")
 	if err != nil {
-		return remoteHeads{}, err
+		return err
 	}
-	heads, refs := remoteHeads{tips: map[string]string{}}, map[string]string{}
+	var head string
+	head, m.branches, m.tags = readListing(out)
+	// A local repository's HEAD may be detached, or name a branch that was never made.
+	for _, m.defaultBranch = range []string{head, "main", "master"} {
+		if m.HasBranch(m.defaultBranch) {
+			return nil
+		}
+	}
+	if len(m.branches) > 0 {
+		return errors.New("the repository has no default branch: check out a branch there")
+	}
+	return git.ErrEmptyRepository
+}
+
+// listBranches asks again for the branches alone, which spares the remote listing every pull request.
+func (m *Mirror) listBranches(ctx context.Context) error {
+	out, err := m.talk(ctx, "", "ls-remote", "--heads", "--", m.remote.URL)
+	if err != nil {
+		return err
+	}
+	if _, m.branches, _ = readListing(out); !m.HasBranch(m.defaultBranch) {
+		return m.listAll(ctx) // it has been renamed
+	}
+	return nil
+}
+
+func readListing(out string) (head string, branches map[string]string, tags git.Refs) {
+	branches, tags = map[string]string{}, git.Refs{}
 	for line := range strings.SplitSeq(out, "\n") {
 		value, name, _ := strings.Cut(line, "\t")
 		if branch, ok := strings.CutPrefix(value, "ref: refs/heads/"); ok && name == "HEAD" {
-			heads.defaultBranch = branch
-		} else if git.IsID(value) {
-			refs[name] = value
+			head = branch
+		} else if branch, ok := strings.CutPrefix(name, "refs/heads/"); ok && git.IsID(value) {
+			branches[branch] = value
+		} else if strings.HasPrefix(name, "refs/tags/") && !strings.HasSuffix(name, "^{}") && git.IsID(value) {
+			tags[name] = value
 		}
 	}
-	for _, branch := range branches {
-		heads.tips[branch] = refs["refs/heads/"+branch]
-	}
-	if heads.defaultBranch != "" && refs["HEAD"] != "" {
-		heads.tips[heads.defaultBranch] = refs["HEAD"]
-		return heads, nil
-	}
-	// A local repository's HEAD may be detached, or name a branch that was never made.
-	for _, branch := range []string{"main", "master"} {
-		if tip := refs["refs/heads/"+branch]; tip != "" {
-			heads.defaultBranch, heads.tips[branch] = branch, tip
-			return heads, nil
-		}
-	}
-	if refs["HEAD"] != "" {
-		return heads, errors.New("the repository has no default branch: check out a branch there")
-	}
-	return heads, ErrEmptyRepository
+	return head, branches, tags
 }
 
-// fetch brings those of the commits that the mirror lacks.
-func (m *Mirror) fetch(ctx context.Context, commits ...string) error {
-	present, err := m.repo.Present(ctx, commits...)
-	missing := slices.DeleteFunc(git.Distinct(commits...), func(id string) bool { return slices.Contains(present, id) })
+// fetch brings those of the objects that the mirror lacks.
+func (m *Mirror) fetch(ctx context.Context, ids ...string) error {
+	missing, err := m.missing(ctx, ids...)
 	if err != nil || len(missing) == 0 {
 		return err
 	}
 	return m.download(ctx, missing...)
 }
 
-// download fetches commits or refs. It writes no ref, so tasks need not wait for each other.
+func (m *Mirror) missing(ctx context.Context, ids ...string) ([]string, error) {
+	present, err := m.repo.Objects(ctx, ids...)
+	return slices.DeleteFunc(git.Distinct(ids...), func(id string) bool { return present[id].ID != "" }), err
+}
+
+// download fetches objects or refs. It writes no ref, so tasks need not wait for each other.
+// Like a plain clone it does not judge what it gets: git refuses to check out what is dangerous.
 func (m *Mirror) download(ctx context.Context, names ...string) error {
-	_, err := m.talk(ctx, append([]string{"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--", m.remote.URL}, names...)...)
+	_, err := m.talk(ctx, strings.Join(names, "\n")+"\n",
+		"fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow", "--stdin", "--", m.remote.URL)
 	return err
 }
 
-// fetchIfKept fetches commits that the remote may have dropped; the caller checks what came.
-func (m *Mirror) fetchIfKept(ctx context.Context, commits ...string) error {
-	err := m.fetch(ctx, commits...)
-	if failure, ok := errors.AsType[*git.Error](err); ok &&
-		(strings.Contains(failure.Stderr, "not our ref") || strings.Contains(failure.Stderr, "unadvertised object")) {
-		return nil
+// maxSingleFetches bounds how many commits fetchIfKept asks for one by one.
+const maxSingleFetches = 30
+
+// fetchIfKept fetches commits that the remote may have dropped, and returns those that it could not get.
+func (m *Mirror) fetchIfKept(ctx context.Context, commits ...string) (lost []string, err error) {
+	for try := 0; ; try++ {
+		missing, err := m.missing(ctx, commits...)
+		missing = slices.DeleteFunc(missing, func(id string) bool { return slices.Contains(lost, id) })
+		if err != nil || len(missing) == 0 || try > maxSingleFetches {
+			return append(lost, missing...), err
+		}
+		err = m.download(ctx, missing[0])
+		if failure, ok := errors.AsType[*git.Error](err); ok &&
+			(strings.Contains(failure.Stderr, "not our ref") || strings.Contains(failure.Stderr, "unadvertised object")) {
+			lost = append(lost, missing[0])
+		} else if err != nil {
+			return nil, err
+		}
 	}
-	return err
+}
+
+// blocker returns the branch that keeps the remote from having one of this name, or "".
+func (m *Mirror) blocker(branch string) string {
+	for other := range m.branches {
+		if strings.HasPrefix(branch, other+"/") || strings.HasPrefix(other, branch+"/") {
+			return other
+		}
+	}
+	return ""
 }
 
 // errMoved means that a branch was not where a push expected it.
 var errMoved = errors.New("the branch changed during the push")
 
-// pushArgs moves branch from old to commit; an empty one of these stands for no branch.
-func pushArgs(remote, branch, old, commit string) []string {
-	ref := "refs/heads/" + branch
-	return []string{
-		"push", "--porcelain", "--no-follow-tags", "--no-signed", "--recurse-submodules=no",
-		"--force-with-lease=" + ref + ":" + old, "--", remote, commit + ":" + ref,
+// push moves one of the task's two branches to commit, or deletes it if commit is empty. It
+// fails with errMoved unless the branch is where the remote last said.
+func (t *Tree) push(ctx context.Context, branch, commit string) error {
+	m, old := t.mirror, t.mirror.branches[branch]
+	if err := t.mayPush(branch); err != nil || old == commit {
+		return err
 	}
-}
-
-// push moves one of the task's two branches from old to commit, or deletes it if commit is empty.
-func (m *Mirror) push(ctx context.Context, task Task, branch, old, commit string, guard func(context.Context) error) error {
-	if branch != task.Branch() && branch != task.PullRequestBranch() || branch == m.DefaultBranch() {
-		return &RefusedError{Branch: branch, Cause: "the bot pushes only a task's own branches, and never the default branch"}
-	}
-	if guard != nil {
-		if err := guard(ctx); err != nil {
+	if t.task.Guard != nil {
+		if err := t.task.Guard(ctx, branch); err != nil {
 			return err
 		}
 	}
-	out, pushErr := m.talk(ctx, pushArgs(m.remote.URL, branch, old, commit)...)
+	out, pushErr := m.talk(ctx, "", git.PushArgs(m.remote.URL, branch, old, commit)...)
 	// Only the remote can say what happened: a push may arrive although its reply was lost.
-	now, err := m.list(ctx, branch)
-	switch {
-	case err == nil && now.tips[branch] == commit:
+	switch err := m.listBranches(ctx); {
+	case err == nil && m.branches[branch] == commit:
 		return nil
-	case err == nil && now.tips[branch] != old:
+	case err == nil && m.branches[branch] != old:
 		return errMoved
 	case pushErr != nil:
-		return explainPush(branch, out, pushErr)
+		return git.ExplainPush(branch, out, pushErr)
 	case err != nil:
 		return err
 	}
-	return &UnreachableError{fmt.Errorf("the push to %s succeeded, but the branch has not changed", branch)}
+	return &git.UnreachableError{Err: fmt.Errorf("the push to %s succeeded, but the branch has not changed", branch)}
 }
 
-// explainPush turns a failed push into a RefusedError if the remote answered and said no.
-func explainPush(branch, out string, err error) error {
-	failure, ok := errors.AsType[*git.Error](err)
-	if !ok {
-		return err
+func (t *Tree) mayPush(branch string) error {
+	if branch == t.mirror.defaultBranch || branch == t.baseName() {
+		return &git.RefusedError{Branch: branch, Cause: "the bot never pushes to the default branch, nor to the task's base"}
 	}
-	var said []string
-	for line := range strings.Lines(failure.Stderr) {
-		if text, ok := strings.CutPrefix(line, "remote:"); ok && strings.TrimSpace(text) != "" {
-			said = append(said, strings.TrimSpace(text))
-		}
+	if other := t.mirror.blocker(branch); other != "" {
+		return &git.RefusedError{Branch: branch, Cause: fmt.Sprintf("git cannot have it beside the branch %s. "+
+			"Rename that one, or choose another prefix with `bot board update BOARD --branch-prefix P`, and try again", other)}
 	}
-	_, reason, rejected := strings.Cut(out, "rejected] ")
-	reason, _, _ = strings.Cut(reason, "\n")
-	refused := &RefusedError{Branch: branch, Detail: strings.TrimSpace(strings.Join(append(said, reason), "\n"))}
-	detail := strings.ToLower(refused.Detail)
-	switch {
-	case strings.Contains(detail, "refusing to allow") && strings.Contains(detail, "workflow"):
-		refused.Cause = "it changes a workflow file, which needs the Workflows permission"
-	case strings.Contains(detail, "protected branch") || strings.Contains(detail, "rule violation"):
-		refused.Cause = "a branch protection or repository rule forbids it"
-	case strings.Contains(detail, "checked out"):
-		refused.Cause = "the branch is checked out in that repository"
-	case strings.Contains(failure.Stderr, "error: 403"):
-		refused.Cause = "there is no permission to write to the repository"
-	case rejected:
-		refused.Cause = "the repository declined it"
-	default:
-		return err
-	}
-	return refused
+	return nil
 }

@@ -3,97 +3,149 @@ package worktree
 import (
 	"context"
 	"errors"
-	"fmt"
+	"os"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/reprise-bot/reprise/internal/checkpoint"
 	"github.com/reprise-bot/reprise/internal/git"
 )
 
+// Local is what a runner has of a task.
+type Local struct {
+	Exists bool
+	// Spare means that the shelf has all that the tree holds, or work that has replaced it.
+	Spare    bool
+	LastUsed time.Time
+}
+
+// LookAtTree needs neither git nor the remote.
+func LookAtTree(ctx context.Context, boardDir, slug string, shelf Shelf) (Local, error) {
+	r, exists := readRecord(boardDir, slug)
+	info, err := os.Stat(recordFile(boardDir, slug))
+	if !exists || err != nil {
+		return Local{}, nil //nolint:nilerr // without a record there is no tree
+	}
+	shelved, checkpoint, err := shelf.Look(ctx)
+	replaced := (shelved.Save != "" || checkpoint != "") && !r.continues(shelved, checkpoint)
+	return Local{Exists: true, Spare: err == nil && (r.Settled || replaced), LastUsed: info.ModTime()}, err
+}
+
+// Begun reports whether a task has a tree here, or work on the shelf.
+func Begun(ctx context.Context, boardDir, slug string, shelf Shelf) (bool, error) {
+	_, exists := readRecord(boardDir, slug)
+	shelved, checkpoint, err := shelf.Look(ctx)
+	return exists || shelved.Save != "" || checkpoint != "", err
+}
+
 // Kept is something that Remove left in place.
 type Kept struct {
-	What string // "the working tree", or "branch NAME"
+	What string // "the working tree", SavedWork or "branch NAME"
 	Why  string
 }
 
-// RemoveOptions say what else holds a task's work.
-type RemoveOptions struct {
-	// MergedHead is the head commit of the task's merged pull request. After a squash or rebase it
-	// is on no branch, yet its work is safe.
-	MergedHead string
-	// Guard, if set, runs right before anything is deleted. Its error stops Remove and is returned.
-	Guard func(context.Context) error
-}
+// SavedWork is what Remove calls the contents of the shelf, which are the caller's to delete.
+const SavedWork = "the saved work"
 
 // Remove deletes a done task's tree and branches, except what holds work that exists nowhere
 // else. .reprise/ does not count as work, and a person's branch is never deleted.
-func (m *Mirror) Remove(ctx context.Context, task Task, opts RemoveOptions) (kept []Kept, err error) {
+func (m *Mirror) Remove(ctx context.Context, task Task) (kept []Kept, err error) {
 	defer wrap(&err, "removing working tree and branches")
 	if err := task.check(); err != nil {
 		return nil, err
 	}
-	if opts.MergedHead != "" && !git.IsID(opts.MergedHead) {
-		return nil, fmt.Errorf("invalid merged commit %.80q", opts.MergedHead)
-	}
 	t := m.newTree(task)
+	if t.baseTip() == "" {
+		t.task.Base = ""
+	}
 	if err := t.refresh(ctx); err != nil {
 		return nil, err
 	}
-	for _, commit := range []string{opts.MergedHead, task.ForkCommit} {
-		if err := m.fetchIfKept(ctx, commit); err != nil {
-			return nil, err
-		}
-	}
-	safe, err := t.repo.Present(ctx, t.heads.defaultTip(), t.heads.tips[task.PullBranch], task.ForkCommit, opts.MergedHead)
+	// After a squash or a rebase the merged head is on no branch, yet its work is safe.
+	lost, err := m.fetchIfKept(ctx, task.MergedHead, task.ForkCommit)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Contains(safe, task.ForkCommit) {
+	if slices.Contains(lost, task.ForkCommit) {
 		t.task.ForkCommit = ""
 	}
-	// The tree is judged first, while the branches that it may rely on are still there.
-	treeWhy, err := t.onlyInTree(ctx, safe)
-	if err != nil {
+	safe := without(git.Distinct(append(t.upstream(), t.start(), task.MergedHead)...), lost)
+	keep := func(what, why string, err error) error {
+		if why != "" {
+			kept = append(kept, Kept{what, why})
+		}
+		return err
+	}
+	// The shelf is judged first, while the branches that it may rely on are still there.
+	why, err := t.onlyOnShelf(ctx, safe)
+	if err := keep(SavedWork, why, err); err != nil {
 		return nil, err
 	}
-	for _, branch := range []string{task.Branch(), task.PullRequestBranch()} {
-		if branch == task.PullBranch || t.heads.tips[branch] == "" {
-			continue
-		}
-		why, err := t.removeBranch(ctx, branch, safe, opts.Guard)
-		if err != nil {
-			return kept, err
-		}
-		if why != "" {
-			kept = append(kept, Kept{What: "branch " + branch, Why: why})
+	for _, branch := range []string{task.Branch, task.PullBranch} {
+		if m.HasBranch(branch) && (branch == task.Branch || !task.Theirs) {
+			why, err := t.removeBranch(ctx, branch, safe)
+			if err := keep("branch "+branch, why, err); err != nil {
+				return kept, err
+			}
 		}
 	}
-	if treeWhy != "" {
-		return append(kept, Kept{What: "the working tree", Why: treeWhy}), nil
+	why, err = t.removeTree(ctx, safe)
+	if err := keep("the working tree", why, err); err != nil || len(kept) > 0 {
+		return kept, err
 	}
-	if opts.Guard != nil {
-		if err := opts.Guard(ctx); err != nil {
-			return kept, err
-		}
+	return nil, m.pin(ctx, taskRefs(task.Slug))
+}
+
+func (t *Tree) onlyOnShelf(ctx context.Context, safe []string) (why string, err error) {
+	ledger, commit, err := t.task.Shelf.Look(ctx)
+	if err != nil || len(ledger.Beyond) > 0 {
+		return "it holds " + strings.Join(ledger.Beyond, ", "), err
 	}
-	return kept, errors.Join(t.discard(), t.forget(ctx))
+	if commit == "" {
+		return "", nil
+	}
+	stored, err := t.task.Shelf.Checkpoint(ctx)
+	if err != nil {
+		return "", err
+	}
+	if found, err := t.fetchCheckpoint(ctx, stored); err != nil || !found {
+		return "", err
+	}
+	return t.unmerged(ctx, commit, safe)
+}
+
+// unmerged says what work a commit or checkpoint holds that the safe commits do not, or "".
+func (t *Tree) unmerged(ctx context.Context, tip string, safe []string) (string, error) {
+	s, err := checkpoint.Read(ctx, t.repo, tip)
+	if err != nil {
+		return "", err
+	}
+	if s.Head, err = t.plain(ctx, s.Head); err != nil {
+		return "", err
+	}
+	if held, err := t.repo.Reached(ctx, s.Head, safe...); err != nil || !held {
+		return "it has commits that are not merged", err
+	}
+	if same, err := t.withPathsOf(ctx, s.Files, s.Head, []string{checkpoint.StateDir}); err != nil {
+		return "", err
+	} else if committed, err := t.treeOf(ctx, s.Head); err != nil || committed != same {
+		return "it has uncommitted work", err
+	}
+	return "", nil
 }
 
 // removeBranch deletes a branch, or says why not.
-func (t *Tree) removeBranch(ctx context.Context, branch string, safe []string, guard func(context.Context) error) (string, error) {
-	tip := t.heads.tips[branch]
-	s, err := readSnapshot(ctx, t.repo, tip)
-	if err != nil {
+func (t *Tree) removeBranch(ctx context.Context, branch string, safe []string) (string, error) {
+	tip := t.mirror.branches[branch]
+	if err := t.mirror.fetch(ctx, tip); err != nil {
 		return "", err
 	}
-	if s.head, err = t.copyOf(ctx, s.head); err != nil {
-		return "", err
-	}
-	if why, err := t.beyond(ctx, s, safe); why != "" || err != nil {
+	if why, err := t.unmerged(ctx, tip, safe); why != "" || err != nil {
 		return why, err
 	}
-	err = t.mirror.push(ctx, t.task, branch, tip, "", guard)
-	if refused, ok := errors.AsType[*RefusedError](err); ok {
+	err := t.push(ctx, branch, "")
+	if refused, ok := errors.AsType[*git.RefusedError](err); ok {
 		return refused.Cause, nil
 	}
 	if errors.Is(err, errMoved) {
@@ -102,82 +154,39 @@ func (t *Tree) removeBranch(ctx context.Context, branch string, safe []string, g
 	return "", err
 }
 
-// beyond says what work s holds that the safe commits do not, or "".
-func (t *Tree) beyond(ctx context.Context, s snapshot, safe []string) (string, error) {
-	if held, err := t.repo.Reached(ctx, s.head, safe...); err != nil || !held {
-		return "it has commits that are not merged", err
-	}
-	if dirty, err := t.mirror.differs(ctx, s.head, s.files); err != nil || dirty {
-		return "it has uncommitted work", err
-	}
-	return "", nil
-}
-
-// onlyInTree says what work would be lost with the tree, or "". A branch of the task counts as a
-// safe place: it is deleted only when its own work is safe.
-func (t *Tree) onlyInTree(ctx context.Context, safe []string) (string, error) {
-	if !t.exists() {
-		return "", nil
-	}
-	c, s, err := t.read(ctx)
-	if errors.Is(err, ErrTooLarge) {
-		return "it has work that is too large to push", nil
-	}
+// removeTree deletes the tree, or says why not.
+func (t *Tree) removeTree(ctx context.Context, safe []string) (string, error) {
+	local, err := LookAtTree(ctx, t.mirror.dir, t.task.Slug, t.task.Shelf)
 	if err != nil {
 		return "", err
 	}
-	tip := t.heads.tips[t.task.Branch()]
-	safe = slices.Concat(safe, []string{tip, t.heads.tips[t.task.PullRequestBranch()]})
-	if why, err := t.setAside(ctx, c, safe); why != "" || err != nil {
-		return why, err
+	if local.Exists && !local.Spare {
+		if only, err := t.holdsUnsaved(ctx, safe); err != nil || only {
+			return "it has work that was never saved", err
+		}
 	}
-	if held, err := t.repo.Reached(ctx, s.head, safe...); err != nil || !held {
-		return "it has commits that were never pushed", err
-	}
-	for _, saved := range git.Distinct(s.head, tip) {
-		if dirty, err := t.mirror.differs(ctx, saved, s.files); err != nil || !dirty {
+	if t.task.Guard != nil {
+		if err := t.task.Guard(ctx, ""); err != nil {
 			return "", err
 		}
 	}
-	return "it has uncommitted work that was never pushed", nil
+	return "", RemoveTree(t.mirror.dir, t.task.Slug)
 }
 
-// setAside looks for work that no checkpoint holds: stashes, other branches, nested repositories.
-func (t *Tree) setAside(ctx context.Context, c checkout, safe []string) (string, error) {
-	refs, err := c.repo.Line(ctx, "for-each-ref", "--no-merged=HEAD", "--format=%(objectname) %(refname:short)", "refs/heads", "refs/stash")
-	if err != nil {
-		return "", err
+// holdsUnsaved looks into a tree that a crash or the first release has left.
+func (t *Tree) holdsUnsaved(ctx context.Context, safe []string) (_ bool, err error) {
+	if t.root, err = os.OpenRoot(t.Dir); err != nil {
+		return false, err
 	}
-	for line := range strings.Lines(refs) {
-		id, name, _ := strings.Cut(strings.TrimSpace(line), " ")
-		id, err := t.repo.Resolve(ctx, id)
-		held := false
-		if err == nil && id != "" {
-			held, err = t.repo.Reached(ctx, id, safe...)
-		}
-		if err != nil || !held {
-			return fmt.Sprintf("%q in it has commits that were never pushed", name), err
-		}
+	defer t.Close()
+	l, err := t.lookAt(ctx, t.top)
+	if _, unreadable := errors.AsType[*git.Error](err); unreadable || len(l.Untracked)+len(l.Nested) > 0 {
+		return true, nil
 	}
-	if len(t.Nested) > 0 {
-		return fmt.Sprintf("%q in it is a repository of its own", t.Nested[0]), nil
+	if err != nil || slices.ContainsFunc(l.Changed, func(c git.Changed) bool { return !slices.Contains(t.task.shielded(), c.Path) }) {
+		return true, err
 	}
-	return "", nil
-}
-
-// forget drops the task's refs from the mirror, and lets git pack and prune if that is due.
-func (t *Tree) forget(ctx context.Context) error {
-	names, err := t.repo.Line(ctx, "for-each-ref", "--format=%(refname)", t.ref(""))
-	if err != nil {
-		return err
-	}
-	refs := map[string]string{}
-	for name := range strings.FieldsSeq(names) {
-		refs[name] = ""
-	}
-	if err := t.mirror.setRefs(ctx, refs); err != nil {
-		return err
-	}
-	// Packing refs would take git's ref locks outside the mirror's own.
-	return t.repo.WithConfig("gc.autoDetach", "false").WithConfig("gc.packRefs", "false").Run(ctx, "gc", "--auto", "--quiet")
+	own, err := t.top.Git.Feed(ctx, git.Revisions(nil, safe), "rev-list", "--max-count=1", "--ignore-missing", "--stdin",
+		"HEAD", "--branches", "--glob=refs/stas[h]", "--not", "--remotes")
+	return own != "", err
 }

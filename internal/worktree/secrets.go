@@ -11,20 +11,15 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/git"
+	"github.com/reprise-bot/reprise/internal/lfs"
 )
 
 var errFound = errors.New("found a secret")
 
 // findSecrets returns a SecretError if any object between known and tip holds one of secrets.
 func (m *Mirror) findSecrets(ctx context.Context, tip string, known, secrets []string) error {
-	var search searcher
-	for _, secret := range secrets {
-		if secret = strings.TrimSpace(secret); secret != "" {
-			search.secrets = append(search.secrets, []byte(secret))
-			search.overlap = max(search.overlap, len(secret)-1)
-		}
-	}
-	if len(search.secrets) == 0 {
+	search := newSearcher(secrets)
+	if len(search.secrets) == 0 || slices.Contains(known, tip) {
 		return nil
 	}
 	revisions := git.Revisions([]string{tip}, known)
@@ -40,14 +35,24 @@ func (m *Mirror) findSecrets(ctx context.Context, tip string, known, secrets []s
 	if search.holds([]byte(objects + paths)) {
 		return &SecretError{Where: "a file's name"}
 	}
-	stream, w := io.Pipe()
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
-		w.CloseWithError(m.repo.Stream(ctx, strings.NewReader(objects), w, "cat-file", "--batch=%(objectsize) %(objecttype) %(objectname) %(rest)"))
-	}()
-	defer func() { stream.Close(); <-done }()
-	return search.objects(bufio.NewReader(stream))
+	return git.Pipe(
+		func(w io.Writer) error {
+			return m.repo.Stream(ctx, strings.NewReader(objects), w, "cat-file", "--batch=%(objectsize) %(objecttype) %(objectname) %(rest)")
+		},
+		func(r io.Reader) error { return search.objects(bufio.NewReader(r)) })
+}
+
+// findSecretsIn is findSecrets for the contents of an LFS file.
+func findSecretsIn(store lfs.Store, oid string, secrets []string) error {
+	contents, err := store.Open(oid)
+	if err != nil {
+		return err
+	}
+	defer contents.Close()
+	if _, err = io.Copy(newSearcher(secrets), contents); errors.Is(err, errFound) {
+		return &SecretError{Where: "the LFS object " + short(oid)}
+	}
+	return err
 }
 
 // searcher is a writer that fails at the first secret, also one split between writes.
@@ -55,6 +60,16 @@ type searcher struct {
 	secrets [][]byte
 	overlap int
 	window  []byte
+}
+
+func newSearcher(secrets []string) *searcher {
+	s := &searcher{}
+	for _, secret := range secrets {
+		if secret = strings.TrimSpace(secret); secret != "" {
+			s.secrets, s.overlap = append(s.secrets, []byte(secret)), max(s.overlap, len(secret)-1)
+		}
+	}
+	return s
 }
 
 func (s *searcher) holds(data []byte) bool {
@@ -92,7 +107,7 @@ func (s *searcher) objects(in *bufio.Reader) error {
 		case !errors.Is(err, errFound):
 			return err
 		case kind == "commit":
-			return &SecretError{Where: "the message of commit " + id[:12]}
+			return &SecretError{Where: "the message of commit " + short(id)}
 		case kind == "tree":
 			return &SecretError{Where: "a file's name"}
 		}

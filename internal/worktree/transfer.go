@@ -5,210 +5,170 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
-	"regexp"
+	"slices"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/checkpoint"
+	"github.com/reprise-bot/reprise/internal/folder"
 	"github.com/reprise-bot/reprise/internal/git"
+	"github.com/reprise-bot/reprise/internal/save"
 )
 
-// This file reads a tree, and apply.go changes one. Git runs there only through these two.
+// maxTransfer bounds the compressed objects that leave a tree at once.
+const maxTransfer = 1 << 30
 
-// inert returns git in the tree, with hooks and the like switched off.
-func (t *Tree) inert() git.Repo {
-	return git.Repo{Dir: t.Dir, Env: git.CleanEnv(), Exec: t.task.Exec}.
-		WithEnv("GIT_DIR=.git", "GIT_WORK_TREE=.", "GIT_ALLOW_PROTOCOL=none").
-		WithEnv(t.task.Author.env()...).
-		Inert().
-		WithConfig("core.splitIndex", "false")
-}
+// strictly has git check an agent's objects, less the flaws that are common in the history of real projects.
+const strictly = "--strict=zeroPaddedFilemode=ignore,zeroPaddedDate=ignore,badTimezone=ignore,missingSpaceBeforeDate=ignore," +
+	"missingSpaceBeforeEmail=ignore,badEmail=ignore,missingEmail=ignore"
 
-// confined is inert with the filters off too, and so every program that the agent's settings could name.
-func (t *Tree) confined(ctx context.Context) (git.Repo, error) {
-	repo := t.inert()
-	keys, err := repo.List(ctx, "config", "-z", "--name-only", "--get-regexp", `^filter\.`)
-	if err != nil && !git.IsNo(err) {
-		return repo, err
-	}
-	for _, key := range git.Distinct(keys...) {
-		repo = repo.WithConfig(key, "") // no program, and for "required", false
-	}
-	return repo, nil
-}
-
-func (a Author) env() []string {
-	return []string{"GIT_AUTHOR_NAME=" + a.Name, "GIT_AUTHOR_EMAIL=" + a.Email, "GIT_COMMITTER_NAME=" + a.Name, "GIT_COMMITTER_EMAIL=" + a.Email}
-}
-
-// checkout is a tree as git found it.
-type checkout struct {
-	snapshot
-	repo     git.Repo
-	commit   string   // the snapshot as a commit, in both the tree and the mirror; "" in a new tree
-	onBranch bool     // HEAD is the task's branch
-	strayed  []string // that branch's tip, if HEAD is elsewhere
-	applied  bool     // apply made it so, and nothing has run there since
-}
-
-// initGit gives the tree a new, empty .git.
-func (t *Tree) initGit(ctx context.Context) (checkout, error) {
-	if err := errors.Join(RemoveAll(filepath.Join(t.Dir, ".git")), os.MkdirAll(t.Dir, 0o700)); err != nil {
-		return checkout{}, err
-	}
-	repo := git.Repo{Dir: t.Dir, Env: git.CleanEnv(), Exec: t.task.Exec}
-	if err := repo.Run(ctx, "init", "--quiet", "--template=", "--initial-branch="+t.task.Branch()); err != nil {
-		return checkout{}, err
-	}
-	return checkout{repo: t.inert()}, inRoot(t.Dir, func(root *os.Root) error {
-		settings, err := root.ReadFile(".git/config")
-		if err != nil {
-			return err
-		}
-		escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace
-		return replaceFile(root, ".git/config", fmt.Appendf(settings, "[user]\n\tname = \"%s\"\n\temail = \"%s\"\n[core]\n\texcludesFile = %s\n",
-			escape(t.task.Author.Name), escape(t.task.Author.Email), excludeFile))
-	})
-}
-
-// findHead returns git in the tree and its HEAD, which is "" if .git is no longer the one we made.
-func (t *Tree) findHead(ctx context.Context) (repo git.Repo, head string, err error) {
-	gitDir := filepath.Join(t.Dir, ".git")
-	if info, _ := os.Lstat(gitDir); info == nil || !info.IsDir() {
-		return repo, "", nil
-	}
-	if err := removeLocks(gitDir); err != nil {
-		return repo, "", err
-	}
-	var heads []string
-	if repo, err = t.confined(ctx); err == nil {
-		heads, err = repo.Present(ctx, "HEAD", t.record.Head)
-	}
-	// Any other failure may be the sandbox's, and is no reason to throw the agent's commits away.
-	if failure, ok := errors.AsType[*git.Error](err); ok && brokenGitDir.MatchString(failure.Stderr) {
-		return repo, "", nil
-	}
-	if err != nil || len(heads) != 2 || !git.IsID(heads[0]) {
-		return repo, "", err
-	}
-	return repo, heads[0], nil
-}
-
-var brokenGitDir = regexp.MustCompile(`not a git repository|bad config line`)
-
-// restoreGit replaces a deleted or broken .git, and leaves the files alone.
-func (t *Tree) restoreGit(ctx context.Context) (git.Repo, string, error) {
-	heads, err := t.repo.Present(ctx, t.record.Head, t.base())
-	if err != nil {
-		return git.Repo{}, "", err
-	}
-	s, err := readSnapshot(ctx, t.repo, heads[0])
-	if err != nil {
-		return git.Repo{}, "", err
-	}
-	c, err := t.initGit(ctx)
-	if err != nil {
-		return c.repo, "", err
-	}
-	c.files = s.files
-	return c.repo, s.head, t.apply(ctx, c, s)
-}
-
-// capture copies the tree's commits and files into the mirror.
-func (t *Tree) capture(ctx context.Context) (c checkout, err error) {
-	if _, err := os.Stat(t.Dir); err != nil {
-		return c, err
-	}
-	if c.repo, c.head, err = t.findHead(ctx); err == nil && c.head == "" {
-		c.repo, c.head, err = t.restoreGit(ctx)
-	}
-	if err != nil {
-		return c, err
-	}
-	branch := "refs/heads/" + t.task.Branch()
-	current, err := c.repo.Line(ctx, "symbolic-ref", "--quiet", "HEAD")
-	if err != nil && !git.IsNo(err) {
-		return c, err
-	}
-	if c.onBranch = current == branch; !c.onBranch {
-		if c.strayed, err = c.repo.Present(ctx, branch); err != nil {
-			return c, err
-		}
-	}
-	if _, absent := os.Lstat(filepath.Join(t.Dir, ".git", "MERGE_HEAD")); absent == nil {
-		if c.merging, err = c.repo.Resolve(ctx, "MERGE_HEAD"); err != nil {
-			return c, err
-		}
-	}
-	if c.files, err = t.scan(ctx, c); err != nil {
-		return c, err
-	}
-	c.kept = c.strayed
-	if c.commit, err = c.write(ctx, c.repo); err != nil {
-		return c, err
-	}
-	if err := t.receive(ctx, c); err != nil {
-		return c, err
-	}
-	// From here on, only what the mirror has checked counts.
-	c.snapshot, err = readSnapshot(ctx, t.repo, c.commit)
-	c.strayed, c.kept = c.kept, nil
-	return c, err
-}
-
-var brokenIndex = regexp.MustCompile(`index file (corrupt|smaller)`)
-
-// scan stores the tree's files, and replaces an index that git cannot read.
-func (t *Tree) scan(ctx context.Context, c checkout) (files string, err error) {
-	index := scratchIndex(".git")
-	err = inRoot(t.Dir, func(root *os.Root) error {
-		defer func() { _ = root.Remove(index) }()
-		files, t.Nested, err = scanFiles(ctx, c.repo, index, c.head, t.task.unsaved())
-		if failure, ok := errors.AsType[*git.Error](err); !ok || !brokenIndex.MatchString(failure.Stderr) {
-			return err
-		}
-		if err := errors.Join(root.Remove(".git/index"), c.repo.Run(ctx, "read-tree", c.head)); err != nil {
-			return err
-		}
-		files, t.Nested, err = scanFiles(ctx, c.repo, index, c.head, t.task.unsaved())
-		return err
-	})
-	return files, err
-}
-
-func (t *Tree) receive(ctx context.Context, c checkout) error {
-	known, err := t.repo.Present(ctx, t.record.Head, t.record.Default, t.heads.defaultTip())
-	if err != nil {
-		return err
-	}
-	err = t.carry(
+// copyObjects brings what ids reach from one repository to another. Of shared, both have the history.
+func copyObjects(ctx context.Context, from, to git.Repo, ids, shared []string, limit int64, unpack ...string) error {
+	return git.Pipe(
 		func(w io.Writer) error {
-			return c.repo.WriteBundle(ctx, git.Limit(w, MaxBundleSize), []string{c.commit}, known)
+			return from.Stream(ctx, strings.NewReader(git.Revisions(ids, shared)), git.Limit(w, limit),
+				"pack-objects", "--quiet", "--revs", "--delta-base-offset", "--stdout")
 		},
-		func(b *git.Bundle) error { return t.mirror.unbundle(ctx, b) })
-	if errors.Is(err, ErrTooLarge) {
-		return fmt.Errorf("the work is %w: it may take %d MiB compressed, so delete or ignore large files", ErrTooLarge, MaxBundleSize>>20)
+		func(r io.Reader) error { return to.Stream(ctx, r, io.Discard, unpack...) })
+}
+
+// receive brings commits and trees from the tree to the mirror, after checking them.
+func (t *Tree) receive(ctx context.Context, ids ...string) error {
+	missing, err := t.mirror.missing(ctx, ids...)
+	if err != nil || len(missing) == 0 {
+		return err
+	}
+	l := t.ledger
+	known, err := t.repo.Present(ctx, slices.Concat(t.public(), ids, []string{l.Head, l.Base.Seen, l.Base.Taken, l.Pull.Seen})...)
+	if err != nil {
+		return err
+	}
+	shared, err := t.top.Git.Present(ctx, known...)
+	if err != nil {
+		return err
+	}
+	// As loose objects, so that a file which comes again at each run is stored once.
+	err = copyObjects(ctx, t.top.Git, t.repo, missing, withTrees(shared), maxTransfer, "unpack-objects", "-q", strictly)
+	if errors.Is(err, git.ErrTooLarge) {
+		return fmt.Errorf("the work is %w: it may take %d MiB compressed, so delete or ignore large files", git.ErrTooLarge, maxTransfer>>20)
 	}
 	return err
 }
 
-// carry passes a bundle from one repository to another.
-func (t *Tree) carry(write func(io.Writer) error, read func(*git.Bundle) error) error {
-	spool, err := t.mirror.spool()
+// withTrees adds the commits' trees, without which git would pack the unchanged files of a tree that no commit leads to.
+func withTrees(commits []string) []string {
+	for _, commit := range commits {
+		commits = append(commits, commit+"^{tree}")
+	}
+	return commits
+}
+
+// send brings objects from a mirror to a repository in the tree, which may have those in known.
+func (t *Tree) send(ctx context.Context, from *Mirror, to save.Repo, ids, known []string) error {
+	inMirror, err := from.repo.Present(ctx, slices.Concat(known, ids)...)
 	if err != nil {
 		return err
 	}
-	defer spool.Close()
-	if err := write(spool); err != nil {
-		return err
-	}
-	size, err := spool.Seek(0, io.SeekCurrent)
-	if err != nil || size == 0 {
-		return err
-	}
-	bundle, err := git.ReadBundle(io.NewSectionReader(spool, 0, size))
+	there, err := to.Git.Objects(ctx, slices.Concat(inMirror, ids)...)
 	if err != nil {
 		return err
 	}
-	return read(bundle)
+	ids = slices.DeleteFunc(git.Distinct(ids...), func(id string) bool { return there[id].ID != "" })
+	if len(ids) == 0 {
+		return nil
+	}
+	// A local board's repository may itself be a shallow clone.
+	if edges, err := os.ReadFile(filepath.Join(from.repo.Dir, "shallow")); err == nil {
+		if err := folder.ReplaceFile(t.root, path.Join(to.GitDir, "shallow"), edges); err != nil {
+			return err
+		}
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	shared := slices.DeleteFunc(inMirror, func(id string) bool { return there[id].ID == "" })
+	return copyObjects(ctx, from.repo, to.Git, ids, withTrees(shared), 1<<62, "index-pack", "--stdin")
+}
+
+const originRefs = "refs/remotes/origin/"
+
+// giveRefs brings the tree's view of the remote up to date, as "git fetch --prune" would.
+// theirs is what people have put on the task's branch, if anything.
+func (t *Tree) giveRefs(ctx context.Context, theirs string) error {
+	m := t.mirror
+	tips := git.Refs{
+		originRefs + m.defaultBranch: m.defaultTip(), originRefs + t.baseName(): t.baseTip(),
+		originRefs + t.task.PullBranch: t.pullTip(), originRefs + t.task.Branch: theirs, forkRef: t.task.ForkCommit,
+	}
+	maps.DeleteFunc(tips, func(_, id string) bool { return id == "" })
+	want := maps.Clone(m.tags)
+	maps.Copy(want, tips)
+	if maps.Equal(want, git.Refs(t.record.Given)) {
+		return nil
+	}
+	if err := t.send(ctx, m, t.top, slices.Collect(maps.Values(want)), slices.Collect(maps.Values(t.record.Given))); err != nil {
+		return err
+	}
+	for name, tip := range tips {
+		if t.record.Given[name] != tip {
+			t.giveLFS(ctx, m, t.top, tip)
+		}
+	}
+	if err := t.top.Git.ChangeRefs(ctx, t.record.Given, want); err != nil {
+		return err
+	}
+	t.record.Given = want
+	return folder.ReplaceFile(t.root, path.Join(t.top.GitDir, originRefs, "HEAD"), []byte("ref: "+originRefs+m.defaultBranch+"\n"))
+}
+
+// forkRef is where the tree has the fork's commit.
+const forkRef = "refs/remotes/fork/head"
+
+// move takes the task's branch from one commit to another, and the working files from one tree to another.
+// What is staged stays so, unless the commits differ there.
+func (t *Tree) move(ctx context.Context, l look, files, newHead, newFiles, why string) error {
+	t.saved, t.moves = false, t.moves+1
+	if err := t.send(ctx, t.mirror, t.top, []string{newHead, newFiles}, append(t.public(), l.Head)); err != nil {
+		return err
+	}
+	// Files go first: after a crash between the two, they merge cleanly with the same commits again.
+	if newFiles != files {
+		err := t.withScratchIndex(func(repo git.Repo) error {
+			if _, err := checkpoint.Scan(ctx, l.filters.Required(repo), l.Status, t.task.shielded()); err != nil {
+				return err
+			}
+			if err := t.unshield(ctx, repo); err != nil {
+				return err
+			}
+			return repo.Run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "-u", newFiles)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	changes, err := t.repo.Diff(ctx, l.Head, newHead)
+	if err != nil {
+		return err
+	}
+	if err := t.top.Git.Stage(ctx, git.Entries(changes)); err != nil {
+		return err
+	}
+	if err := t.top.Git.Run(ctx, "update-ref", "-m", "reprise: "+why, "HEAD", newHead, l.Head); err != nil {
+		return err
+	}
+	t.ledger.Head = newHead
+	return t.settle(ctx, newFiles != files)
+}
+
+// settle follows a change of the index. If files were checked out, submodules follow too.
+func (t *Tree) settle(ctx context.Context, checkedOut bool) error {
+	// If a filter fails here, that only makes git slower.
+	_ = t.top.Git.Run(ctx, "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
+	if !checkedOut {
+		return nil
+	}
+	return errors.Join(t.shield(ctx), t.checkOutSubmodules(ctx, t.top, nil))
 }

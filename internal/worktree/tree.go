@@ -1,239 +1,201 @@
 package worktree
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"path"
 	"slices"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/checkpoint"
 	"github.com/reprise-bot/reprise/internal/git"
+	"github.com/reprise-bot/reprise/internal/save"
 )
 
 // Tree is a task's own clone. Call its methods one at a time, and only while no agent runs in it.
 type Tree struct {
 	Dir string
-	// New means that the repository's setup has yet to finish here. See SetupDone.
-	New bool
-	// Conflicts are the files that the agent has to resolve, after an Open with Resolve.
-	Conflicts []string
-	// CheckpointLost means that the given checkpoint is gone from the remote, as after Remove, and
-	// that the tree was made from what is left.
-	CheckpointLost bool
-	// Nested are the folders that are repositories of their own, as of the last Commit or
-	// Checkpoint. Git leaves their files out of both.
-	Nested []string
+	// ForAgent is what the agent has to know as it begins, a paragraph each.
+	ForAgent []string
+	// Notes are for people: what was left out, or done unasked. A sentence each.
+	Notes []string
 
 	mirror *Mirror
 	repo   git.Repo // the mirror, with the task's author
 	task   Task
-	heads  remoteHeads
+	root   *os.Root // of Dir
+	top    save.Repo
+	ledger Ledger
 	record record
-	left   *checkout // as the last method left the tree; nil if that is not known
-}
 
-// record is what the bot knows about a tree. It lies outside, where the agent cannot change it.
-type record struct {
-	Ready      bool              `json:"ready"`      // setup has finished
-	Head       string            `json:"head"`       // as the bot last set it
-	Default    string            `json:"default"`    // the default branch's tip, as the tree has it
-	Checkpoint string            `json:"checkpoint"` // the last one made or unpacked
-	Lineage    []string          `json:"lineage"`    // checkpoints that the tree descends from, newest first
-	Kept       []string          `json:"kept"`       // see snapshot
-	Published  map[string]string `json:"published"`  // by branch, the commit that head must descend from
-	Files      []string          `json:"files"`      // the operator's
+	heard        map[string]bool // the kinds of UnfinishedError that Review has returned
+	setAside     bool            // see [Saved]
+	saved        bool            // the shelf has the tree as it is
+	idle         bool            // the run has finished with nothing to publish
+	moves        int             // how often Reprise has moved the task's branch
+	saidPointers bool
+	shown        *shown // the checkpoint that is still to be pushed
 }
 
 func (m *Mirror) newTree(task Task) *Tree {
-	t := &Tree{Dir: m.TreeDir(task.Slug), mirror: m, repo: m.repo.WithEnv(task.Author.env()...), task: task}
-	// Without a readable record the tree counts as absent.
-	if data, err := os.ReadFile(t.recordFile()); err != nil || json.Unmarshal(data, &t.record) != nil || t.record.Published == nil {
-		t.record = record{Published: map[string]string{}}
-	}
+	t := &Tree{Dir: TreeDir(m.dir, task.Slug), mirror: m, repo: m.repo.WithEnv(task.Author.env()...), task: task, heard: map[string]bool{}}
+	t.top = t.repoAt(".", ".git")
 	return t
 }
 
-func (t *Tree) exists() bool {
-	info, err := os.Lstat(t.Dir)
-	return err == nil && info.IsDir() && t.record.Head != ""
-}
-
-func (t *Tree) recordFile() string {
-	return filepath.Join(t.mirror.dir, "records", t.task.Slug+".json")
-}
-
-func (t *Tree) save() error {
-	data, err := json.Marshal(t.record)
-	if err != nil {
-		return err
+// Close releases the tree's folder.
+func (t *Tree) Close() error {
+	if t.root == nil {
+		return nil
 	}
-	if err := os.WriteFile(t.recordFile()+".new", data, 0o600); err != nil {
-		return err
+	return t.root.Close()
+}
+
+// repoAt returns git in a folder of the tree. It has the agent's settings, filters included, but runs no hook.
+func (t *Tree) repoAt(dir, gitDir string) save.Repo {
+	repo := git.Repo{Dir: t.Dir, Env: t.task.Env, Exec: t.task.Exec}.
+		WithEnv("GIT_DIR=.git", "GIT_WORK_TREE=.", "GIT_ALLOW_PROTOCOL=none", "GIT_TERMINAL_PROMPT=0", "GIT_LITERAL_PATHSPECS=1", "GIT_NO_REPLACE_OBJECTS=1", "LC_ALL=C").
+		WithEnv(t.task.Author.env()...).
+		Inert().
+		WithConfig("core.splitIndex", "false").
+		WithConfig("submodule.recurse", "false")
+	if dir != "." {
+		repo.Sub = dir
 	}
-	return os.Rename(t.recordFile()+".new", t.recordFile())
+	return save.Repo{Path: dir, GitDir: gitDir, Git: repo}
 }
 
-// ref names one of the task's refs in the mirror.
-func (t *Tree) ref(name string) string { return "refs/tasks/" + t.task.Slug + "/" + name }
+func (t *Tree) baseName() string { return cmp.Or(t.task.Base, t.mirror.defaultBranch) }
 
-// base is the commit that the task's changes are measured against.
-func (t *Tree) base() string {
-	return cmp.Or(t.task.ForkCommit, t.heads.tips[t.task.PullBranch], t.heads.defaultTip())
+func (t *Tree) baseTip() string { return t.mirror.branches[t.baseName()] }
+
+func (t *Tree) pullTip() string { return t.mirror.branches[t.task.PullBranch] }
+
+func (t *Tree) branchTip() string { return t.mirror.branches[t.task.Branch] }
+
+// start is the commit that the task's changes are measured against.
+func (t *Tree) start() string {
+	if t.task.Theirs {
+		return t.pullTip()
+	}
+	return cmp.Or(t.task.ForkCommit, t.baseTip())
 }
 
-// public lists the commits whose history is not the bot's to rewrite.
+// upstream lists the tips whose history is nobody's work in this task.
+func (t *Tree) upstream() []string { return git.Distinct(t.baseTip(), t.mirror.defaultTip()) }
+
+// public lists the tips whose history is published.
 func (t *Tree) public() []string {
-	return git.Distinct(t.heads.defaultTip(), t.heads.tips[t.task.PullRequestBranch()], t.task.ForkCommit)
+	return git.Distinct(append(t.upstream(), t.pullTip(), t.task.ForkCommit)...)
 }
 
-// refresh fetches the task's branches.
-func (t *Tree) refresh(ctx context.Context) (err error) {
-	branches := []string{t.task.Branch(), t.task.PullRequestBranch()}
-	heads, err := t.mirror.refresh(ctx, branches...)
-	if err != nil {
+// refresh asks the remote where the branches that concern the task are, and fetches them.
+func (t *Tree) refresh(ctx context.Context) error {
+	if err := t.mirror.listBranches(ctx); err != nil {
 		return err
 	}
-	if slices.Contains(branches, heads.defaultBranch) {
-		return &RefusedError{Branch: heads.defaultBranch, Cause: "the bot never pushes to the default branch"}
+	if t.baseTip() == "" {
+		return fmt.Errorf("the task's base, %s: %w", t.baseName(), git.ErrNoBranch)
 	}
-	t.heads = heads
-	return t.mirror.setRefs(ctx, map[string]string{t.ref("branch"): heads.tips[branches[0]], t.ref("pull"): heads.tips[branches[1]]})
+	return t.mirror.fetch(ctx, append(t.upstream(), t.pullTip(), t.branchTip())...)
 }
 
-// SetupDone records that the repository's setup has finished, so the tree is no longer New.
-func (t *Tree) SetupDone() error {
-	t.New, t.record.Ready = false, true
-	if err := t.save(); err != nil {
-		return fmt.Errorf("recording setup: %w", err)
+// note tells people something, once.
+func (t *Tree) note(format string, args ...any) {
+	if text := sentence(strings.Join(strings.Fields(fmt.Sprintf(format, args...)), " ")); !slices.Contains(t.Notes, text) {
+		t.Notes = append(t.Notes, text)
+	}
+}
+
+func (t *Tree) tell(format string, args ...any) {
+	t.ForAgent = append(t.ForAgent, sentence(fmt.Sprintf(format, args...)))
+}
+
+// announce tells both people and the agent.
+func (t *Tree) announce(format string, args ...any) {
+	t.note(format, args...)
+	t.tell(format, args...)
+}
+
+// look is a repository in the tree, as git finds it.
+type look struct {
+	git.Status
+	repo      save.Repo
+	filters   checkpoint.Filters
+	operation string // that git is in the middle of
+}
+
+// operations are the files of a git folder that show one, by its name.
+var operations = [][2]string{
+	{"rebase-merge", "rebase"}, {"rebase-apply", "rebase"}, {"MERGE_HEAD", "merge"}, {"CHERRY_PICK_HEAD", "cherry-pick"},
+	{"REVERT_HEAD", "revert"}, {"sequencer", "cherry-pick or revert"}, {"BISECT_LOG", "bisect"},
+}
+
+// lookAt writes nothing and runs no filter, so it may count a file as edited that is not.
+func (t *Tree) lookAt(ctx context.Context, repo save.Repo) (l look, err error) {
+	l.repo = repo
+	if l.filters, err = checkpoint.ReadFilters(ctx, repo.Git); err != nil {
+		return l, err
+	}
+	if l.Status, err = l.filters.Off(repo.Git).Status(ctx); err != nil {
+		return l, err
+	}
+	for _, o := range operations {
+		if _, err := t.root.Lstat(path.Join(repo.GitDir, o[0])); err == nil && l.operation == "" {
+			l.operation = o[1]
+		}
+	}
+	return l, nil
+}
+
+// atRest says why the task's branch cannot be moved under the agent, or returns nil.
+func (t *Tree) atRest(l look) *UnfinishedError {
+	switch unmerged := l.Unmerged(); {
+	case l.operation != "":
+		return &UnfinishedError{Kind: "operation", What: "git is in the middle of a " + l.operation, Remedy: "Finish it, or abort it."}
+	case len(unmerged) > 0:
+		return &UnfinishedError{Kind: "operation", What: "a merge was begun", Conflicts: unmerged, Remedy: "Resolve the conflicts, and `git add` the files."}
+	case l.Branch != t.ledger.Local || l.Head == "":
+		return &UnfinishedError{
+			Kind: "branch", What: fmt.Sprintf("the working tree is on %s, and only %s is published", cmp.Or(l.Branch, "a detached HEAD"), t.ledger.Local),
+			Remedy: "Bring all the work to that branch, and check it out.",
+		}
 	}
 	return nil
 }
 
-// read captures the tree, and returns it both as it is and as it should be.
-func (t *Tree) read(ctx context.Context) (checkout, snapshot, error) {
-	c, err := t.capture(ctx)
+// withScratchIndex runs f with git on a copy of the tree's index.
+func (t *Tree) withScratchIndex(f func(git.Repo) error) error {
+	gitDir, err := t.root.OpenRoot(t.top.GitDir)
 	if err != nil {
-		return c, snapshot{}, err
+		return err
 	}
-	s, err := t.repair(ctx, c.snapshot, c.strayed)
-	return c, s, err
+	defer gitDir.Close()
+	index, err := checkpoint.CopyIndex(gitDir)
+	if err == nil {
+		err = f(t.top.Git.WithEnv("GIT_INDEX_FILE=" + path.Join(t.top.GitDir, index)))
+	}
+	return errors.Join(err, gitDir.RemoveAll(index))
 }
 
-// reread is read, which for an untouched tree starts from how that was left.
-func (t *Tree) reread(ctx context.Context, untouched bool) (checkout, snapshot, error) {
-	if !untouched || t.left == nil {
-		return t.read(ctx)
-	}
-	s, err := t.repair(ctx, t.left.snapshot, nil)
-	return *t.left, s, err
-}
-
-// Commit commits all uncommitted work as the task's author. It reports whether the real commits
-// now differ from the base: the default branch, or the pull request that the task started on.
-// It fails with a ConflictError while conflict markers remain.
-func (t *Tree) Commit(ctx context.Context, message string) (changed bool, err error) {
-	defer wrap(&err, "committing")
-	if strings.TrimSpace(message) == "" {
-		return false, errors.New("the message is empty")
-	}
-	c, s, err := t.read(ctx)
-	if err != nil {
-		return false, err
-	}
-	if files, err := t.unresolved(ctx, s.files); err != nil {
-		return false, err
-	} else if len(files) > 0 {
-		return false, &ConflictError{Files: files}
-	}
-	dirty, err := t.mirror.differs(ctx, s.head, s.files)
-	if err != nil {
-		return false, err
-	}
-	if dirty || s.merging != "" {
-		if s.head, err = t.newCommit(ctx, s.files, message, s.head, s.merging); err != nil {
-			return false, err
+// files returns the working files as they would be committed, and brings them and HEAD to the mirror.
+func (t *Tree) files(ctx context.Context, l look) (files string, err error) {
+	if len(l.Changed)+len(l.Untracked) == 0 {
+		if err := t.receive(ctx, l.Head); err != nil {
+			return "", err
 		}
-		s.merging = ""
+		head, err := t.repo.ReadCommit(ctx, l.Head)
+		return head.Tree, err
 	}
-	if err := t.apply(ctx, c, s); err != nil {
-		return false, err
-	}
-	base, err := t.repo.MergeBase(ctx, s.head, t.base())
+	err = t.withScratchIndex(func(repo git.Repo) (err error) {
+		files, err = checkpoint.Scan(ctx, l.filters.Required(repo), l.Status, t.task.shielded())
+		return err
+	})
 	if err != nil {
-		return false, err
+		return "", err
 	}
-	return t.mirror.differs(ctx, cmp.Or(base, t.base()), s.head)
-}
-
-// Checkpoint saves the tree as it is, without using the network. Store the result, then Publish.
-// While nothing changes, it returns the same commit.
-func (t *Tree) Checkpoint(ctx context.Context) (_ Checkpoint, err error) {
-	defer wrap(&err, "making checkpoint")
-	c, s, err := t.read(ctx)
-	if err != nil {
-		return Checkpoint{}, err
-	}
-	cp, err := t.checkpoint(ctx, c, s)
-	if err != nil {
-		return Checkpoint{}, err
-	}
-	return t.withBundle(ctx, cp)
-}
-
-// checkpoint applies s to the tree and stores it as a commit.
-func (t *Tree) checkpoint(ctx context.Context, c checkout, s snapshot) (Checkpoint, error) {
-	if err := t.apply(ctx, c, s); err != nil {
-		return Checkpoint{}, err
-	}
-	s.kept, s.replaces = t.record.Kept, t.record.Lineage
-	if id, _ := t.repo.Resolve(ctx, t.record.Checkpoint); id != "" {
-		last, err := readSnapshot(ctx, t.repo, id)
-		if err != nil {
-			return Checkpoint{}, err
-		}
-		listed := append(last.replaces, id)
-		tip := t.heads.tips[t.task.Branch()]
-		if last.sameWork(s) && slices.Equal(last.kept, s.kept) && (!slices.Contains(s.replaces, tip) || slices.Contains(listed, tip)) {
-			return Checkpoint{Head: s.head, Commit: id}, nil
-		}
-	}
-	id, err := s.write(ctx, t.repo)
-	if err != nil {
-		return Checkpoint{}, err
-	}
-	if err := t.mirror.setRefs(ctx, map[string]string{t.ref("checkpoint"): id}); err != nil {
-		return Checkpoint{}, err
-	}
-	// The remote's checkpoint must stay listed, however many pushes fail.
-	if tip := t.heads.tips[t.task.Branch()]; slices.Index(t.record.Lineage, tip) == maxLineage-1 {
-		t.record.Lineage = slices.Delete(slices.Clone(t.record.Lineage), maxLineage-2, maxLineage-1)
-	}
-	t.record.Checkpoint, t.record.Lineage = id, lineage(t.record.Lineage, id)
-	return Checkpoint{Head: s.head, Commit: id}, t.save()
-}
-
-// withBundle adds what the remote lacks. A fork's commits are included, as its owner can drop them.
-func (t *Tree) withBundle(ctx context.Context, cp Checkpoint) (_ Checkpoint, err error) {
-	known := []string{t.heads.defaultTip(), t.heads.tips[t.task.Branch()], t.heads.tips[t.task.PullRequestBranch()]}
-	cp.Bundle, err = bundleOf(ctx, t.repo, cp.Commit, known)
-	return cp, err
-}
-
-func bundleOf(ctx context.Context, repo git.Repo, commit string, known []string) ([]byte, error) {
-	var bundle bytes.Buffer
-	if err := repo.WriteBundle(ctx, git.Limit(&bundle, MaxBundleSize), []string{commit}, known); err != nil {
-		return nil, fmt.Errorf("bundling unpushed work: %w", err)
-	}
-	return bundle.Bytes(), nil
-}
-
-func wrap(err *error, activity string) {
-	if *err != nil {
-		*err = fmt.Errorf("%s: %w", activity, *err)
-	}
+	return files, t.receive(ctx, l.Head, files)
 }

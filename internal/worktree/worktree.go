@@ -1,121 +1,118 @@
-// Package worktree keeps a task's files: the board's mirror, the task's own clone, its
-// checkpoints and its two branches. It needs git 2.38 or later.
+// Package worktree keeps a task's files: the board's mirror, the task's own clone and its two
+// branches. It needs git 2.38 or later.
 //
-// A runner goes through it in a straight line:
+// A run goes through it in a straight line:
 //
 //	mirror, err := worktree.OpenMirror(ctx, dir, remote)
-//	tree, err := mirror.Open(ctx, task, worktree.OpenOptions{Checkpoint: saved})
-//	if tree.New { /* run setup */ tree.SetupDone() }
-//	// The agent works in tree.Dir.
-//	changed, err := tree.Commit(ctx, message)
-//	checkpoint, err := tree.Checkpoint(ctx) // store it
-//	checkpoint, err = tree.Publish(ctx, worktree.PublishOptions{PullRequest: changed})
+//	tree, err := mirror.Open(ctx, task)
+//	// The agent works in tree.Dir. If it says that it has finished:
+//	err = tree.Review(ctx)                      // what the agent should hear of first
+//	published, err := tree.Publish(ctx, message) // commit, save, push to the pull request
+//	// However it ended:
+//	err = tree.Save(ctx)                        // the exact image, and the checkpoint that shows it
+//	err = tree.PushCheckpoint(ctx)
 //
-// A tree is as untrusted as its agent, so git does little there: it takes a snapshot of the files
-// and unpacks one. Merging, cleaning and checking all happen in the mirror.
+// Nothing here repairs what an agent did. What is plainly right is done (takein.go), and the rest
+// is put to the agent or a person (finish.go, gate.go). A tree is as untrusted as its agent, so
+// git runs there only through the sandbox, and merging and checking happen in the mirror.
 package worktree
 
 import (
+	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/checkpoint"
+	"github.com/reprise-bot/reprise/internal/folder"
 	"github.com/reprise-bot/reprise/internal/git"
 )
-
-const (
-	// MaxBundleSize bounds the compressed work that leaves a tree at once, and a checkpoint's bundle.
-	MaxBundleSize = 64 << 20
-	// MaxFileSize bounds a file read from a branch.
-	MaxFileSize = 1 << 20
-
-	maxBranchLength = 200
-	stateDir        = ".reprise"
-)
-
-// Exec runs a git command inside the task's sandbox and returns its exit code.
-type Exec = git.Exec
-
-// Cmd is what an Exec runs.
-type Cmd = git.Cmd
 
 // Author is who the bot's commits are by.
 type Author struct{ Name, Email string }
 
-// Task says where a task's work starts and where it may go. Give the same one at every run.
-type Task struct {
-	Prefix string // of the branch names; may be empty
-	Slug   string
+func (a Author) env() []string {
+	return []string{"GIT_AUTHOR_NAME=" + a.Name, "GIT_AUTHOR_EMAIL=" + a.Email, "GIT_COMMITTER_NAME=" + a.Name, "GIT_COMMITTER_EMAIL=" + a.Email}
+}
 
-	// PullBranch is the branch of a person's pull request in this repository. Work starts there
-	// and goes there. Otherwise it goes to <prefix>/<slug>-pr.
+// Task says where a task's work starts and where it may go, as of this run.
+type Task struct {
+	Slug   string // names its folder
+	Branch string // holds its checkpoint
+	Base   string // the branch that the work is for; empty: the default one
+
+	// PullBranch gets the finished work. With Theirs it is the branch of a person's pull request,
+	// where the work also starts.
 	PullBranch string
+	Theirs     bool
 	// ForkPull and ForkCommit start the work at that commit of refs/pull/<ForkPull>/head.
 	ForkPull   int
 	ForkCommit string
 
+	Offered      string // the last head that was reported as pushed
+	MergedHead   string // of the pull request, once that is merged
+	Unapproved   bool   // ForkCommit is, so nothing may be pushed
+	ApprovedPush string // a head that may be pushed despite an ApprovalError
+
 	Author Author
+	Shelf  Shelf
+	Sandbox
 	// Files are the operator's, by path in the tree. They are written there and never committed.
 	Files map[string][]byte
 	// Hidden are the paths that the sandbox masks for the agent. No change to them is committed.
 	Hidden []string
-	// Exec runs every git command in the tree, and is required. It should not mask Hidden,
-	// since git has to check those files out.
-	Exec Exec
+
+	// Submodule, if set, says how a submodule is fetched: by a mirror of its own if trusted, and
+	// else from inside the sandbox, with no credentials.
+	Submodule func(ctx context.Context, url string) (remote Remote, trusted bool, err error)
+	// Secrets, if set, returns what may appear in no file, path or commit message that leaves.
+	Secrets func() []string
+	// Guard, if set, runs right before each push. Its error stops that, and is returned.
+	Guard func(ctx context.Context, branch string) error
 }
 
-// Branch is the task's own branch, which holds its checkpoint.
-func (t Task) Branch() string {
-	if prefix := strings.TrimSuffix(t.Prefix, "/"); prefix != "" {
-		return prefix + "/" + t.Slug
-	}
-	return t.Slug
-}
-
-// PullRequestBranch is the branch that holds the real commits alone.
-func (t Task) PullRequestBranch() string {
-	if t.PullBranch != "" {
-		return t.PullBranch
-	}
-	return t.Branch() + "-pr"
+// Sandbox runs commands in the tree.
+type Sandbox struct {
+	// Exec runs every git command. It should not mask Hidden, since git has to check those files out.
+	Exec git.Exec
+	// Env is what setup has, so that git finds the filters which that installs.
+	Env []string
+	// Setup, if set, runs the repository's setup command, whose text is SetupScript.
+	Setup       func(context.Context) error
+	SetupScript string
 }
 
 func (t Task) check() error {
 	switch {
 	case t.Slug == "" || strings.Contains(t.Slug, "/"):
 		return fmt.Errorf("invalid slug %q: it must be one part of a branch name", t.Slug)
-	case t.Exec == nil:
-		return errors.New("the task has no Exec")
 	case t.Author.Name == "" || t.Author.Email == "":
 		return errors.New("the task's author needs a name and an email address")
-	case t.PullBranch == t.Branch():
+	case t.PullBranch == t.Branch:
 		return fmt.Errorf("the pull request's branch %q is also the task's branch: change the branch prefix", t.PullBranch)
-	case (t.ForkPull != 0 || t.ForkCommit != "") && (t.ForkPull <= 0 || !git.IsID(t.ForkCommit) || t.PullBranch != ""):
+	case (t.ForkPull != 0 || t.ForkCommit != "") && (t.ForkPull <= 0 || !git.IsID(t.ForkCommit) || t.Theirs):
 		return errors.New("a fork's pull request needs a number, a full commit id and no branch")
+	case t.MergedHead != "" && !git.IsID(t.MergedHead):
+		return fmt.Errorf("invalid merged commit %.80q", t.MergedHead)
 	}
 	for _, name := range slices.Concat(t.fileNames(), t.Hidden) {
-		if err := checkPath(name); err != nil {
+		if err := folder.CheckPath(name); err != nil {
 			return err
 		}
 	}
-	if err := CheckBranch(t.Branch()); err != nil {
-		return err
-	}
-	return CheckBranch(t.PullRequestBranch())
+	return errors.Join(git.CheckBranch(t.Branch), git.CheckBranch(t.PullBranch))
 }
 
-func (t Task) fileNames() []string { return slices.Sorted(maps.Keys(t.Files)) }
+func (t Task) fileNames() []string { return cleanPaths(slices.Sorted(maps.Keys(t.Files))) }
 
-// private lists the paths that nobody's commits may bring to the pull request.
-func (t Task) private() []string { return cleanPaths(append(t.fileNames(), stateDir)) }
+// private lists the paths that no commit may bring to the pull request.
+func (t Task) private() []string { return append(t.fileNames(), checkpoint.StateDir) }
 
-// unsaved lists the paths whose changes in the tree are never saved.
-func (t Task) unsaved() []string { return cleanPaths(slices.Concat(t.fileNames(), t.Hidden)) }
+// shielded lists the paths whose files in the tree are not the work.
+func (t Task) shielded() []string { return cleanPaths(slices.Concat(t.fileNames(), t.Hidden)) }
 
 func cleanPaths(paths []string) []string {
 	for i := range paths {
@@ -124,39 +121,8 @@ func cleanPaths(paths []string) []string {
 	return paths
 }
 
-// uncommitted lists the paths that the agent's and the bot's real commits may not change.
-func (t Task) uncommitted() []string { return append(t.unsaved(), stateDir) }
-
-var badBranch = regexp.MustCompile(`[\x00-\x20\x7f~^:?*[\\]|\.\.|@\{|//|^[-/.]|/\.|[/.]$|\.lock(/|$)|^(@|HEAD|)$|^refs/`)
-
-// CheckBranch says why name cannot be a branch. To check a prefix, add a slug to it.
-func CheckBranch(name string) error {
-	if len(name) > maxBranchLength {
-		return fmt.Errorf("invalid branch name %.40q…: longer than %d bytes", name, maxBranchLength)
+func wrap(err *error, activity string) {
+	if *err != nil {
+		*err = fmt.Errorf("%s: %w", activity, *err)
 	}
-	if badBranch.MatchString(name) {
-		return fmt.Errorf("invalid branch name %q: see git check-ref-format", name)
-	}
-	return nil
-}
-
-func checkPath(name string) error {
-	clean := path.Clean(name)
-	if !fs.ValidPath(clean) || clean == "." || strings.ContainsAny(name, "\x00\r\n") ||
-		slices.Contains(strings.Split(strings.ToLower(clean), "/"), ".git") {
-		return fmt.Errorf("invalid path %q: it must lie inside the tree and outside .git", name)
-	}
-	return nil
-}
-
-// under reports whether name is one of paths or lies inside one.
-func under(name string, paths ...string) bool {
-	return slices.ContainsFunc(paths, func(p string) bool { return name == p || strings.HasPrefix(name, p+"/") })
-}
-
-// Checkpoint is a task's saved work. With the remote, it is enough to rebuild the tree.
-type Checkpoint struct {
-	Head   string // the last real commit
-	Commit string // on top of Head: uncommitted work and .reprise/
-	Bundle []byte // what the remote lacks; nil once Commit is pushed
 }

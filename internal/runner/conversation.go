@@ -1,0 +1,197 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/clip"
+	"github.com/reprise-bot/reprise/internal/gateway"
+	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/retry"
+	"github.com/reprise-bot/reprise/internal/workplace"
+	"github.com/reprise-bot/reprise/resume"
+)
+
+// budgetGrace lets an agent exit by itself, since some tell their cost only in their last words.
+const budgetGrace = time.Second
+
+var errToldToStop = errors.New("the agent asked a question")
+
+// conversation is the purpose of a run in which an agent works: one turn, and one more
+// for each time that the work goes back to it.
+type conversation struct {
+	session
+	gateway *gateway.Gateway
+	tools   []string
+	grace   time.Duration // for which an agent may go on once it is told to stop
+
+	token      string
+	toldToStop atomic.Bool
+}
+
+func (r *Runner) newConversation(x *execution, a *agent.Agent, task resume.Task, run resume.Run) *conversation {
+	return &conversation{
+		session: session{x: x, agent: a, home: r.home(task.ID), task: task, run: run},
+		gateway: r.gateway, tools: a.Tools(gateway.ToolNames()...), grace: r.config.Runner.QuestionGrace,
+	}
+}
+
+func (c *conversation) pursue(working context.Context, place workplace.Place) (finished bool, err error) {
+	ctx, stop := context.WithCancelCause(working)
+	defer stop(nil)
+	defer c.admit(stop)()
+	if err := c.restore(ctx, place); err != nil {
+		return false, err
+	}
+	prompt, err := c.prompt(ctx, place)
+	if err != nil {
+		return false, err
+	}
+	if err = c.turn(ctx, place, prompt); c.keptCopy && wouldNotLoad(err) {
+		c.x.journal.Notice("This runner's copy of the session would not load, so the saved one is restored.")
+		if err := errors.Join(c.home.forgetUnsaved(), c.restore(ctx, place)); err != nil {
+			return false, err
+		}
+		err = c.turn(ctx, place, prompt)
+	}
+	for ; err == nil; err = c.turn(ctx, place, prompt) {
+		if finishes, err := c.finishes(working); err != nil || !finishes {
+			return false, err
+		}
+		if prompt, err = place.Check(ctx); err != nil || prompt == "" {
+			return err == nil, err
+		}
+		if err := c.overBudget(c.x.report.Usage); err != nil {
+			return false, err
+		}
+	}
+	return false, err
+}
+
+// admit gives the run its token for the gateway, until revoke is called.
+func (c *conversation) admit(stop context.CancelCauseFunc) (revoke func()) {
+	run := gateway.Run{Lease: c.run.Lease(), Submit: c.x.lease.Submit, Mask: c.x.secrets.Mask, EndTurn: func() {
+		if !c.toldToStop.Swap(true) {
+			time.AfterFunc(c.grace, func() { stop(errToldToStop) })
+		}
+	}}
+	for _, tool := range c.tools {
+		run.Tools = append(run.Tools, gateway.Offer{Tool: tool, As: c.agent.ToolServedAs(tool)})
+	}
+	c.token, revoke = c.gateway.Admit(run)
+	c.x.secrets.add(c.token)
+	return revoke
+}
+
+// finishes reports whether the agent's last turn ends the task's work.
+func (c *conversation) finishes(ctx context.Context) (bool, error) {
+	if err := c.x.lease.Confirm(ctx); err != nil {
+		return false, err
+	}
+	task, run := c.x.lease.Latest()
+	return run.QuestionID == "" && run.Status == resume.Running && task.Finishes(run, c.x.report.Summary), nil
+}
+
+// prompt waits for as long as GitHub cannot say who may be heard.
+func (c *conversation) prompt(ctx context.Context, place workplace.Place) (string, error) {
+	briefing, err := retry.Get(ctx, retry.Policy{
+		First: 250 * time.Millisecond, Max: 30 * time.Second,
+		Judge: func(err error) (retry.Verdict, time.Time) {
+			if _, permanent := github.Permanent(err); permanent {
+				return retry.Stop, time.Time{}
+			}
+			until, _ := github.WaitUntil(err)
+			return retry.Outwait, until
+		},
+		Waiting: func(err error) { c.x.report.log("The discussion cannot be read yet", err) },
+	}, func() (resume.Briefing, error) { return c.x.lease.engine.Briefing(ctx, c.task, c.run) })
+	if err != nil {
+		return "", err
+	}
+	if slices.Contains(c.tools, gateway.AskUser) {
+		briefing.AskTool = c.agent.ToolSeenAs(gateway.AskUser)
+	}
+	place.Brief(ctx, &briefing)
+	prompt, leftOut := briefing.Prompt()
+	c.x.report.LeftOut = leftOut
+	c.x.journal.update(func(p *resume.Progress) { p.Doing, p.LeftOut = "", leftOut })
+	return prompt, nil
+}
+
+// turn runs the agent once. One that was told to stop has done well, however it ends.
+func (c *conversation) turn(ctx context.Context, place workplace.Place, prompt string) error {
+	ctx, end := context.WithCancelCause(ctx)
+	defer end(nil)
+	x := c.x
+	totals := c.task.SessionOf(c.run).Totals
+	if x.report.Totals != nil {
+		totals = *x.report.Totals
+	}
+	var outOfBudget sync.Once
+	result := c.agent.Run(ctx, place.Exec, agent.Request{
+		Session: c.in(place), Prompt: prompt, Env: place.Env(), Totals: reported(totals),
+		Tools: c.tools, MCPURL: c.gateway.ToolsURL(), Token: c.token,
+		OnSecrets: func(secrets []string) { x.secrets.add(secrets...) },
+		OnSession: func(ref string) {
+			if err := c.opened(x.lease.lasts, place, ref); err != nil {
+				end(err)
+			}
+		},
+		OnStep: func(step agent.Step) { x.journal.add(string(step.Kind), step.Text) },
+		OnUsage: func(usage agent.Usage) {
+			used := x.report.Usage.Plus(recorded(usage))
+			x.journal.update(func(p *resume.Progress) { p.Usage = used })
+			if err := c.overBudget(used); err != nil {
+				outOfBudget.Do(func() { time.AfterFunc(budgetGrace, func() { end(err) }) })
+			}
+		},
+	})
+	c.book(result)
+	switch {
+	case result.Failure == nil || c.toldToStop.Load():
+		x.report.Read = true
+		return nil
+	case ctx.Err() != nil:
+		return context.Cause(ctx)
+	default:
+		c.ran = c.ran && !wouldNotLoad(result.Failure)
+		return result.Failure
+	}
+}
+
+func wouldNotLoad(err error) bool {
+	failure, ok := errors.AsType[*agent.Failure](err)
+	return ok && (failure.Kind == agent.LostSession || failure.Kind == agent.DamagedSession)
+}
+
+// book adds a turn to the run's report.
+func (c *conversation) book(result agent.Result) {
+	report, mask := c.x.report, c.x.secrets.Mask
+	report.Usage = report.Usage.Plus(recorded(result.Usage))
+	c.x.journal.update(func(p *resume.Progress) { p.Usage = report.Usage })
+	report.Totals = new(recorded(result.Totals))
+	if result.Text != "" {
+		report.Summary = clip.Head(mask(result.Text), agent.MaxTextBytes)
+	}
+	if len(result.Paths) > 0 {
+		report.Paths = slices.DeleteFunc(result.Paths, func(path string) bool { return mask(path) != path })
+	}
+	if len(result.Refused) > 0 {
+		report.note(fmt.Sprintf("%s's own permission rules refused the agent this: %s.", c.agent.Name(), strings.Join(result.Refused, ", ")))
+	}
+}
+
+func (c *conversation) overBudget(used resume.Usage) error {
+	task, _ := c.x.lease.Latest()
+	if limit := task.OverBudget(c.x.board.Settings, used); limit != "" {
+		return fmt.Errorf("the agent was stopped because %s; an admin can raise it with `/%s budget USD`", limit, c.x.lease.engine.Names().Handle)
+	}
+	return nil
+}

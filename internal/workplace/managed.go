@@ -1,0 +1,106 @@
+package workplace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/retry"
+	"github.com/reprise-bot/reprise/internal/worktree"
+	"github.com/reprise-bot/reprise/resume"
+)
+
+// managed is the task's own clone.
+type managed struct {
+	places *Places
+	run    Run
+	repo   *Repository
+	cell   cell
+	task   worktree.Task
+	tree   *worktree.Tree
+
+	verifyReturns int
+	notes         []string // beside the tree's
+}
+
+// OpenManaged readies the task's tree, and runs the repository's setup if that is new.
+func (p *Places) OpenManaged(ctx context.Context, run Run, repo *Repository) (Place, error) {
+	m := &managed{places: p, run: run, repo: repo}
+	origin, err := p.findOrigin(ctx, run.Board.Board, run.Task)
+	if err != nil {
+		return nil, err
+	}
+	work, err := m.seeRemote(ctx, origin)
+	if err != nil {
+		return nil, err
+	}
+	m.cell = p.treeCell(run.Board.ID, work.Slug, run.Home)
+	m.task = origin.branches(work)
+	m.task.Shelf, m.task.Files, m.task.Hidden = m.shelf(), run.Board.Files, run.Occupant.Hidden
+	m.task.Submodule, m.task.Secrets, m.task.Guard = m.submoduleRemote, run.Secrets.Unpushable, m.guardPush
+	m.task.Sandbox = worktree.Sandbox{Exec: m.cell.runGit, Env: m.scriptEnv()}
+	if script := repo.File.Setup; strings.TrimSpace(script) != "" {
+		m.task.SetupScript, m.task.Setup = script, func(ctx context.Context) error { return m.runScript(ctx, "setup", script) }
+	}
+	if m.tree, err = retry.Get(ctx, remoteRetries, func() (*worktree.Tree, error) { return repo.mirror.Open(ctx, m.task) }); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func (p *Places) treeCell(boardID, slug, home string) cell {
+	policy := p.Policy
+	policy.Home, policy.Fixed = home, true
+	return cell{p.Sandbox, policy, worktree.TreeDir(p.boardDir(boardID), slug)}
+}
+
+func (m *managed) shelf() shelf { return shelf{m.places.Saves, m.run.Task, m.run.Store} }
+
+func (m *managed) Session() agent.Session {
+	s := agent.Session{HostDir: m.cell.dir, HostHome: m.run.Home}
+	s.Dir, s.Home = m.cell.sandbox.Seen(s.HostDir, s.HostHome)
+	return s
+}
+
+func (m *managed) Env() []string { return m.run.Board.Env }
+
+func (m *managed) Exec(ctx context.Context, cmd agent.Command) (int, error) {
+	return m.cell.runAgent(ctx, cmd, m.run)
+}
+
+func (m *managed) Brief(ctx context.Context, b *resume.Briefing) {
+	b.Guidance = m.guidance(ctx)
+	for _, paragraph := range m.tree.ForAgent {
+		b.Tree = append(b.Tree, m.run.Secrets.Mask(agent.Printable(paragraph)))
+	}
+	var err error
+	if b.Artifacts, err = m.tree.Artifacts(); err != nil {
+		m.note("Earlier stages' files are left out of the prompt", err)
+	}
+}
+
+// guidance returns the default branch's instructions for agents, if it has any.
+func (m *managed) guidance(ctx context.Context) string {
+	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
+		data, err := m.repo.mirror.ReadFile(ctx, name)
+		if err == nil {
+			return string(data)
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			m.note(name+" is left out of the prompt", err)
+		}
+	}
+	return ""
+}
+
+func (m *managed) note(what string, err error) {
+	m.notes = append(m.notes, fmt.Sprintf("%s: %v.", what, err))
+}
+
+func (m *managed) Notes() []string { return slices.Concat(m.tree.Notes, m.notes) }
+
+func (m *managed) Close() error { return m.tree.Close() }

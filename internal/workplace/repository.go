@@ -1,0 +1,81 @@
+package workplace
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"time"
+
+	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/git"
+	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/retry"
+	"github.com/reprise-bot/reprise/internal/worktree"
+	"github.com/reprise-bot/reprise/resume"
+)
+
+// remoteRetries is for GitHub and git remotes: a few tries after a failure, and as long as it takes under a rate limit.
+var remoteRetries = retry.Policy{First: 250 * time.Millisecond, Max: 30 * time.Second, Tries: 6, Judge: func(err error) (retry.Verdict, time.Time) {
+	_, permanent := github.Permanent(err)
+	_, unreachable := errors.AsType[*git.UnreachableError](err)
+	until, limited := github.WaitUntil(err)
+	switch {
+	case permanent:
+	case limited:
+		return retry.Outwait, until
+	case unreachable || github.IsTransient(err):
+		return retry.Again, time.Time{}
+	}
+	return retry.Stop, time.Time{}
+}}
+
+// Repository is a board's repository as a run finds it.
+type Repository struct {
+	File   config.RepoFile // of the default branch
+	mirror *worktree.Mirror
+}
+
+// Fetch brings the board's mirror up to date, and reads the repository's file.
+func (p *Places) Fetch(ctx context.Context, board resume.Board) (*Repository, error) {
+	mirror, err := p.openMirror(ctx, board)
+	if err != nil {
+		return nil, err
+	}
+	repo := &Repository{mirror: mirror}
+	data, err := mirror.ReadFile(ctx, config.RepoFilePath)
+	if err == nil {
+		repo.File, err = config.ParseRepoFile(data)
+	}
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, errors.Join(err, repo.Close())
+	}
+	return repo, nil
+}
+
+// Close comes after that of any place in the repository.
+func (r *Repository) Close() error { return r.mirror.Close() }
+
+func (p *Places) openMirror(ctx context.Context, board resume.Board) (*worktree.Mirror, error) {
+	remote := worktree.Remote{URL: board.Remote}
+	if !board.Local() {
+		remote = p.remote(github.RepoOf(board))
+	}
+	return retry.Get(ctx, remoteRetries, func() (*worktree.Mirror, error) { return worktree.OpenMirror(ctx, p.boardDir(board.ID), remote) })
+}
+
+func (p *Places) remote(repo github.Repo) worktree.Remote {
+	return worktree.Remote{URL: p.GitHub.CloneURL(repo), Token: func(ctx context.Context) (string, error) {
+		token, err := p.GitHub.GitToken(ctx, repo)
+		p.Conceal(token.Value)
+		return token.Value, err
+	}}
+}
+
+// author is who the bot's commits on a board are by.
+func (p *Places) author(ctx context.Context, board resume.Board) (worktree.Author, error) {
+	if board.Local() {
+		return worktree.Author{Name: "Reprise", Email: "reprise@localhost"}, nil
+	}
+	bot, err := p.GitHub.BotUser(ctx, board.InstallationID)
+	return worktree.Author{Name: bot.Login, Email: p.GitHub.CommitEmail(bot)}, err
+}
