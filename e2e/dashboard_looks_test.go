@@ -84,7 +84,7 @@ func TestDashboardFitsEveryScreen(t *testing.T) {
 	for name, path := range map[string]string{
 		"boards": "/boards", "board": "/boards/" + waiting.BoardID, "settings": "/boards/" + waiting.BoardID + "/settings",
 		"task": "/tasks/" + waiting.ID, "process": "/tasks/" + gated.ID, "run": "/runs/" + waiting.Runs[0].ID,
-		"running": "/runs/" + running.Runs[0].ID, "account": "/account", "missing": "/nowhere",
+		"running": "/runs/" + running.Runs[0].ID, "account": "/account", "usage": "/usage", "audit": "/audit", "missing": "/nowhere",
 	} {
 		b.open(w.url + path)
 		b.inspect(name)

@@ -18,7 +18,7 @@ func TestCommandsAfterAReleasedHoldAreStillTheirAuthors(t *testing.T) {
 	for _, entry := range d.History {
 		who = append(who, entry.Action+" "+entry.ActorDetail)
 	}
-	same(t, "history", who, []string{"budget_changed alice", "resumed bob", "stopped alice"})
+	same(t, "history", who, []string{"budget_changed alice", "resumed bob", "stopped alice", "mode_changed alice"})
 	same(t, "reason", w.Task.WaitReason, "stopped by alice")
 	same(t, "mode", d.Mode, OnCommand)
 }

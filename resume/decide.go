@@ -94,6 +94,7 @@ type HistoryEntry struct {
 	Action      string            `json:"action"`
 	Actor       string            `json:"actor"` // user, agent or system
 	ActorDetail string            `json:"actor_detail"`
+	ActorID     int64             `json:"actor_id,omitempty"` // GitHub's
 	Changes     map[string]Change `json:"changes"`
 	Metadata    Metadata          `json:"metadata"`
 }
@@ -160,7 +161,7 @@ func (d *decider) conclude(format string, args ...any) {
 // record adds a history entry. The task has changed, so it may be hinted at again.
 func (d *decider) record(action string, by Actor, field string, change Change) *HistoryEntry {
 	entry := HistoryEntry{
-		Timestamp: d.Now, Action: action, Actor: "system", ActorDetail: by.Login,
+		Timestamp: d.Now, Action: action, Actor: "system", ActorDetail: by.Login, ActorID: by.ID,
 		Changes: map[string]Change{}, Metadata: Metadata{TriggerComment: d.cause.CommentID},
 	}
 	switch by.Kind {

@@ -244,6 +244,7 @@ func (d *decider) setMode(word string) {
 		d.refuse(Invalid, fmt.Sprintf("%s takes one of `manual`, `command` and `auto`.", d.slash("mode")))
 		return
 	}
+	d.record("mode_changed", d.cause.By, "resume_mode", Change{From: string(d.Board.Settings.Mode), To: string(mode)})
 	d.out.Mode, d.Board.Settings.Mode = mode, mode
 	if d.Question != nil {
 		d.write(questionWrite(*d.Question)) // it says how to answer in this mode

@@ -56,5 +56,5 @@ func (s *Store) migrate(ctx context.Context) error {
 	if _, err := jobs.Migrate(ctx, rivermigrate.DirectionUp, nil); err != nil {
 		return fmt.Errorf("migrating the job tables: %w", err)
 	}
-	return nil
+	return s.carryOver(ctx)
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/reprise-bot/reprise/store"
 )
 
+const noSuchBoard = "There is no board with this id."
+
 // scope is a board that the caller may use, and who they are on it.
 type scope struct {
 	board resume.Board
@@ -54,7 +56,7 @@ func (s *server) onBoard(handle func(*call, scope) error) handler {
 	return func(c *call) error {
 		in, err := s.enterBoard(c, c.param("board"))
 		if err != nil {
-			return orMissing(err, "There is no board with this id.")
+			return orMissing(err, noSuchBoard)
 		}
 		return handle(c, in)
 	}

@@ -56,6 +56,7 @@ func (s *server) routes() []route {
 		s.runRoutes(),
 		s.questionRoutes(),
 		s.laptopRoutes(),
+		s.bookRoutes(),
 		[]route{{http.MethodGet, "/api/openapi.json", serveOpenAPI}},
 	)
 }

@@ -72,7 +72,7 @@ func TestDocumentHasExactlyTheFields(t *testing.T) {
 		wire.Problem{}, wire.Board{}, wire.BoardUpdate{}, wire.NewBoard{}, wire.Task{}, wire.TaskDetail{}, wire.NewTask{}, wire.Reference{}, wire.Session{}, wire.Link{},
 		wire.ResumeCommand{}, wire.Process{}, wire.Usage{}, wire.Comment{}, wire.NewComment{}, wire.Command{}, wire.Result{}, wire.Run{}, wire.LogLine{},
 		wire.Question{}, wire.Option{}, wire.Response{}, wire.Notification{}, wire.Why{}, wire.Delivery{}, wire.WaitingEvent{}, wire.TroubledWrite{},
-		wire.WriteOrder{}, wire.GivenUpWrite{},
+		wire.WriteOrder{}, wire.GivenUpWrite{}, wire.UsageRow{}, wire.AuditEntry{},
 		resume.HistoryEntry{}, resume.Change{}, resume.Metadata{},
 	} {
 		check(reflect.TypeOf(value).Name(), reflect.TypeOf(value))

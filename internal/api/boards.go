@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
+	"github.com/reprise-bot/reprise/internal/audit"
 	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/internal/setting"
@@ -162,8 +163,12 @@ func (s *server) insertBoard(c *call, asked wire.NewBoard) (board resume.Board, 
 		if asked.Prefix == "" {
 			asked.Prefix = freePrefix(asked.Name, taken)
 		}
-		board, err = tx.CreateLocalBoard(c.ctx, asked.Name, asked.Prefix, asked.Repo)
-		return err
+		if board, err = tx.CreateLocalBoard(c.ctx, asked.Name, asked.Prefix, asked.Repo); err != nil {
+			return err
+		}
+		entry := s.Auth.Entry(c.principal, "board_created", board.Name)
+		entry.BoardID, entry.After = board.ID, redact.WithoutCredentials(board.Remote)
+		return audit.Record(c.ctx, db.Of(tx), entry)
 	})
 	return board, err
 }

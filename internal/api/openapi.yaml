@@ -367,6 +367,43 @@ paths:
         "409": {description: The lease is lost., content: *problem}
         "413": {description: The transcript or the bundle is past 64 MiB., content: *problem}
         default: {$ref: "#/components/responses/Problem"}
+  /api/usage:
+    get:
+      operationId: showUsage
+      summary: Add up what runs on the caller's boards have used
+      parameters:
+        - {name: by, in: query, schema: {type: string, enum: [board, agent, model, person, day], default: board}}
+        - $ref: "#/components/parameters/since"
+        - {name: until, in: query, description: "The last day or month, which is included.", schema: {type: string}}
+        - $ref: "#/components/parameters/project"
+        - $ref: "#/components/parameters/format"
+      responses:
+        "200":
+          description: Days in their order, and anything else with the costliest first.
+          content:
+            application/json: {schema: {type: array, items: {$ref: "#/components/schemas/UsageRow"}}}
+            text/csv: {schema: {type: string}}
+        "404": {description: No such board., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/audit:
+    get:
+      operationId: listAudit
+      summary: List who did what on the caller's boards and account
+      parameters:
+        - $ref: "#/components/parameters/since"
+        - $ref: "#/components/parameters/project"
+        - $ref: "#/components/parameters/format"
+        - $ref: "#/components/parameters/after"
+        - $ref: "#/components/parameters/limit"
+      responses:
+        "200":
+          description: A page of entries. As CSV, all of them.
+          headers: {Link: {$ref: "#/components/headers/Link"}}
+          content:
+            application/json: {schema: {type: array, items: {$ref: "#/components/schemas/AuditEntry"}}}
+            text/csv: {schema: {type: string}}
+        "404": {description: No such board., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
 components:
   securitySchemes:
     token: {type: http, scheme: bearer, description: The operator's token or a personal one from the dashboard.}
@@ -380,6 +417,9 @@ components:
     limit: {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 1000, default: 100}}
     column: {name: column, in: query, schema: {$ref: "#/components/schemas/Column"}}
     status: {name: status, in: query, schema: {$ref: "#/components/schemas/QuestionStatus"}}
+    since: {name: since, in: query, description: "The first day or month in UTC, as 2026-03-01 or 2026-03.", schema: {type: string}}
+    project: {name: project, in: query, description: Only the board with this id., schema: {type: string}}
+    format: {name: format, in: query, schema: {type: string, enum: [json, csv], default: json}}
     follow: {name: follow, in: query, description: Stream the log until the run has ended., schema: {type: boolean}}
   headers:
     Link: {description: The next page if there is one., schema: {type: string}}
@@ -592,6 +632,33 @@ components:
         as: {type: string, enum: [human, agent], description: What an agent writes resumes nothing.}
         key: {type: string, description: Any text. The same comment with the same key is stored and acted on once.}
         seen: {type: string, description: As for a command. It binds only a comment with a mention or a command.}
+    UsageRow:
+      type: object
+      required: [key, runs, input_tokens, output_tokens, cost_usd, unpriced_tokens, pull_requests, merged, cached_tokens]
+      properties:
+        key: {type: string, description: "A board's name, an agent, a model, a login or a date."}
+        runs: {type: integer}
+        input_tokens: {type: integer}
+        output_tokens: {type: integer}
+        cost_usd: {type: number}
+        unpriced_tokens: {type: integer, description: Those that cost_usd does not cover.}
+        pull_requests: {type: integer, description: That were opened.}
+        merged: {type: integer}
+        cached_tokens: {type: integer, description: "Input read from the provider's cache, beside input_tokens."}
+    AuditEntry:
+      type: object
+      required: [time, actor, action, board, task, detail, actor_id, subject, before, after]
+      properties:
+        time: {type: string, format: date-time}
+        actor: {type: string}
+        action: {type: string}
+        board: {type: string, description: Its name. Empty for what concerns an account or the server.}
+        task: {type: string, description: "Its name at the time, or empty."}
+        detail: {type: string, description: The subject and its values in a line.}
+        actor_id: {type: integer, format: int64, description: GitHub's. 0 for the operator.}
+        subject: {type: string}
+        before: {type: string}
+        after: {type: string}
     HistoryEntry:
       type: object
       required: [timestamp, action, actor, actor_detail, changes, metadata]
@@ -600,6 +667,7 @@ components:
         action: {type: string}
         actor: {type: string, enum: [user, agent, system]}
         actor_detail: {type: string}
+        actor_id: {type: integer, format: int64, description: GitHub's.}
         changes: {type: object, additionalProperties: {$ref: "#/components/schemas/Change"}}
         metadata: {$ref: "#/components/schemas/Metadata"}
     Change:

@@ -8,7 +8,10 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
+	"github.com/reprise-bot/reprise/internal/audit"
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/git"
+	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -36,6 +39,7 @@ func (s *server) updateBoard(c *call, in scope) error {
 	if err != nil {
 		return err
 	}
+	remote := in.board.Remote
 	err = s.Store.Update(c.ctx, func(tx *store.Tx) (err error) {
 		var before resume.Overrides
 		err = tx.ChangeBoard(c.ctx, in.board.ID, func(own *resume.Overrides) {
@@ -47,6 +51,9 @@ func (s *server) updateBoard(c *call, in scope) error {
 		}
 		if err == nil {
 			in.board, err = tx.Board(c.ctx, in.board.ID)
+		}
+		if err == nil {
+			err = s.recordChange(c, tx, in.board, before, remote)
 		}
 		if err != nil {
 			return err
@@ -62,6 +69,21 @@ func (s *server) updateBoard(c *call, in scope) error {
 		return err
 	}
 	return s.showChangedBoard(c, http.StatusOK, in.board)
+}
+
+// recordChange is given the changed board, and the settings and repository that it had.
+func (s *server) recordChange(c *call, tx *store.Tx, board resume.Board, before resume.Overrides, remote string) error {
+	defaults, err := tx.BoardDefaults(c.ctx)
+	if err != nil {
+		return err
+	}
+	entry := s.Auth.Entry(c.principal, "setting_changed", "repo")
+	entry.BoardID, entry.Before, entry.After = board.ID, redact.WithoutCredentials(remote), redact.WithoutCredentials(board.Remote)
+	entries := entry.ForSettings(defaults, before, board.Own)
+	if remote != board.Remote {
+		entries = append(entries, entry)
+	}
+	return audit.Record(c.ctx, db.Of(tx), entries...)
 }
 
 // readChange adds the checks that depend on this server to those of the table.

@@ -7,6 +7,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/reprise-bot/reprise/store"
@@ -39,7 +40,19 @@ func (a *Auth) mint(ctx context.Context, tx *store.Tx, c store.Credential, life 
 // Revoke ends one of the principal's own tokens or sessions. If there is no such
 // thing, there is nothing to do.
 func (a *Auth) Revoke(ctx context.Context, who Principal, id string) error {
-	err := a.store.Update(ctx, func(tx *store.Tx) error { return tx.DeleteCredential(ctx, who.ID, id) })
+	err := a.store.Update(ctx, func(tx *store.Tx) error {
+		tokens, err := tx.Credentials(ctx, tokenKind, who.ID)
+		if err == nil {
+			err = tx.DeleteCredential(ctx, who.ID, id)
+		}
+		if err != nil {
+			return err
+		}
+		if i := slices.IndexFunc(tokens, func(token store.Credential) bool { return token.ID == id }); i >= 0 {
+			return a.record(ctx, tx, who, "token_revoked", tokens[i].Name)
+		}
+		return a.record(ctx, tx, who, "signed_out", "")
+	})
 	if errors.Is(err, store.ErrNotFound) {
 		return nil
 	}

@@ -53,7 +53,7 @@ func (a *Auth) SignInWithLink(ctx context.Context, w http.ResponseWriter, secret
 	if err != nil {
 		return err
 	}
-	err = a.signIn(ctx, w, who, func(tx *store.Tx) error {
+	err = a.signIn(ctx, w, who, "with a link", func(tx *store.Tx) error {
 		if err := tx.DeleteCredential(ctx, who.ID, who.credentialID); err != nil {
 			return err
 		}
@@ -71,7 +71,7 @@ func (a *Auth) SignInWithAdminToken(w http.ResponseWriter, r *http.Request, toke
 	if err := a.admin.check(sourceOf(r), strings.TrimSpace(token), false, a.store.Now()); err != nil {
 		return err
 	}
-	return a.signIn(r.Context(), w, operator(), func(*store.Tx) error { return nil })
+	return a.signIn(r.Context(), w, operator(), "with the admin token", func(*store.Tx) error { return nil })
 }
 
 // SignInMember starts a session for someone whom GitHub has identified, given the
@@ -89,12 +89,12 @@ func (a *Auth) SignInMember(ctx context.Context, w http.ResponseWriter, user git
 	if user.ID == 0 || len(boardIDs) == 0 {
 		return ErrNoRepository
 	}
-	return a.signIn(ctx, w, Principal{ID: user.ID, Login: user.Login}, func(tx *store.Tx) error {
+	return a.signIn(ctx, w, Principal{ID: user.ID, Login: user.Login}, "with GitHub", func(tx *store.Tx) error {
 		return tx.SaveMember(ctx, user.ID, user.Login, boardIDs)
 	})
 }
 
-func (a *Auth) signIn(ctx context.Context, w http.ResponseWriter, who Principal, first func(*store.Tx) error) error {
+func (a *Auth) signIn(ctx context.Context, w http.ResponseWriter, who Principal, how string, first func(*store.Tx) error) error {
 	var secret string
 	err := a.store.Update(ctx, func(tx *store.Tx) (err error) {
 		if err := first(tx); err != nil {
@@ -105,8 +105,10 @@ func (a *Auth) signIn(ctx context.Context, w http.ResponseWriter, who Principal,
 				return err
 			}
 		}
-		secret, err = a.mint(ctx, tx, store.Credential{Kind: sessionKind, MemberID: who.ID}, sessionLife)
-		return err
+		if secret, err = a.mint(ctx, tx, store.Credential{Kind: sessionKind, MemberID: who.ID}, sessionLife); err != nil {
+			return err
+		}
+		return a.record(ctx, tx, who, "signed_in", how)
 	})
 	if err == nil {
 		a.setCookie(w, sessionCookie, secret, sessionLife)
@@ -117,7 +119,9 @@ func (a *Auth) signIn(ctx context.Context, w http.ResponseWriter, who Principal,
 // SignOut ends the principal's session, or all their sessions in every browser.
 func (a *Auth) SignOut(ctx context.Context, w http.ResponseWriter, who Principal, everywhere bool) (err error) {
 	if everywhere {
-		err = a.store.Update(ctx, func(tx *store.Tx) error { return revokeAll(ctx, tx, who, sessionKind) })
+		err = a.store.Update(ctx, func(tx *store.Tx) error {
+			return errors.Join(revokeAll(ctx, tx, who, sessionKind), a.record(ctx, tx, who, "signed_out", "everywhere"))
+		})
 	} else {
 		err = a.Revoke(ctx, who, who.credentialID)
 	}

@@ -69,7 +69,7 @@ func (a *Auth) NewTokenOnce(ctx context.Context, who Principal, name string, lif
 		if len(held) > MaxTokens {
 			return &resume.Refusal{Kind: resume.Conflict, Message: fmt.Sprintf("You have %d tokens already. Revoke one first.", MaxTokens)}
 		}
-		return err
+		return errors.Join(err, a.record(ctx, tx, who, "token_created", name+", until "+made.ExpiresAt.Format(time.DateOnly)))
 	})
 	if err != nil {
 		return "", err

@@ -71,6 +71,8 @@ func (e *env) commands() []*cobra.Command {
 		e.answerCommand(),
 		e.whyCommand(),
 		e.retryCommand(),
+		e.usageCommand(),
+		e.auditCommand(),
 		e.doctorCommand(),
 		e.backupCommand(),
 		e.migrateDBCommand(),

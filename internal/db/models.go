@@ -8,6 +8,20 @@ import (
 	"database/sql"
 )
 
+type Audit struct {
+	ID       string
+	At       int64
+	ActorID  int64
+	Actor    string
+	Action   string
+	BoardID  string
+	TaskID   string
+	Task     string
+	Subject  string
+	OldValue string
+	NewValue string
+}
+
 type Board struct {
 	ID             string
 	Name           string
@@ -96,6 +110,24 @@ type Run struct {
 	JobID      int64
 	DueAt      int64
 	CreatedAt  int64
+}
+
+type RunUsage struct {
+	RunID          string
+	Day            int64
+	Model          string
+	BoardID        string
+	TaskID         string
+	Agent          string
+	PersonID       int64
+	Person         string
+	InputTokens    int64
+	CachedTokens   int64
+	OutputTokens   int64
+	MicroUsd       int64
+	UnpricedTokens int64
+	PullRequests   int64
+	Merged         int64
 }
 
 type Task struct {

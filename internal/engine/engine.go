@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
@@ -125,6 +126,9 @@ func (e *Engine) commit(ctx context.Context, taskID string,
 			return err
 		}
 		if err := tx.Apply(ctx, state, decision); err != nil {
+			return err
+		}
+		if err := e.keepBooks(ctx, db.Of(tx), state, decision); err != nil {
 			return err
 		}
 		if _, err := e.dropOutdated(ctx, tx, decision.Task); err != nil || also == nil {

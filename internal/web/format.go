@@ -37,6 +37,8 @@ func (s *server) functions() template.FuncMap {
 		"offset":          offset,
 		"count":           count,
 		"cost":            cost,
+		"rowCost":         rowCost,
+		"span":            span,
 		"dollars":         dollars,
 		"tokens":          tokens,
 		"words":           words,

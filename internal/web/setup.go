@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/reprise-bot/reprise/internal/audit"
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/setting"
@@ -115,6 +117,7 @@ func (s *server) startAgain(v *visit) error {
 	if err := s.ForgetApp(v.Context()); err != nil {
 		return err
 	}
+	s.record(v, "app_forgotten", v.PostForm.Get("app"))
 	view := setupView{Step: stepCreate, Form: s.newAppForm()}
 	if was.Refusal == "" {
 		view.Left = s.leftApp(was.App)
@@ -168,7 +171,13 @@ func (s *server) saveDefaults(v *visit) error {
 		if err := tx.SetValue(v.Context(), defaultsChosen, "yes"); err != nil {
 			return err
 		}
-		return tx.SetBoardDefaults(v.Context(), chosen)
+		before, beforeErr := tx.BoardDefaults(v.Context())
+		setErr := tx.SetBoardDefaults(v.Context(), chosen)
+		after, afterErr := tx.BoardDefaults(v.Context())
+		if err := errors.Join(beforeErr, setErr, afterErr); err != nil {
+			return err
+		}
+		return audit.Record(v.Context(), db.Of(tx), s.Auth.Entry(v.who, "default_changed", "").ForDefaults(before, after)...)
 	})
 	if err != nil {
 		return err

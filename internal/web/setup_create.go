@@ -149,6 +149,7 @@ func (s *server) receiveApp(v *visit) error {
 			Title: "The App was created, but could not be saved", Why: sentence(err.Error()) + ". Put that right first.", Left: s.leftApp(app.App),
 		})
 	}
+	s.record(v, "app_created", app.Slug)
 	s.savedState = state
 	s.Auth.EndTrip(v.w, setupTrip, state)
 	s.noteAddress(ctx, s.registeredName(), kept.Get("addresses"))

@@ -81,6 +81,8 @@ func New(opts Options) http.Handler {
 	get("/runs/{id}", s.signedIn(s.run))
 	routes.Handle("/events", s.signedIn(s.events)).Methods(http.MethodGet)
 	post("/mentions", s.signedIn(s.readDraft))
+	get("/usage", s.signedIn(s.usagePage))
+	get("/audit", s.signedIn(s.auditPage))
 	get("/account", s.signedIn(s.account))
 	post("/account/tokens", s.signedIn(s.createToken))
 	post("/account/tokens/{id}/revoke", s.signedIn(s.revokeToken))
