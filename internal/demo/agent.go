@@ -15,8 +15,9 @@ import (
 )
 
 const (
-	question   = "How should the login keep people signed in?"
-	remembered = "I remember where I stopped"
+	question = "How should the login keep people signed in?"
+	// Remembered begins the summary of an agent that has found its session again.
+	Remembered = "I remember where I stopped"
 )
 
 type questionArguments struct {
@@ -55,7 +56,7 @@ func Agent(ctx context.Context, prompt io.Reader, out io.Writer) error {
 	if match := answerLine.FindSubmatch(text); match != nil {
 		answer = string(match[1])
 	}
-	fmt.Fprintf(out, "%s: %s. It now goes on with your answer: %s.\n", remembered, doneSoFar, answer)
+	fmt.Fprintf(out, "%s: %s. It now goes on with your answer: %s.\n", Remembered, doneSoFar, answer)
 	return os.WriteFile("login.md", fmt.Appendf(draft, "Staying signed in: %s.\n", answer), 0o600)
 }
 

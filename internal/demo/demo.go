@@ -122,7 +122,7 @@ func play(ctx context.Context, github *githubsim.Sim, started app.Started, opts 
 	}
 
 	finished := func() bool { return issue.HasLabel("agent:review") && len(repo.PullRequests()) > 0 }
-	err = thread.follow(ctx, func() bool { return finished() && issue.BotComment(remembered) != nil || issue.HasLabel("need-input") })
+	err = thread.follow(ctx, func() bool { return finished() && issue.BotComment(Remembered) != nil || issue.HasLabel("need-input") })
 	if err != nil {
 		return err
 	}

@@ -38,6 +38,11 @@ type Finding struct {
 	Fix    string `json:"fix,omitempty"` // set for every hint and fault
 }
 
+// NewFinding makes its texts single printable lines.
+func NewFinding(check string, status Status, detail, fix string) Finding {
+	return Finding{Check: printable(check), Status: status, Detail: printable(detail), Fix: printable(fix)}
+}
+
 // Options say what to examine.
 type Options struct {
 	Config  config.Config
@@ -53,7 +58,7 @@ type Options struct {
 // Examine runs every check.
 func Examine(ctx context.Context, opts Options) []Finding {
 	e := &exam{Options: opts}
-	for _, step := range []func(context.Context){e.database, e.githubApp, e.git, e.sandbox, e.agents, e.cloneFile, e.boardFiles} {
+	for _, step := range []func(context.Context){e.database, e.githubApp, e.git, e.gitAccess, e.sandbox, e.agents, e.cloneFile, e.boardFiles, e.rulesets} {
 		ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 		step(ctx)
 		cancel()
@@ -79,7 +84,7 @@ func (e *exam) ok(check, format string, args ...any) {
 }
 
 func (e *exam) report(check string, status Status, detail, fix string) {
-	e.findings = append(e.findings, Finding{Check: printable(check), Status: status, Detail: printable(detail), Fix: printable(fix)})
+	e.findings = append(e.findings, NewFinding(check, status, detail, fix))
 }
 
 // printable keeps what a repository's file or a server says from steering the terminal.

@@ -2,9 +2,12 @@ package doctor_test
 
 import (
 	"fmt"
+	"io"
+	"log"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -199,4 +202,46 @@ func TestRepositoryFiles(t *testing.T) {
 	p.expect("ok board acme/good: .github/reprise.yml is valid", bad, "hint this clone")
 	p.write("clone/"+config.RepoFilePath, `"\e[2Jverify": make`)
 	p.expect(bad, "fault this clone")
+}
+
+func TestGitAccess(t *testing.T) {
+	p := newPatient(t)
+	p.withApp()
+	p.expect("skipped git access")
+	empty, err := p.sim.AddRepo("acme/new", nil)
+	p.must(err)
+	p.must(exec.Command("git", "-C", empty.Dir(), "update-ref", "-d", "refs/heads/main").Run())
+	p.expect("hint git access: git reaches acme/new, which is empty")
+	p.addBoard("acme/app", githubsim.Files{"README.md": ""})
+	p.expect("ok git access: git reaches acme/app")
+
+	// The API works, and git meets a certificate that it does not trust.
+	untrusted := httptest.NewUnstartedServer(http.NotFoundHandler())
+	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
+	untrusted.StartTLS()
+	defer untrusted.Close()
+	p.set("REPRISE_GITHUB_WEB_URL=" + untrusted.URL)
+	p.expect("ok app key", "fault git access: git ls-remote")
+}
+
+func TestRulesets(t *testing.T) {
+	p := newPatient(t)
+	p.withApp()
+	repo := p.addBoard("acme/app", githubsim.Files{"README.md": ""})
+	pattern := func(kind, operator, text string) githubsim.Rule {
+		return githubsim.Rule{Type: kind, Parameters: &githubsim.RulePattern{Operator: operator, Pattern: text}}
+	}
+	repo.BlockForcePushes("main")
+	repo.ListRule("main", githubsim.Rule{Type: "pull_request"})
+	repo.ListRule("*", pattern("branch_name_pattern", "regex", "^[a-z]+/"))
+	repo.ListRule("*", pattern("committer_email_pattern", "contains", "noreply"))
+	p.expect("ok rules acme/app")
+
+	repo.BlockForcePushes("*")
+	repo.ListRule("*", pattern("branch_name_pattern", "starts_with", "feature/"))
+	repo.ListRule("*", pattern("commit_author_email_pattern", "ends_with", "@example.com"))
+	repo.ListRule("*", githubsim.Rule{Type: "required_signatures"})
+	const hint = "hint rules acme/app: ruleset 42 of acme/app "
+	p.expect(hint+"refuses the force-push", hint+"refuses the branch name", hint+"refuses commits from",
+		hint+"refuses the App's commits, which are not signed", hint+"wants signed commits on main")
 }

@@ -14,7 +14,6 @@ import (
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
-	"github.com/reprise-bot/reprise/resume"
 )
 
 // maxBoards bounds the calls to GitHub.
@@ -67,9 +66,8 @@ func (e *exam) boardFiles(ctx context.Context) {
 	if e.github == nil {
 		return
 	}
-	boards := slices.DeleteFunc(slices.Clone(e.boards), func(b resume.Board) bool { return b.RepoID == 0 || b.Status != resume.BoardActive })
-	older := max(0, len(boards)-maxBoards)
-	for _, board := range boards[older:] {
+	boards, older := e.newestBoards()
+	for _, board := range boards {
 		check := "board " + board.Name
 		switch data, err := e.github.File(ctx, engine.Repo(board), config.RepoFilePath, github.MaxFileSize); {
 		case err == nil:

@@ -114,6 +114,11 @@ func (c *Client) Installations(ctx context.Context) ([]Installation, error) {
 	return list[Installation](ctx, c.asApp, "listing the App's installations", request{path: "app/installations"})
 }
 
+// InstallationOf returns the installation that covers a repository.
+func (c *Client) InstallationOf(ctx context.Context, repo Repo) (Installation, error) {
+	return fetch[Installation](ctx, c.asApp, "finding the App's installation on "+repo.String(), request{path: repo.path("/installation")})
+}
+
 // Delivery is one attempt to send a webhook.
 type Delivery struct {
 	ID             int64     `json:"id"`

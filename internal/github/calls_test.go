@@ -18,6 +18,7 @@ import (
 var scenarios = map[string]func(*testing.T, *world){
 	"app": testApp, "repository": testRepository, "labels": testLabels, "comments": testComments, "pulls": testPulls,
 	"checks": testChecks, "deliveries": testDeliveries, "polling": testPolling, "sign-in": testSignIn, "manifest": testManifest,
+	"branches": testBranches,
 }
 
 func TestCalls(t *testing.T) {
@@ -120,6 +121,25 @@ func testPulls(t *testing.T, w *world) {
 
 	check(pull.Merge(w.alice))
 	equal(t, "merged, issue open", []bool{must(w.PullRequest(ctx, w.ref, pull.Number)).Merged(), w.issue.IsOpen()}, []bool{true, false})
+}
+
+func testBranches(t *testing.T, w *world) {
+	ctx, pull := t.Context(), w.openPull("work")
+	equal(t, "installation", must(w.InstallationOf(ctx, w.ref)).ID, w.ref.Installation)
+	check(w.ClosePullRequest(ctx, w.ref, pull.Number))
+	check(w.CloseIssue(ctx, w.ref, w.issue.Number))
+	equal(t, "open", []bool{pull.IsOpen(), w.issue.IsOpen()}, []bool{false, false})
+
+	w.repo.BlockDeletions("wo*")
+	w.repo.ListRule("*", githubsim.Rule{Type: "branch_name_pattern", Parameters: &githubsim.RulePattern{Operator: "starts_with", Pattern: "a.", Negate: true}})
+	rules := must(w.BranchRules(ctx, w.ref, "work/new"))
+	equal(t, "rules", []any{len(rules), rules[0].Type, rules[1].Pattern.Allows("a.b"), rules[1].Pattern.Allows("ab")}, []any{2, "deletion", false, true})
+	equal(t, "guarded", github.CauseOf(w.DeleteBranch(ctx, w.ref, "work")), github.Refused)
+	equal(t, "kept", must(w.HasBranch(ctx, w.ref, "work")), true)
+	w.repo.ClearRules()
+	check(w.DeleteBranch(ctx, w.ref, "work"))
+	check(w.DeleteBranch(ctx, w.ref, "work"))
+	equal(t, "deleted", must(w.HasBranch(ctx, w.ref, "work")), false)
 }
 
 func testChecks(t *testing.T, w *world) {

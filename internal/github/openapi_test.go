@@ -45,6 +45,10 @@ GET ~/collaborators/{username}/permission
 GET ~/contents/{path}
 GET ~/check-runs/{check_run_id}/annotations
 GET ~/commits/{ref}/check-runs
+GET ~/installation
+GET ~/git/ref/{ref}
+DELETE ~/git/refs/{ref}
+GET ~/rules/branches/{branch}
 GET ~/labels
 POST ~/labels
 GET ~/issues
@@ -54,6 +58,7 @@ GET ~/issues/comments
 PATCH ~/issues/comments/{comment_id}
 POST ~/issues/comments/{comment_id}/reactions
 GET ~/issues/{issue_number}
+PATCH ~/issues/{issue_number}
 GET ~/issues/{issue_number}/comments
 POST ~/issues/{issue_number}/comments
 GET ~/issues/{issue_number}/labels
@@ -65,6 +70,7 @@ GET ~/pulls/comments
 PATCH ~/pulls/comments/{comment_id}
 POST ~/pulls/comments/{comment_id}/reactions
 GET ~/pulls/{pull_number}
+PATCH ~/pulls/{pull_number}
 GET ~/pulls/{pull_number}/comments
 POST ~/pulls/{pull_number}/comments/{comment_id}/replies
 GET ~/pulls/{pull_number}/reviews
@@ -103,7 +109,8 @@ func checkingProxy(t *testing.T, doc *openapi3.T, target string, succeeded *sync
 		method, path, _ := strings.Cut(operation, " ")
 		item := doc.Paths.Value(path)
 		route := &routers.Route{Spec: doc, Path: path, PathItem: item, Method: method, Operation: item.GetOperation(method)}
-		router.Methods(method).Path(path).HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		slashed := strings.Replace(path, "/{ref}", "/{ref:.+}", 1) // the description marks it x-multi-segment
+		router.Methods(method).Path(slashed).HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			input := &openapi3filter.RequestValidationInput{
 				Request: r, PathParams: mux.Vars(r), Route: route, Options: &openapi3filter.Options{SkipSettingDefaults: true},
 			}

@@ -137,12 +137,31 @@ func createPull(c *call) reply {
 }
 
 func editPull(c *call) reply {
-	want := struct{ Title, Body string }{c.issue.title, c.issue.body}
+	if refused := editItem(c); refused != nil {
+		return refused
+	}
+	return getPull(c)
+}
+
+func editIssue(c *call) reply {
+	if refused := editItem(c); refused != nil {
+		return refused
+	}
+	return getIssue(c)
+}
+
+func editItem(c *call) *refusal {
+	want := struct{ Title, Body, State string }{Title: c.issue.title, Body: c.issue.body}
 	if refused := cmp.Or(c.decode(&want), checkLength(want.Body)); refused != nil {
 		return refused
 	}
-	c.issue.edit(c.sim.Bot, want.Title, want.Body)
-	return getPull(c)
+	if want.Title != c.issue.title || want.Body != c.issue.body {
+		c.issue.edit(c.sim.Bot, want.Title, want.Body)
+	}
+	if want.State == "closed" {
+		c.issue.close(c.sim.Bot)
+	}
+	return nil
 }
 
 func listReviews(c *call) reply { return ok(page(c, c.issue.pull.reviews, (*Review).json)) }

@@ -40,6 +40,9 @@ func apiRoutes() []route {
 		{"GET ~/check-runs/{id}", checks, getCheckRun},
 		{"GET ~/check-runs/{id}/annotations", checks, listAnnotations},
 		{"GET ~/commits/{ref:.+}/check-runs", checks, listCheckRuns},
+		{"GET ~/git/ref/{ref:.+}", contents, getRef},
+		{"DELETE ~/git/refs/{ref:.+}", contents, deleteRef},
+		{"GET ~/rules/branches/{branch:.+}", metadata, listBranchRules},
 		{"GET ~/labels", issues, listRepoLabels},
 		{"POST ~/labels", issues, createLabel},
 
@@ -50,6 +53,7 @@ func apiRoutes() []route {
 		{"PATCH ~/issues/comments/{comment}", issues, editComment},
 		{"POST ~/issues/comments/{comment}/reactions", issues, createReaction},
 		{"GET ~/issues/{number}", issues, getIssue},
+		{"PATCH ~/issues/{number}", issues, editIssue},
 		{"GET ~/issues/{number}/comments", issues, listComments},
 		{"POST ~/issues/{number}/comments", issues, createComment},
 		{"GET ~/issues/{number}/labels", issues, listLabels},

@@ -3,7 +3,10 @@ package githubsim
 import "strings"
 
 // branchRules are a repository's rulesets, as patterns of branch names.
-type branchRules struct{ noForcePushes, noDeletions []string }
+type branchRules struct {
+	noForcePushes, noDeletions []string
+	listed                     []listedRule
+}
 
 // BlockForcePushes refuses, with GH013, pushes over HTTP that are no fast-forward. In the
 // pattern of branch names, * also matches slashes, as ** does on GitHub.

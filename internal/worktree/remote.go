@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"net/url"
@@ -11,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/git"
-	"github.com/reprise-bot/reprise/internal/network"
 )
 
 // Remote is a board's repository.
@@ -46,12 +44,7 @@ func (m *Mirror) talk(ctx context.Context, input string, args ...string) (string
 		if err != nil {
 			return "", &git.UnreachableError{Err: fmt.Errorf("getting a token: %w", err)}
 		}
-		if repo = repo.WithEnv(network.GitEnv(os.Environ())...); token != "" {
-			basic := base64.StdEncoding.EncodeToString([]byte("x-access-token:" + token))
-			scrub = strings.NewReplacer(basic, "***", token, "***")
-			// The header is for this address alone: LFS talks to others, and a redirect would carry it along.
-			repo = repo.WithConfig("http."+m.remote.URL+".extraHeader", "Authorization: Basic "+basic).WithConfig("http.followRedirects", "false")
-		}
+		repo, scrub = repo.WithToken(m.remote.URL, token)
 	}
 	repo = repo.WithEnv("GIT_ALLOW_PROTOCOL=file:git:http:https:ssh", "GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=300").
 		WithConfig("protocol.version", "2").
