@@ -185,3 +185,20 @@ func TestDashboardSendsACommentOnceWhenItsReplyIsLost(t *testing.T) {
 		t.Errorf("the task has %d comments once the same words are sent on purpose", n)
 	}
 }
+
+func TestABoxOnGitHubSendsTheAnswerThatItShows(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, settings{"board_defaults.resume_mode": "command"})
+	issue, _ := w.askingTask("Speed it up", "How many?", "4 workers", "**8** workers", "16 workers")
+	issue.Comment(w.alice, "@agent 1")
+	older := w.awaitComment(issue, "Resume with this answer by alice")
+	issue.Comment(w.bob, "@agent 2")
+	newer := w.awaitComment(issue, "Resume with this answer by bob")
+	contains(t, newer.Body(), "> **8** workers")
+
+	must(t, older.TickBox(w.alice, "Resume with"))
+	w.awaitComment(issue, "That box is out of date")
+	must(t, newer.TickBox(w.alice, "Resume with"))
+	contains(t, w.agent.next().Prompt, "<comment from=\"bob\">\nAnswer: **8** workers", `as typed was "2"`, "`alice` has now passed it on")
+	w.awaitComment(issue, "**Answered** by bob\n\n> **8** workers")
+}
