@@ -17,6 +17,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/api"
 	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/githubsim"
+	"github.com/reprise-bot/reprise/internal/preview"
 	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -73,7 +74,7 @@ func TestDocumentHasExactlyTheFields(t *testing.T) {
 		wire.ResumeCommand{}, wire.Process{}, wire.Usage{}, wire.Comment{}, wire.NewComment{}, wire.Command{}, wire.Result{}, wire.Run{}, wire.LogLine{},
 		wire.Question{}, wire.Option{}, wire.Response{}, wire.Notification{}, wire.Why{}, wire.Delivery{}, wire.WaitingEvent{}, wire.TroubledWrite{},
 		wire.WriteOrder{}, wire.GivenUpWrite{}, wire.UsageRow{}, wire.AuditEntry{},
-		resume.HistoryEntry{}, resume.Change{}, resume.Metadata{},
+		resume.HistoryEntry{}, resume.Change{}, resume.Metadata{}, preview.Preview{}, preview.Plan{}, preview.File{},
 	} {
 		check(reflect.TypeOf(value).Name(), reflect.TypeOf(value))
 	}

@@ -136,6 +136,15 @@ paths:
       responses:
         "200": {$ref: "#/components/responses/GivenUpWrites"}
         default: {$ref: "#/components/responses/Problem"}
+  /api/tasks/{task}/preview:
+    parameters: [{$ref: "#/components/parameters/task"}]
+    get:
+      operationId: showPreview
+      summary: Give the diff and the plan of a task's saved work
+      responses:
+        "200": {description: "The work, cut to size and masked.", content: {application/json: {schema: {$ref: "#/components/schemas/Preview"}}}}
+        "404": {description: "No such task, or no saved work.", content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
   /api/tasks/{task}/commands:
     parameters: [{$ref: "#/components/parameters/task"}]
     post:
@@ -783,6 +792,38 @@ components:
         status: {$ref: "#/components/schemas/QuestionStatus"}
         created_at: {type: string, format: date-time}
         updated_at: {type: string, format: date-time}
+    Preview:
+      type: object
+      required: [commit, missing, has_plan, changed_files, added, removed, plans, files]
+      properties:
+        commit: {type: string, description: The checkpoint.}
+        missing: {type: string, description: "If not empty, why the work cannot be shown."}
+        has_plan: {type: boolean}
+        changed_files: {type: integer, description: "This and the counts of lines cover the whole diff, also past the 300 files that are listed."}
+        added: {type: integer}
+        removed: {type: integer}
+        plans: {type: array, items: {$ref: "#/components/schemas/Plan"}}
+        files: {type: array, items: {$ref: "#/components/schemas/File"}}
+    Plan:
+      type: object
+      required: [path, text, binary, cut]
+      properties:
+        path: {type: string}
+        text: {type: string}
+        binary: {type: boolean, description: Or encrypted.}
+        cut: {type: boolean, description: The text is not whole.}
+    File:
+      type: object
+      required: [path, from, status, added, removed, binary, patch, cut]
+      properties:
+        path: {type: string}
+        from: {type: string, description: "Its earlier path, if it was renamed."}
+        status: {type: string, enum: [added, deleted, renamed, changed]}
+        added: {type: integer}
+        removed: {type: integer}
+        binary: {type: boolean, description: "Or encrypted, or larger than 1 MiB."}
+        patch: {type: string, description: "The hunks of a unified diff, after any change of mode. It is for reading, not for applying."}
+        cut: {type: boolean, description: The patch is not whole.}
     Why:
       type: object
       required: [task, resume_mode, next, standing, deliveries, waiting_events, troubled_writes]

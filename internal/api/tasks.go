@@ -56,6 +56,7 @@ func (s *server) taskRoutes() []route {
 		{http.MethodPost, "/api/resolve/task", s.adoptTask},
 		{http.MethodGet, "/api/tasks/{task}", s.onTask(s.showTask)},
 		{http.MethodGet, "/api/tasks/{task}/why", s.onTask(s.explainTask)},
+		{http.MethodGet, "/api/tasks/{task}/preview", s.onTask(s.showPreview)},
 	}
 }
 

@@ -16,7 +16,7 @@ func (v View) Question(key string, q resume.Question) string {
 	asked, rest := v.quotation(q.Text), v.restIn("bot show")
 	switch q.Status {
 	case resume.Pending:
-		return compose(key, v.heading(q), asked, rest, paragraphs(v.options(q), v.howToAnswer(q)))
+		return compose(key, v.heading(q), asked, rest, paragraphs(v.options(q), joined(" ", v.howToAnswer(q), v.workLink(q.RunID != ""))))
 	case resume.Answered:
 		answer := fit(v.quotation(q.Answer()), github.MaxBodyLength/2, rest)
 		if slices.ContainsFunc(q.Options, func(o resume.Option) bool { return o.Label == q.Answer() }) {

@@ -41,6 +41,7 @@ func (v View) Reply(w resume.Write) string {
 	if v.addressesUs(text) { // it pings someone who has the bot's name
 		text = markdown.Defang(text, v.Names.Handle, v.Names.AppSlug)
 	}
+	text = joined(" ", text, v.workLink(v.Task.Gate != nil && v.Task.Gate.Key == w.Key))
 	var box string
 	if w.Box != "" && !v.Polling {
 		box = "- [ ] " + v.line(w.Box)
@@ -81,6 +82,14 @@ func (v View) link(text, path string) string {
 		return ""
 	}
 	return "[" + text + "](" + v.PublicURL + path + ")"
+}
+
+// workLink leads to the diff and the plan, for someone who is asked to decide on an agent's work.
+func (v View) workLink(deciding bool) string {
+	if session, _ := v.Task.Session(); !deciding || session.Linked() {
+		return ""
+	}
+	return v.link("See the work so far", "/tasks/"+v.Task.ID)
 }
 
 func (v View) cli(command string) string {

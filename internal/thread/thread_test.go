@@ -70,6 +70,8 @@ func (s *scene) asked() string {
 	return s.view(&s.question).Question("question:q1", s.question)
 }
 
+func (s *scene) published() { s.PublicURL, s.Task.ID = "https://reprise.example", "t1" }
+
 func (s *scene) status() string { return s.view(nil).Status(s.run) }
 func (s *scene) reply() string  { return s.Reply(s.write) }
 func (s *scene) notice() string { return s.Notice(s.write) }
@@ -157,9 +159,16 @@ var goldens = map[string]func(*scene) string{
 		s.write.Text, s.write.Box = "Stage `plan` is finished and needs approval.", "Approve this stage"
 		return s.reply()
 	},
-	"status-link": func(s *scene) string { s.PublicURL = "https://reprise.example"; return s.status() },
-	"pull":        (*scene).pull,
-	"pull-fork":   func(s *scene) string { s.Task.IsPull = true; return s.pull() },
+	"status-link":   func(s *scene) string { s.published(); return s.status() },
+	"question-link": func(s *scene) string { s.published(); return s.asked() },
+	"reply-gate-link": func(s *scene) string {
+		s.published()
+		s.Task.Gate = &resume.Gate{Key: s.write.Key}
+		s.write.Text, s.write.Box = "Stage `plan` is finished and needs approval.", "Approve this stage"
+		return s.reply()
+	},
+	"pull":      (*scene).pull,
+	"pull-fork": func(s *scene) string { s.Task.IsPull = true; return s.pull() },
 	"notice": func(s *scene) string {
 		s.write.Text, s.write.Quote = "acme/app#12 has a question", "<!channel> @here A & B?\nOr <@U123>?"
 		return s.notice()

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/forecast"
+	"github.com/reprise-bot/reprise/internal/preview"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -30,10 +31,15 @@ type card struct {
 	OnTask  bool // it is shown on its task's page
 
 	AtTerminal bool // it is answered, and a person must now continue the session
+
+	Work preview.Summary // set in the inbox, which has no room for the work itself
 }
 
 // Open reports whether the question still waits.
 func (c card) Open() bool { return c.Status == resume.Pending }
+
+// Answerable reports whether an answer would be accepted now.
+func (c card) Answerable() bool { return c.Open() && !c.Pausing }
 
 func (s *server) card(v *visit, q resume.Question, task item) (card, error) {
 	c := card{Question: q, Task: task, Mine: q.RespondedBy.ID == v.who.ID && q.RespondedBy.Login == v.who.Login}
@@ -160,12 +166,20 @@ func (s *server) cards(v *visit, questions []resume.Question) (cards []card, err
 			return nil, err
 		}
 		c, err := s.card(v, q, task)
+		if err == nil && c.Answerable() {
+			c.Work, err = preview.LoadSummary(v.Context(), s.Store, task.Task)
+		}
 		if err != nil {
 			return nil, err
 		}
 		cards = append(cards, c)
 	}
 	return cards, nil
+}
+
+type questionView struct {
+	Card    card
+	Preview *previewView
 }
 
 func (s *server) question(v *visit) error {
@@ -181,5 +195,9 @@ func (s *server) question(v *visit) error {
 	if err != nil {
 		return err
 	}
-	return s.show(v, page{Template: "question", Title: "Question on " + task.Name(), Section: "inbox", Events: link("/events", "task", task.ID), View: c})
+	view := questionView{Card: c}
+	if view.Preview, err = s.preview(v, task, []card{c}, false); err != nil {
+		return err
+	}
+	return s.show(v, page{Template: "question", Title: "Question on " + task.Name(), Section: "inbox", Events: link("/events", "task", task.ID), View: view})
 }

@@ -29,6 +29,7 @@ type runView struct {
 	Hidden    int64 // earlier steps
 	Questions []resume.Question
 	Cards     []card
+	Preview   *previewView
 	Next      *resume.Run // the run that came after it
 }
 
@@ -55,6 +56,9 @@ func (s *server) run(v *visit) error {
 		view.Forecast = &outlook
 	}
 	view.Cards = slices.DeleteFunc(cards, func(c card) bool { return c.RunID != run.ID })
+	if view.Preview, err = s.preview(v, task, view.Cards, false); err != nil {
+		return err
+	}
 	view.Number = 1 + slices.IndexFunc(runs, func(r resume.Run) bool { return r.ID == run.ID })
 	if view.Number < len(runs) {
 		view.Next = &runs[view.Number]

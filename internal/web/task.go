@@ -25,6 +25,7 @@ type taskView struct {
 	Forecast forecast.Task
 	Session  *resume.Session
 	Cards    []card
+	Preview  *previewView
 	Live     *resume.Run
 	Runs     []resume.Run          // the latest first
 	History  []resume.HistoryEntry // likewise
@@ -73,6 +74,9 @@ func (s *server) task(v *visit) error {
 		}
 	}
 	if view.Unsent, err = engine.GivenUpWrites(ctx, s.Store, task.ID); err != nil {
+		return err
+	}
+	if view.Preview, err = s.preview(v, task, cards, task.Gate != nil); err != nil {
 		return err
 	}
 	if err := s.loadComments(v, &view); err != nil {
