@@ -92,7 +92,7 @@ func TestDashboardSettingsKeepEditsAndFollowDefaults(t *testing.T) {
 
 	b.click("[name=resume_mode][value=auto]")
 	choose("absent")
-	b.fill("[name=process]", "carefull")
+	b.fill("[name=process]", "karefull")
 	b.fill("[name=question_expiry_seconds]", "1.1")
 	b.click("[name=follow_up]")
 	b.click("[name=follow_up]") // touched, but not changed
@@ -100,9 +100,9 @@ func TestDashboardSettingsKeepEditsAndFollowDefaults(t *testing.T) {
 	b.await(`document.querySelector("[name=daily_usd]").value === "5"`)
 	b.awaitShown("[name=follow_up]:checked")
 	b.save("No runner has absent installed")
-	contains(t, b.text(".save output"), "Saved.", `No process "carefull"`)
+	contains(t, b.text(".save output"), "Saved.", `No process "karefull"`)
 	contains(t, w.bot("board", "show", "acme/shop", "--json"),
-		`"resume_mode": "auto"`, `"agent": "absent"`, `"process": "carefull"`, `"follow_up": true`, `"question_expiry_seconds": 3960`)
+		`"resume_mode": "auto"`, `"agent": "absent"`, `"process": "karefull"`, `"follow_up": true`, `"question_expiry_seconds": 3960`)
 	if hours := b.value("[name=question_expiry_seconds]"); hours != "1.1" {
 		t.Errorf("questions expire after %q hours", hours)
 	}

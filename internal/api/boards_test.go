@@ -116,7 +116,7 @@ func TestAProcessThatNobodyDefinesIsSavedWithAWarning(t *testing.T) {
 	repo, boardID := w.repo("acme/app")
 	must(repo.Push(repo.AddMember("alice", githubsim.Admin), githubsim.DefaultBranch, "Add a process",
 		githubsim.Files{config.RepoFilePath: "processes: {careful: {stages: [{name: plan}]}}"}))
-	for name, warnings := range map[string]int{"careful": 0, "plan-build-review": 0, "": 0, "carefull": 1} {
+	for name, warnings := range map[string]int{"careful": 0, "plan-build-review": 0, "": 0, "karefull": 1} {
 		board := read[wire.Board](w, 200, "PATCH /api/projects/"+boardID, `{"process":"`+name+`"}`)
 		equal(t, name, len(board.Warnings), warnings)
 		equal(t, "process", board.Settings.Process, name)

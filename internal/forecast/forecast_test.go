@@ -71,7 +71,7 @@ func TestSummary(t *testing.T) {
 	}{
 		{waiting(), "@agent go", "will resume the agent.", ""},
 		{waiting(), "/agent use codex", "will hand the task to `codex` and resume the agent.", "takes over"},
-		{waiting(), "/agent stpo", "starts no run.", "Did you mean `/agent stop`?"},
+		{waiting(), "/agent stopp", "starts no run.", "Did you mean `/agent stop`?"},
 		{waiting(asking), "@agent 1", "will answer the question with “JWT” and resume the agent.", ""},
 		{waiting(asking), "/agent resume", "will withdraw the question and resume the agent.", ""},
 		{waiting(running), "/agent stop", "will stop the run.", ""},

@@ -60,7 +60,7 @@ type settingsView struct {
 
 // Group returns the fields of one section.
 func (v settingsView) Group(group setting.Group) []settingField {
-	return slices.DeleteFunc(slices.Clone(v.Fields), func(f settingField) bool { return f.Entry.Group != group })
+	return slices.DeleteFunc(slices.Clone(v.Fields), func(f settingField) bool { return f.Group != group })
 }
 
 func (s *server) boardSettings(v *visit) error {
