@@ -59,6 +59,11 @@ func Make(ctx context.Context, repo git.Repo, base, commit string, mask func(str
 	return p, nil
 }
 
+// Unavailable stands in for work that cannot be shown. commit is the checkpoint that is stored, if any.
+func Unavailable(commit, why string) Preview {
+	return Preview{Summary: Summary{Commit: commit, Missing: why}}
+}
+
 type reader struct {
 	repo git.Repo
 	mask func(string) string

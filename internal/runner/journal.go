@@ -24,7 +24,7 @@ const (
 // The kinds of log line, beside an agent's steps.
 const (
 	noticeLine = string(agent.StepNotice)
-	outputLine = "output"
+	outputLine = string(agent.StepOutput)
 )
 
 // journal gathers a run's log lines and progress between renewals of its lease.

@@ -42,6 +42,7 @@ func (p *Places) OpenManaged(ctx context.Context, run Run, repo *Repository) (Pl
 	m.task = origin.branches(work)
 	m.task.Shelf, m.task.Files, m.task.Hidden = m.shelf(), run.Board.Files, run.Occupant.Hidden
 	m.task.Submodule, m.task.Secrets, m.task.Guard = m.submoduleRemote, run.Secrets.Unpushable, m.guardPush
+	m.task.Mask = run.Secrets.Mask
 	m.task.Sandbox = worktree.Sandbox{Exec: m.cell.runGit, Env: m.scriptEnv()}
 	if script := repo.File.Setup; strings.TrimSpace(script) != "" {
 		m.task.SetupScript, m.task.Setup = script, func(ctx context.Context) error { return m.runScript(ctx, "setup", script) }

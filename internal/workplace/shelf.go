@@ -8,6 +8,7 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/checkpoint"
 	"github.com/reprise-bot/reprise/internal/db"
+	"github.com/reprise-bot/reprise/internal/preview"
 	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/internal/worktree"
 	"github.com/reprise-bot/reprise/resume"
@@ -87,6 +88,9 @@ func (s shelf) Put(ctx context.Context, saved worktree.Saved) error {
 		err := q.PutSave(ctx, db.PutSaveParams{
 			TaskID: taskID, BoardID: boardID, Ledger: string(ledger), Image: saved.Image, SavedAt: s.saves.Store.Now().UnixMilli(),
 		})
+		if err == nil {
+			err = preview.Put(ctx, tx, s.task, saved.Preview)
+		}
 		if err != nil || saved.Checkpoint.Commit == "" {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/reprise-bot/reprise/internal/checkpoint"
+	"github.com/reprise-bot/reprise/internal/preview"
 )
 
 // Shelf is where a task's work lies between runs, for any runner to find.
@@ -25,6 +26,7 @@ type Saved struct {
 	Ledger     Ledger
 	Image      []byte                // nil leaves the last one
 	Checkpoint checkpoint.Checkpoint // zero leaves the last one
+	Preview    preview.Preview       // goes with Image
 	SetAside   bool                  // the last image holds work that this one lacks, and is to be kept
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/folder"
 	"github.com/reprise-bot/reprise/internal/git"
+	"github.com/reprise-bot/reprise/internal/preview"
 	"github.com/reprise-bot/reprise/internal/save"
 )
 
@@ -39,8 +40,8 @@ func (t *Tree) Save(ctx context.Context) (err error) {
 	if err != nil && ctx.Err() == nil {
 		t.note("the work is saved, but its checkpoint could not be made, so `bot restore` and the branch %s do not have it: %v", t.task.Branch, err)
 	}
-	ledger := t.ledger
-	if ledger.Beyond, err = t.beyond(ctx, l, sources, err == nil); err != nil {
+	ledger, isShown := t.ledger, err == nil
+	if ledger.Beyond, err = t.beyond(ctx, l, sources, isShown); err != nil {
 		return err
 	}
 	saved := Saved{Checkpoint: s.Checkpoint, SetAside: t.setAside}
@@ -49,6 +50,11 @@ func (t *Tree) Save(ctx context.Context) (err error) {
 	}
 	if s.Commit != "" {
 		ledger.Checkpoint, ledger.Lineage = s.Commit, t.lineageWith(s.Commit)
+	}
+	if isShown {
+		saved.Preview = t.preview(ctx, ledger.Checkpoint)
+	} else {
+		saved.Preview = preview.Unavailable(ledger.Checkpoint, "The latest work is saved, but has no checkpoint to show. The run's notes say why.")
 	}
 	whole := t.reportLosses(&ledger, leftOut, draft.HistoryLost)
 	ledger.Save, ledger.Tree = rand.Text(), t.record.ID

@@ -70,6 +70,8 @@ type Task struct {
 	Submodule func(ctx context.Context, url string) (remote Remote, trusted bool, err error)
 	// Secrets, if set, returns what may appear in no file, path or commit message that leaves.
 	Secrets func() []string
+	// Mask hides secrets in the preview. By default it hides Secrets.
+	Mask func(string) string
 	// Guard, if set, runs right before each push. Its error stops that, and is returned.
 	Guard func(ctx context.Context, branch string) error
 }
