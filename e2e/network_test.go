@@ -24,14 +24,14 @@ func TestOneProxyAndCAServeTheAPIGitSetupAndAgents(t *testing.T) {
 	w.settings["github.web_url"] = company.WebURL
 	w.env = append(w.env, "HTTPS_PROXY="+company.ProxyURL, "HTTP_PROXY="+company.ProxyURL, "SSL_CERT_FILE="+ca)
 
-	reach := "git ls-remote " + company.WebURL + "acme/shop.git"
-	_, err = w.repo.Push(w.alice, githubsim.DefaultBranch, "Add setup", githubsim.Files{config.RepoFilePath: "setup: " + reach + " > seen-by-setup\n"})
+	listRemote := "git ls-remote " + company.WebURL + "acme/shop.git"
+	_, err = w.repo.Push(w.alice, githubsim.DefaultBranch, "Add setup", githubsim.Files{config.RepoFilePath: "setup: " + listRemote + " > seen-by-setup\n"})
 	must(t, err)
 	w.start()
 	issue := w.startTask("Add login")
 	agent := w.agent.next()
 	contains(t, agent.shell("cat seen-by-setup"), "refs/heads/main")
-	contains(t, agent.shell(reach), "refs/heads/main")
+	contains(t, agent.shell(listRemote), "refs/heads/main")
 	agent.shell("echo form > login.txt")
 	agent.finish("Added the form.")
 	w.awaitFile(w.awaitPull(1).Head, "login.txt", "form\n")
