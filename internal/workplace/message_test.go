@@ -13,4 +13,3 @@ func TestCommitMessagesActOnNothing(t *testing.T) {
 		t.Errorf("inert(%q) = %q", plain, got)
 	}
 }
-

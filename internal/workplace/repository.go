@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"strconv"
 	"time"
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/git"
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/network"
 	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/internal/worktree"
 	"github.com/reprise-bot/reprise/resume"
@@ -63,12 +65,26 @@ func (p *Places) openMirror(ctx context.Context, board resume.Board) (*worktree.
 	return retry.Get(ctx, remoteRetries, func() (*worktree.Mirror, error) { return worktree.OpenMirror(ctx, p.boardDir(board.ID), remote) })
 }
 
+// remote reaches a repository as the App. If it has a board, that says what it is called by then.
 func (p *Places) remote(repo github.Repo) worktree.Remote {
-	return worktree.Remote{URL: p.GitHub.CloneURL(repo), Token: func(ctx context.Context) (string, error) {
-		token, err := p.GitHub.GitToken(ctx, repo)
-		p.Conceal(token.Value)
-		return token.Value, err
-	}}
+	access := func(ctx context.Context, command func(url, token string) error) error {
+		present := repo
+		if board, err := p.Saves.Store.Board(ctx, strconv.FormatInt(repo.ID, 10)); err == nil {
+			present = github.RepoOf(board)
+		}
+		return p.GitHub.WithGit(ctx, present, func(url, token string) error {
+			p.Conceal(token)
+			return command(url, token)
+		})
+	}
+	return worktree.Remote{URL: p.GitHub.CloneURL(repo), Access: access, Env: network.GitEnv(p.Environ)}
+}
+
+// publicRemote reaches a repository with no login.
+func (p *Places) publicRemote(repo github.Repo) worktree.Remote {
+	url := p.GitHub.CloneURL(repo)
+	access := func(_ context.Context, command func(url, token string) error) error { return command(url, "") }
+	return worktree.Remote{URL: url, Access: access, Env: network.GitEnv(p.Environ)}
 }
 
 // author is who the bot's commits on a board are by.

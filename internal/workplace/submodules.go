@@ -39,7 +39,7 @@ func (m *managed) submoduleRemote(ctx context.Context, address string) (remote w
 		return m.places.remote(readable), true, nil
 	}
 	if errors.Is(err, ErrNotReadable) { // it may be public
-		return worktree.Remote{URL: gitHub.CloneURL(other), Token: func(context.Context) (string, error) { return "", nil }}, true, nil
+		return m.places.publicRemote(other), true, nil
 	}
 	return remote, false, err
 }

@@ -106,7 +106,7 @@ type State struct{ Phase, Status, Discussion string }
 // GitHub is what places ask of it.
 type GitHub interface {
 	CloneURL(github.Repo) string
-	GitToken(context.Context, github.Repo) (github.Token, error)
+	WithGit(ctx context.Context, repo github.Repo, command func(url, token string) error) error
 	Repository(context.Context, github.Repo) (github.Repository, error)
 	PullRequest(ctx context.Context, repo github.Repo, number int) (github.PullRequest, error)
 	BotUser(ctx context.Context, installationID int64) (github.User, error)

@@ -51,8 +51,10 @@ func (t *Tree) join(ctx context.Context, head string, n news) (j joined, err err
 	if err != nil {
 		return j, err
 	}
-	if j.head, j.conflicts, err = t.replay(ctx, without(own, t.ledger.Dropped.Commits), n.tip); err != nil || j.head != "" || j.rewritten {
-		return j, err
+	if !n.mergeOnly || len(own) == 0 {
+		if j.head, j.conflicts, err = t.replay(ctx, without(own, t.ledger.Dropped.Commits), n.tip); err != nil || j.head != "" || j.rewritten {
+			return j, err
+		}
 	}
 	// The agent may have copied the commits when it was told to merge them.
 	if missing, err := t.missingFrom(ctx, head, n); err != nil || len(missing) == 0 && len(j.conflicts) > 0 {

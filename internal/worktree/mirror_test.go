@@ -160,8 +160,8 @@ func TestTokens(t *testing.T) {
 	// These settings would send the mirror to a folder that does not exist.
 	b.sh(b.root, "git config -f global url.$ROOT/nowhere/.insteadOf "+server.URL)
 	t.Setenv("GIT_CONFIG_GLOBAL", b.root+"/global")
-	b.remote = worktree.Remote{URL: server.URL + "/origin.git", Token: func(context.Context) (string, error) {
-		return fmt.Sprint("made-up-token-", issued.Add(1)), nil
+	b.remote = worktree.Remote{URL: server.URL + "/origin.git", Access: func(_ context.Context, command func(url, token string) error) error {
+		return command(server.URL+"/origin.git", fmt.Sprint("made-up-token-", issued.Add(1)))
 	}}
 	b.task.Exec = func(ctx context.Context, cmd git.Cmd) (int, error) {
 		if seen := fmt.Sprint(cmd.Argv, cmd.Env); strings.Contains(seen, "made-up") || strings.Contains(seen, "Authorization") {

@@ -27,6 +27,7 @@ const (
 // SecretError, checkpoint.FilterError, git.RefusedError and git.UnreachableError.
 func (t *Tree) Publish(ctx context.Context, message string) (outcome Outcome, head string, err error) {
 	defer wrap(&err, "publishing")
+	t.ledger.Tell, t.finished = nil, true
 	for range maxPushAttempts {
 		if outcome, err = t.publish(ctx, message); !errors.Is(err, errMoved) {
 			break
@@ -43,7 +44,6 @@ func (t *Tree) Publish(ctx context.Context, message string) (outcome Outcome, he
 }
 
 func (t *Tree) publish(ctx context.Context, message string) (Outcome, error) {
-	t.ledger.Tell = nil
 	f, objection := t.finish(ctx, message)
 	if _, asks := errors.AsType[*ApprovalError](objection); objection != nil && !asks {
 		return 0, objection
@@ -74,7 +74,7 @@ func (t *Tree) publish(ctx context.Context, message string) (Outcome, error) {
 		return 0, err
 	}
 	if err := t.pushOut(ctx, t.task.PullBranch, f.out); err != nil {
-		return 0, err
+		return 0, t.catchUp(ctx, head, true, err)
 	}
 	t.ledger.Pull, t.ledger.Spent = followed{head, head}, ""
 	return Pushed, t.forgive(ctx, cmp.Or(before, t.baseTip()), head) // what was approved

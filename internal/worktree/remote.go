@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 
@@ -15,9 +14,11 @@ import (
 // Remote is a board's repository.
 type Remote struct {
 	URL string // or a local path
-	// Token is called for each network operation. When it is nil, git uses the operator's own
-	// settings and credentials; otherwise it uses none of them, and an empty token is no login.
-	Token func(context.Context) (string, error)
+	// Access runs a git command with the repository's present address and a token, or with an empty one for
+	// no login. It may repeat the command, and returns its error. When it is nil, git uses the operator's own
+	// settings and credentials; otherwise it uses none of them, and has Env.
+	Access func(ctx context.Context, command func(url, token string) error) error
+	Env    []string
 }
 
 // shown is the URL as a tree may know it: without credentials.
@@ -28,37 +29,6 @@ func (r Remote) shown() string {
 	}
 	address.User = nil
 	return address.String()
-}
-
-// talk runs one git command that reaches the remote, which it knows as "origin" too.
-func (m *Mirror) talk(ctx context.Context, input string, args ...string) (string, error) {
-	repo, scrub := m.repo, strings.NewReplacer()
-	if _, err := os.Stat(repo.Dir); err != nil {
-		repo.Dir = m.dir // the first listing says which kind of repository to make
-	}
-	if m.remote.Token == nil {
-		repo.Env = git.UserEnv()
-		repo = repo.WithEnv("GIT_DIR=.", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C").Inert()
-	} else {
-		token, err := m.remote.Token(ctx)
-		if err != nil {
-			return "", &git.UnreachableError{Err: fmt.Errorf("getting a token: %w", err)}
-		}
-		repo, scrub = repo.WithToken(m.remote.URL, token)
-	}
-	repo = repo.WithEnv("GIT_ALLOW_PROTOCOL=file:git:http:https:ssh", "GIT_HTTP_LOW_SPEED_LIMIT=1", "GIT_HTTP_LOW_SPEED_TIME=300").
-		WithConfig("protocol.version", "2").
-		WithConfig("fetch.unpackLimit", "1"). // a pack arrives whole or not at all
-		WithConfig("remote.origin.url", m.remote.URL)
-	if args[0] == "lfs" {
-		repo = m.withLFSServer(ctx, repo)
-	}
-	out, err := repo.Feed(ctx, input, args...)
-	if failure, ok := errors.AsType[*git.Error](err); ok {
-		failure.Stderr = scrub.Replace(failure.Stderr)
-		err = &git.UnreachableError{Err: failure}
-	}
-	return scrub.Replace(out), err
 }
 
 // listAll asks the remote for its branches, which of them is the default, and its tags.
@@ -171,12 +141,19 @@ func (t *Tree) push(ctx context.Context, branch, commit string) error {
 	if err := t.mayPush(branch); err != nil || old == commit {
 		return err
 	}
-	if t.task.Guard != nil {
-		if err := t.task.Guard(ctx, branch); err != nil {
-			return err
+	var guardErr error
+	pushErr := m.connect(ctx, func(c connection) error {
+		if t.task.Guard != nil {
+			if guardErr = t.task.Guard(ctx, branch); guardErr != nil {
+				return guardErr
+			}
 		}
+		out, err := c.run(ctx, "", git.PushArgs(m.remote.URL, branch, old, commit)...)
+		return git.ExplainPush(branch, out, err)
+	})
+	if guardErr != nil {
+		return guardErr
 	}
-	out, pushErr := m.talk(ctx, "", git.PushArgs(m.remote.URL, branch, old, commit)...)
 	// Only the remote can say what happened: a push may arrive although its reply was lost.
 	switch err := m.listBranches(ctx); {
 	case err == nil && m.branches[branch] == commit:
@@ -184,7 +161,7 @@ func (t *Tree) push(ctx context.Context, branch, commit string) error {
 	case err == nil && m.branches[branch] != old:
 		return errMoved
 	case pushErr != nil:
-		return git.ExplainPush(branch, out, pushErr)
+		return pushErr
 	case err != nil:
 		return err
 	}

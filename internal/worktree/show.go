@@ -171,6 +171,12 @@ func (t *Tree) pushCheckpoint(ctx context.Context) error {
 		return err
 	}
 	if err := t.pushOut(ctx, t.task.Branch, t.shown.out); err != nil {
+		// Finished work stays as it was published, or put up for approval.
+		if err = t.catchUp(ctx, t.shown.Commit, !t.finished, err); errors.Is(err, errCaughtUp) {
+			if saveErr := t.Save(ctx); saveErr != nil || t.shown == nil {
+				return saveErr // or a note says why there is no checkpoint
+			}
+		}
 		return err
 	}
 	*branch, t.shown = followed{t.shown.Commit, t.shown.Commit}, nil

@@ -19,6 +19,8 @@ type news struct {
 	anchor, tip string // what the work has taken in of it, and where it is now
 	merged      bool   // anchor is the work's own, and reached tip as other commits
 
+	mergeOnly bool // the work's commits may be published, so none is replayed
+
 	// On the task's branch, people build on a checkpoint's uncommitted work.
 	underAnchor, underTip string // the last real commit, if anchor or tip is such work
 

@@ -34,6 +34,7 @@ type Tree struct {
 	heard        map[string]bool // the kinds of UnfinishedError that Review has returned
 	setAside     bool            // see [Saved]
 	saved        bool            // the shelf has the tree as it is
+	finished     bool            // Publish has been called
 	idle         bool            // the run has finished with nothing to publish
 	moves        int             // how often Reprise has moved the task's branch
 	saidPointers bool
