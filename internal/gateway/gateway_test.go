@@ -7,14 +7,11 @@ import (
 	"testing"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+	"golang.org/x/oauth2"
 )
 
-type bearer string
-
-func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set("Authorization", "Bearer "+string(b))
-	return http.DefaultTransport.RoundTrip(r)
+func bearer(t *testing.T, token string) *http.Client {
+	return oauth2.NewClient(t.Context(), oauth2.StaticTokenSource(&oauth2.Token{AccessToken: token}))
 }
 
 func listen(t *testing.T) *Gateway {
@@ -29,7 +26,7 @@ func listen(t *testing.T) *Gateway {
 func connect(t *testing.T, s *Gateway, run Run) *sdk.ClientSession {
 	token, _ := s.Admit(run)
 	session, err := sdk.NewClient(&sdk.Implementation{Name: "test"}, nil).Connect(t.Context(),
-		&sdk.StreamableClientTransport{Endpoint: s.ToolsURL(), HTTPClient: &http.Client{Transport: bearer(token)}}, nil)
+		&sdk.StreamableClientTransport{Endpoint: s.ToolsURL(), HTTPClient: bearer(t, token)}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,7 +73,7 @@ func TestRefusals(t *testing.T) {
 	} {
 		req, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, s.ToolsURL(), strings.NewReader(c.body))
 		req.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-		resp, err := bearer(c.token).RoundTrip(req)
+		resp, err := bearer(t, c.token).Do(req)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -62,6 +62,13 @@ func (r Repo) Present(ctx context.Context, ids ...string) ([]string, error) {
 	return present, err
 }
 
+// Missing returns those of the ids that name no object here, in order and once each.
+func (r Repo) Missing(ctx context.Context, ids ...string) ([]string, error) {
+	ids = slices.DeleteFunc(Distinct(ids...), r.memory.hasCommit)
+	present, err := r.Objects(ctx, ids...)
+	return slices.DeleteFunc(ids, func(id string) bool { return present[id].ID != "" }), err
+}
+
 // Object is a stored object.
 type Object struct {
 	ID, Type string
@@ -78,7 +85,9 @@ func (r Repo) Objects(ctx context.Context, names ...string) (map[string]Object, 
 	for i, line := range strings.Split(out, "\n") {
 		var o Object
 		if _, missing := fmt.Sscan(line, &o.ID, &o.Type, &o.Size); missing == nil && i < len(names) && IsID(o.ID) {
-			objects[names[i]] = o
+			if objects[names[i]] = o; o.Type == "commit" {
+				r.memory.noteCommit(o.ID)
+			}
 		}
 	}
 	return objects, err
@@ -167,7 +176,9 @@ func (r Repo) WriteCommit(ctx context.Context, c Commit) (string, error) {
 	for _, parent := range c.Parents {
 		raw += "parent " + parent + "\n"
 	}
-	return r.ID(ctx, raw+c.People+"\n"+c.Message, "hash-object", "-t", "commit", "-w", "--stdin")
+	id, err := r.ID(ctx, raw+c.People+"\n"+c.Message, "hash-object", "-t", "commit", "-w", "--stdin")
+	r.memory.noteCommit(id)
+	return id, err
 }
 
 // NewCommit stores a commit made now by the configured author.

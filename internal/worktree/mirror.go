@@ -41,6 +41,7 @@ type Mirror struct {
 	defaultBranch string
 	branches      map[string]string // their tips, as the remote last said
 	tags          git.Refs
+	pinned        map[string]git.Refs // by prefix
 }
 
 // OpenMirror makes or opens the mirror in dir, the board's folder, and fetches the default branch and the tags.
@@ -60,7 +61,7 @@ func OpenMirror(ctx context.Context, dir string, remote Remote) (_ *Mirror, err 
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	m := &Mirror{dir: dir, remote: remote, repo: bareRepo(dir).Remembering(), inUse: flock.New(filepath.Join(dir, useLock))}
+	m := &Mirror{dir: dir, remote: remote, repo: bareRepo(dir).Remembering(), inUse: flock.New(filepath.Join(dir, useLock)), pinned: map[string]git.Refs{}}
 	if _, err = m.inUse.TryRLockContext(ctx, lockPoll); err == nil {
 		err = m.update(ctx)
 	}
@@ -130,7 +131,10 @@ func (m *Mirror) pin(ctx context.Context, prefix string, ids ...string) error {
 	for _, id := range git.Distinct(ids...) {
 		want[prefix+id] = id
 	}
-	return m.locked(func() error {
+	if last, ok := m.pinned[prefix]; ok && maps.Equal(last, want) {
+		return nil
+	}
+	err := m.locked(func() error {
 		have, err := m.repo.Refs(ctx, prefix)
 		if err != nil || maps.Equal(have, want) {
 			return err
@@ -141,6 +145,10 @@ func (m *Mirror) pin(ctx context.Context, prefix string, ids ...string) error {
 		}
 		return m.repo.ChangeRefs(ctx, have, want)
 	})
+	if delete(m.pinned, prefix); err == nil {
+		m.pinned[prefix] = want
+	}
+	return err
 }
 
 // locked runs f under the lock on the mirror's refs, which the kernel releases if this process dies.

@@ -89,7 +89,8 @@ func TestAnUnchangedFileIsKeptOnce(t *testing.T) {
 	b := newBoard(t)
 	b.sh(b.open().Dir, "head -c 5000000 /dev/urandom >big")
 	size := func() (kilobytes int) {
-		fmt.Sscan(b.sh(b.data, "du -sk mirror.git/objects"), &kilobytes)
+		_, err := fmt.Sscan(b.sh(b.data, "du -sk mirror.git/objects"), &kilobytes)
+		b.ok(err)
 		return kilobytes
 	}
 	for run := range 3 {

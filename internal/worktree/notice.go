@@ -44,7 +44,7 @@ func (t *Tree) recoverTips(ctx context.Context) error {
 	for _, tip := range tips {
 		ids = append(ids, *tip)
 	}
-	missing, err := t.mirror.missing(ctx, ids...)
+	missing, err := t.repo.Missing(ctx, ids...)
 	if err != nil || len(missing) == 0 {
 		return err
 	}

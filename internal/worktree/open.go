@@ -13,8 +13,8 @@ import (
 	"github.com/reprise-bot/reprise/internal/git"
 )
 
-// Open readies the task's tree, and takes in what people pushed meanwhile. The folder is reused if
-// it holds all that is on the shelf, later edits included, and is rebuilt otherwise.
+// Open readies the task's tree, and takes in what people had pushed when the mirror was opened.
+// The folder is reused if it holds all that is on the shelf, later edits included, and is rebuilt otherwise.
 func (m *Mirror) Open(ctx context.Context, task Task) (_ *Tree, err error) {
 	defer wrap(&err, "opening working tree")
 	if err := task.check(); err != nil {
@@ -28,7 +28,7 @@ func (m *Mirror) Open(ctx context.Context, task Task) (_ *Tree, err error) {
 }
 
 func (t *Tree) open(ctx context.Context) error {
-	if err := t.refresh(ctx); err != nil {
+	if err := t.fetchTips(ctx); err != nil {
 		return err
 	}
 	if t.task.Theirs && t.pullTip() == "" {

@@ -213,7 +213,7 @@ func TestSecretsAreNotPushed(t *testing.T) {
 			b.task.Secrets = func() []string { return []string{"", secret} }
 			tree := b.open()
 			b.sh(tree.Dir, "S="+secret+"; "+script)
-			b.publish(tree)
+			_, _ = b.publish(tree) // with no change to publish, only the checkpoint is refused
 			if notes := strings.Join(tree.Notes, " "); !strings.Contains(notes, "holds a secret") || strings.Contains(notes, secret) || b.branches() != "trunk" {
 				t.Errorf("the notes are %q, and the branches %s", notes, b.branches())
 			}

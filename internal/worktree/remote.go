@@ -80,16 +80,11 @@ func readListing(out string) (head string, branches map[string]string, tags git.
 
 // fetch brings those of the objects that the mirror lacks.
 func (m *Mirror) fetch(ctx context.Context, ids ...string) error {
-	missing, err := m.missing(ctx, ids...)
+	missing, err := m.repo.Missing(ctx, ids...)
 	if err != nil || len(missing) == 0 {
 		return err
 	}
 	return m.download(ctx, missing...)
-}
-
-func (m *Mirror) missing(ctx context.Context, ids ...string) ([]string, error) {
-	present, err := m.repo.Objects(ctx, ids...)
-	return slices.DeleteFunc(git.Distinct(ids...), func(id string) bool { return present[id].ID != "" }), err
 }
 
 // download fetches objects or refs. It writes no ref, so tasks need not wait for each other.
@@ -106,7 +101,7 @@ const maxSingleFetches = 30
 // fetchIfKept fetches commits that the remote may have dropped, and returns those that it could not get.
 func (m *Mirror) fetchIfKept(ctx context.Context, commits ...string) (lost []string, err error) {
 	for try := 0; ; try++ {
-		missing, err := m.missing(ctx, commits...)
+		missing, err := m.repo.Missing(ctx, commits...)
 		missing = slices.DeleteFunc(missing, func(id string) bool { return slices.Contains(lost, id) })
 		if err != nil || len(missing) == 0 || try > maxSingleFetches {
 			return append(lost, missing...), err

@@ -59,7 +59,7 @@ func (m *Mirror) Remove(ctx context.Context, task Task) (kept []Kept, err error)
 	if t.baseTip() == "" {
 		t.task.Base = ""
 	}
-	if err := t.refresh(ctx); err != nil {
+	if err := t.fetchTips(ctx); err != nil {
 		return nil, err
 	}
 	// After a squash or a rebase the merged head is on no branch, yet its work is safe.

@@ -100,10 +100,15 @@ func (t *Tree) between(ctx context.Context, tip string, known ...string) ([]stri
 
 // plain returns a tip of the task's branch as real commits would hold it: a checkpoint
 // becomes a commit of its unfinished work, and no commit changes a private path.
-func (t *Tree) plain(ctx context.Context, tip string) (string, error) {
-	if tip == "" {
-		return "", nil
+func (t *Tree) plain(ctx context.Context, tip string) (_ string, err error) {
+	key := git.Revisions([]string{tip}, t.public())
+	if tip != "" && t.plains[key] == "" {
+		t.plains[key], err = t.copyPlain(ctx, tip)
 	}
+	return t.plains[key], err
+}
+
+func (t *Tree) copyPlain(ctx context.Context, tip string) (string, error) {
 	ids, err := t.between(ctx, tip, t.public()...)
 	if err != nil || len(ids) == 0 {
 		return tip, err

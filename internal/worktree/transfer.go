@@ -38,7 +38,7 @@ func copyObjects(ctx context.Context, from, to git.Repo, ids, shared []string, l
 
 // receive brings commits and trees from the tree to the mirror, after checking them.
 func (t *Tree) receive(ctx context.Context, ids ...string) error {
-	missing, err := t.mirror.missing(ctx, ids...)
+	missing, err := t.repo.Missing(ctx, ids...)
 	if err != nil || len(missing) == 0 {
 		return err
 	}

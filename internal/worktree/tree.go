@@ -31,18 +31,19 @@ type Tree struct {
 	ledger Ledger
 	record record
 
-	heard        map[string]bool // the kinds of UnfinishedError that Review has returned
-	setAside     bool            // see [Saved]
-	saved        bool            // the shelf has the tree as it is
-	finished     bool            // Publish has been called
-	idle         bool            // the run has finished with nothing to publish
-	moves        int             // how often Reprise has moved the task's branch
+	heard        map[string]bool   // the kinds of UnfinishedError that Review has returned
+	setAside     bool              // see [Saved]
+	saved        bool              // the shelf has the tree as it is
+	finished     bool              // Publish has been called
+	idle         bool              // the run has finished with nothing to publish
+	moves        int               // how often Reprise has moved the task's branch
+	plains       map[string]string // what plain has returned
 	saidPointers bool
 	shown        *shown // the checkpoint that is still to be pushed
 }
 
 func (m *Mirror) newTree(task Task) *Tree {
-	t := &Tree{Dir: TreeDir(m.dir, task.Slug), mirror: m, repo: m.repo.WithEnv(task.Author.env()...), task: task, heard: map[string]bool{}}
+	t := &Tree{Dir: TreeDir(m.dir, task.Slug), mirror: m, repo: m.repo.WithEnv(task.Author.env()...), task: task, heard: map[string]bool{}, plains: map[string]string{}}
 	t.top = t.repoAt(".", ".git")
 	return t
 }
@@ -98,6 +99,10 @@ func (t *Tree) refresh(ctx context.Context) error {
 	if err := t.mirror.listBranches(ctx); err != nil {
 		return err
 	}
+	return t.fetchTips(ctx)
+}
+
+func (t *Tree) fetchTips(ctx context.Context) error {
 	if t.baseTip() == "" {
 		return fmt.Errorf("the task's base, %s: %w", t.baseName(), git.ErrNoBranch)
 	}

@@ -6,10 +6,10 @@
 //	mirror, err := worktree.OpenMirror(ctx, dir, remote)
 //	tree, err := mirror.Open(ctx, task)
 //	// The agent works in tree.Dir. If it says that it has finished:
-//	err = tree.Review(ctx)                      // what the agent should hear of first
-//	published, err := tree.Publish(ctx, message) // commit, save, push to the pull request
+//	text, err := tree.Review(ctx)                    // what the agent should hear of first
+//	outcome, head, err := tree.Publish(ctx, message) // commit, save, push to the pull request
 //	// However it ended:
-//	err = tree.Save(ctx)                        // the exact image, and the checkpoint that shows it
+//	err = tree.Save(ctx) // the exact image, and the checkpoint that shows it
 //	err = tree.PushCheckpoint(ctx)
 //
 // Nothing here repairs what an agent did. What is plainly right is done (takein.go), and the rest
