@@ -54,6 +54,7 @@ func (s settings) yaml(t testing.TB) []byte {
 // started, its server. It keeps its address across restarts.
 type node struct {
 	t        testing.TB
+	program  string
 	url      string
 	home     string
 	dataDir  string
@@ -72,7 +73,7 @@ func newNode(t testing.TB, own settings) *node {
 	address := listener.Addr().String()
 	must(t, listener.Close())
 
-	n := &node{t: t, url: "http://" + address, home: t.TempDir(), dataDir: filepath.Join(t.TempDir(), "data"), race: raceOptions(t)}
+	n := &node{t: t, program: botPath, url: "http://" + address, home: t.TempDir(), dataDir: filepath.Join(t.TempDir(), "data"), race: raceOptions(t)}
 	n.settings = settings{
 		"listen": address, "public_url": n.url, "data_dir": n.dataDir, "admin_token": adminToken,
 		"runner.shutdown_grace": "0s", "runner.sandbox": "off",
@@ -94,7 +95,7 @@ func (n *node) command(args ...string) *exec.Cmd {
 	if !n.running() {
 		must(n.t, os.WriteFile(n.configFile(), n.settings.yaml(n.t), 0o600))
 	}
-	cmd := exec.Command(botPath, args...)
+	cmd := exec.Command(n.program, args...)
 	cmd.Dir = n.home
 	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + n.home, "REPRISE_CONFIG=" + n.configFile(), n.race}, n.env...)
 	return cmd

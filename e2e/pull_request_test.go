@@ -171,6 +171,9 @@ func TestWorkOnAPersonsPullRequestGoesOntoItsBranch(t *testing.T) {
 	agent.shell("echo agent >> a.txt")
 	w.push(w.bob, "feature", githubsim.Files{"a.txt": "bob\nagain\n"})
 	agent.finish("Added a line.")
+	agent = w.agent.next()
+	contains(t, agent.Prompt, "a.txt", "origin/feature")
+	agent.finish("I cannot tell which is right.")
 
 	w.awaitComment(pull.Issue, "a.txt")
 	w.awaitColumn(pull.Ref(), "need_input")
@@ -178,8 +181,8 @@ func TestWorkOnAPersonsPullRequestGoesOntoItsBranch(t *testing.T) {
 
 	pull.Comment(w.bob, "@agent keep both")
 	agent = w.agent.next()
-	contains(t, agent.shell("cat a.txt"), "<<<<<<<", "agent", "again")
-	agent.shell(`printf 'bob\nagain\nagent\n' > a.txt`)
+	contains(t, agent.shell("git commit -qam Mine; git merge origin/feature; cat a.txt"), "<<<<<<<", "agent", "again")
+	agent.shell(`printf 'bob\nagain\nagent\n' > a.txt; git commit -qam Merge`)
 	agent.finish("Kept both.")
 	w.awaitFile("feature", "a.txt", "bob\nagain\nagent\n")
 	w.awaitLabel(pull.Issue, "agent:review")

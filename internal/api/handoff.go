@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
-	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -44,7 +43,7 @@ func (s *server) addHandoffTask(c *call, in scope) error {
 
 func (s *server) openIssue(c *call, in scope, title string) (resume.Task, error) {
 	body := fmt.Sprintf("`%s` began this work with a coding agent, and handed the session over with `bot handoff`.", in.actor.Login)
-	issue, err := s.GitHub.CreateIssue(c.ctx, engine.Repo(in.board), title, body)
+	issue, err := s.GitHub.CreateIssue(c.ctx, github.RepoOf(in.board), title, body)
 	if reason, ok := github.Permanent(err); ok {
 		return resume.Task{}, problemf(http.StatusBadGateway, "No issue could be opened in %s: %s", in.board.Name, reason)
 	}

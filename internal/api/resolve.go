@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
-	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -136,7 +135,7 @@ func (s *server) fetchTask(c *call, board resume.Board, number int) (resume.Task
 }
 
 func (s *server) fetchItem(c *call, board resume.Board, number int) (resume.Item, error) {
-	issue, err := s.GitHub.Issue(c.ctx, engine.Repo(board), number)
+	issue, err := s.GitHub.Issue(c.ctx, github.RepoOf(board), number)
 	if err != nil {
 		return resume.Item{}, err
 	}
@@ -155,7 +154,7 @@ func (s *server) fetchItem(c *call, board resume.Board, number int) (resume.Item
 	if issue.PullRequest == nil {
 		return item, nil
 	}
-	pull, err := s.GitHub.PullRequest(c.ctx, engine.Repo(board), number)
+	pull, err := s.GitHub.PullRequest(c.ctx, github.RepoOf(board), number)
 	item.Pull = &resume.PullInfo{HeadRepoID: pull.Head.Repo.ID, HeadRef: pull.Head.Ref, HeadSHA: pull.Head.SHA, Merged: pull.Merged()}
 	return item, err
 }

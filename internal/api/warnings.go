@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/config"
-	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 )
@@ -41,7 +40,7 @@ func (s *server) processWarning(ctx context.Context, board resume.Board) string 
 	}
 	if !board.Local() {
 		// A file that cannot be read or parsed adds no process, and the warning stands.
-		data, _ := s.GitHub.File(ctx, engine.Repo(board), config.RepoFilePath, github.MaxFileSize)
+		data, _ := s.GitHub.File(ctx, github.RepoOf(board), config.RepoFilePath, github.MaxFileSize)
 		file, _ := config.ParseRepoFile(data)
 		if templates = file.Templates(templates); slices.ContainsFunc(templates, has) {
 			return ""

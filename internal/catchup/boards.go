@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -49,7 +48,7 @@ func (c *CatchUp) retireBoards(ctx context.Context, r round) error {
 		if retired || r.listed[board.RepoID] || r.unexplored[board.InstallationID] || !c.engine.Allows(ownerOf(board)) {
 			continue
 		}
-		_, err := c.github.GitToken(ctx, engine.Repo(board))
+		_, err := c.github.GitToken(ctx, github.RepoOf(board))
 		if cause := github.CauseOf(err); cause == github.Uninstalled || cause == github.Refused {
 			board.Status = resume.BoardUninstalled
 			err = c.seeBoard(ctx, board, time.Time{})

@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -33,7 +32,7 @@ type sweep struct {
 
 func (c *CatchUp) newSweep(board resume.Board, cursor repoCursor) *sweep {
 	return &sweep{
-		CatchUp: c, board: board, repo: engine.Repo(board), cursor: cursor, covers: func(int) bool { return true },
+		CatchUp: c, board: board, repo: github.RepoOf(board), cursor: cursor, covers: func(int) bool { return true },
 		etags: map[string]string{}, items: map[int]github.Issue{}, pulls: map[int]github.PullRequest{},
 	}
 }

@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/config"
-	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 )
 
@@ -69,7 +68,7 @@ func (e *exam) boardFiles(ctx context.Context) {
 	boards, older := e.newestBoards()
 	for _, board := range boards {
 		check := "board " + board.Name
-		switch data, err := e.github.File(ctx, engine.Repo(board), config.RepoFilePath, github.MaxFileSize); {
+		switch data, err := e.github.File(ctx, github.RepoOf(board), config.RepoFilePath, github.MaxFileSize); {
 		case err == nil:
 			e.repoFile(check, data)
 		case github.IsNotFound(err):

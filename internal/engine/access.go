@@ -141,7 +141,7 @@ func (e *Engine) lookUp(ctx context.Context, board resume.Board, who resume.Acto
 
 // permission follows a person whose login has changed, and may have passed to someone else.
 func (e *Engine) permission(ctx context.Context, board resume.Board, who resume.Actor) (github.Permission, error) {
-	permission, err := e.github.Permission(ctx, Repo(board), who.Login)
+	permission, err := e.github.Permission(ctx, github.RepoOf(board), who.Login)
 	if err != nil || who.ID == 0 || permission.User.ID == who.ID {
 		return permission, err
 	}
@@ -149,7 +149,7 @@ func (e *Engine) permission(ctx context.Context, board resume.Board, who resume.
 	if err != nil || user.Login == who.Login {
 		return github.Permission{}, optional(err)
 	}
-	if permission, err = e.github.Permission(ctx, Repo(board), user.Login); permission.User.ID != who.ID {
+	if permission, err = e.github.Permission(ctx, github.RepoOf(board), user.Login); permission.User.ID != who.ID {
 		return github.Permission{}, err
 	}
 	return permission, err

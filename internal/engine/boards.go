@@ -67,7 +67,7 @@ func (e *Engine) RetireBoards(ctx context.Context) error {
 		retired = append(retired, board.InstallationID)
 		_, err := e.Intake(ctx, resume.Delivery{
 			GUID: store.NewID(), Event: "setup", Action: "restarted",
-			Installation: resume.Installation{ID: board.InstallationID, Account: Repo(board).Owner, Status: resume.BoardUninstalled},
+			Installation: resume.Installation{ID: board.InstallationID, Account: github.RepoOf(board).Owner, Status: resume.BoardUninstalled},
 		})
 		errs = append(errs, err)
 	}

@@ -68,9 +68,6 @@ func (e *Engine) Names() resume.Names {
 	return e.config.Names("")
 }
 
-// Repo names a GitHub board's repository to the client.
-func Repo(board resume.Board) github.Repo { return github.RepoOf(board) }
-
 // Submit decides an event and commits the result. If the rules turn the event
 // down, the error is a *resume.Refusal.
 func (e *Engine) Submit(ctx context.Context, taskID string, event resume.Event) (resume.Decision, error) {

@@ -138,7 +138,7 @@ func (e *Engine) personAddedLabel(ctx context.Context, board resume.Board, task 
 	if lagging, err := e.store.Unsent(ctx, task.ID, resume.LabelsKey); err != nil || lagging {
 		return false, err
 	}
-	labels, err := e.github.Labels(ctx, Repo(board), task.Number)
+	labels, err := e.github.Labels(ctx, github.RepoOf(board), task.Number)
 	name := e.Names().NeedInputLabel
 	return slices.ContainsFunc(labels, func(l github.Label) bool { return strings.EqualFold(l.Name, name) }), optional(err)
 }
@@ -159,7 +159,7 @@ func (e *Engine) wholeReview(ctx context.Context, board resume.Board, a resume.A
 			comments = append(comments, c)
 		}
 	}
-	repo, id := Repo(board), a.Comment.ReviewID
+	repo, id := github.RepoOf(board), a.Comment.ReviewID
 	if a.Comment.Kind != resume.ReviewComment {
 		review, err := e.github.Review(ctx, repo, a.Item.Number, id)
 		if err != nil {
@@ -181,7 +181,7 @@ func (e *Engine) addAnnotations(ctx context.Context, board resume.Board, task re
 	if !board.Settings.FollowUp || task.Number == a.Item.Number {
 		return nil
 	}
-	annotations, err := e.github.Annotations(ctx, Repo(board), a.Check.ID)
+	annotations, err := e.github.Annotations(ctx, github.RepoOf(board), a.Check.ID)
 	var output strings.Builder
 	for _, note := range annotations {
 		fmt.Fprintf(&output, "%s:%d: %s\n", note.Path, note.StartLine, note.Message)

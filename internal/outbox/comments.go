@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/thread"
 	"github.com/reprise-bot/reprise/resume"
@@ -79,7 +78,7 @@ func (o *Outbox) putComment(ctx context.Context, view thread.View, out *store.Ou
 	if digest == out.Digest && !out.Repair {
 		return nil
 	}
-	err := o.converge(ctx, engine.Repo(view.Board), threadOf(view.Task, out.Thread), out, wanted)
+	err := o.converge(ctx, github.RepoOf(view.Board), threadOf(view.Task, out.Thread), out, wanted)
 	if err == nil {
 		out.Digest = digest
 	} else if _, untouched := github.WaitUntil(err); !untouched {
@@ -160,7 +159,7 @@ func (o *Outbox) react(ctx context.Context, view thread.View, w resume.Write) er
 	if w.On == resume.DiffComment {
 		kind = github.DiffComment
 	}
-	if err := o.github.React(ctx, engine.Repo(view.Board), kind, id, "eyes"); !github.IsNotFound(err) {
+	if err := o.github.React(ctx, github.RepoOf(view.Board), kind, id, "eyes"); !github.IsNotFound(err) {
 		return err
 	}
 	return nil // its author has deleted it

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/thread"
 	"github.com/reprise-bot/reprise/resume"
@@ -18,7 +17,7 @@ import (
 // column again before each call, so it never acts on one that the task has left.
 // A move also asks for this write anew, so one pass is enough.
 func (o *Outbox) mirrorLabels(ctx context.Context, view thread.View) error {
-	repo, names := engine.Repo(view.Board), view.Names
+	repo, names := github.RepoOf(view.Board), view.Names
 	labels, err := o.github.Labels(ctx, repo, view.Task.Number)
 	if err != nil {
 		return err
@@ -71,7 +70,7 @@ func (o *Outbox) createLabels(ctx context.Context, board resume.Board, names res
 		if created, err := o.store.Value(ctx, memo); err != nil || created == set {
 			return nil, err
 		}
-		if err := o.github.EnsureLabels(ctx, engine.Repo(board), labels...); err != nil {
+		if err := o.github.EnsureLabels(ctx, github.RepoOf(board), labels...); err != nil {
 			return nil, err
 		}
 		return nil, o.store.Update(ctx, func(tx *store.Tx) error { return tx.SetValue(ctx, memo, set) })

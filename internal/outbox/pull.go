@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/thread"
 	"github.com/reprise-bot/reprise/resume"
@@ -49,7 +48,7 @@ func (o *Outbox) putPull(ctx context.Context, view thread.View, out *store.Outgo
 
 // findOrOpenPull returns zero if a pull request is no longer wanted.
 func (o *Outbox) findOrOpenPull(ctx context.Context, view thread.View, out *store.Outgoing) (number int, err error) {
-	repo, task := engine.Repo(view.Board), view.Task
+	repo, task := github.RepoOf(view.Board), view.Task
 	if out.Tried {
 		pull, found, err := o.github.FindPullRequest(ctx, repo, task.Work.PullBranch)
 		if err != nil {

@@ -27,7 +27,7 @@ func (t *Tree) Save(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	sources, unsaved, err := t.sources(ctx, l)
+	sources, linked, err := t.sources(ctx, l)
 	if err != nil {
 		return err
 	}
@@ -35,8 +35,7 @@ func (t *Tree) Save(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	leftOut := append(unsaved, draft.LeftOut...)
-	s, err := t.show(ctx, l, leftOut)
+	s, err := t.show(ctx, l, slices.Concat(linked, draft.LeftOut))
 	if err != nil && ctx.Err() == nil {
 		t.note("the work is saved, but its checkpoint could not be made, so `bot restore` and the branch %s do not have it: %v", t.task.Branch, err)
 	}
@@ -56,7 +55,7 @@ func (t *Tree) Save(ctx context.Context) (err error) {
 	} else {
 		saved.Preview = preview.Unavailable(ledger.Checkpoint, "The latest work is saved, but has no checkpoint to show. The run's notes say why.")
 	}
-	whole := t.reportLosses(&ledger, leftOut, draft.HistoryLost)
+	whole := t.reportLosses(&ledger, linked, draft)
 	ledger.Save, ledger.Tree = rand.Text(), t.record.ID
 	saved.Ledger = ledger
 	if err := t.task.Shelf.Put(ctx, saved); err != nil {
@@ -81,16 +80,20 @@ func (t *Tree) putLedger(ctx context.Context) error {
 }
 
 // reportLosses tells people, and the agent at its next run, what the image lacks.
-func (t *Tree) reportLosses(ledger *Ledger, leftOut []string, history string) (whole bool) {
-	lost := git.Distinct(folder.Names(leftOut), history)
-	if len(lost) == 0 {
-		return true
+func (t *Tree) reportLosses(ledger *Ledger, linked []string, draft *save.Draft) (whole bool) {
+	var causes []string
+	if large := git.Distinct(folder.Names(draft.LeftOut), draft.HistoryLost); len(large) > 0 {
+		causes = append(causes, fmt.Sprintf("a save may take %d MiB, which leaves no room for %s", save.MaxSize>>20, strings.Join(large, "; ")))
 	}
-	text := fmt.Sprintf("a save may take %d MiB, and holds no linked worktree. All else is saved, but this is on one runner alone, "+
-		"and is lost if the task goes on elsewhere: %s", save.MaxSize>>20, strings.Join(lost, "; "))
-	t.note("%s", text)
-	ledger.Tell = git.Distinct(append(slices.Clone(ledger.Tell), sentence(text))...)
-	return false
+	if len(linked) > 0 {
+		causes = append(causes, "a save cannot hold a linked worktree, such as "+folder.Names(linked))
+	}
+	for _, cause := range causes {
+		text := cause + ". That is on one runner alone, and is lost if the task goes on elsewhere. All else is saved"
+		t.note("%s", text)
+		ledger.Tell = git.Distinct(append(slices.Clone(ledger.Tell), sentence(text))...)
+	}
+	return len(causes) == 0
 }
 
 // sources lists the repositories to save, and the folders of those that cannot be.
