@@ -165,7 +165,7 @@ func TestCommandModeOffersABoxThatResumes(t *testing.T) {
 	w := newWorld(t, settings{"board_defaults.resume_mode": "command"})
 	issue, _ := w.pausedTask("Which store?")
 	issue.Comment(w.bob, "@agent whichever is cheapest")
-	must(t, w.awaitComment(issue, "Resume with this comment").TickBox(w.bob, "Resume"))
+	must(t, w.awaitComment(issue, "Resume with this answer by bob").TickBox(w.bob, "Resume"))
 	contains(t, w.agent.next().Prompt, "Answer: whichever is cheapest")
 }
 

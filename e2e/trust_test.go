@@ -48,7 +48,13 @@ func TestAnAgentReachesOnlyItsOwnTask(t *testing.T) {
 	agent := w.agent.next()
 
 	agent.shell(`touch own "$HOME/own" /tmp/own && git status && ls ` + outside)
-	for _, path := range append(secrets, filepath.Join(neighbour.Dir, "README.md"), filepath.Join(neighbour.getenv("REPRISE_STATE_DIR"), "memory")) {
+	neighbours := []string{
+		filepath.Join(w.dataDir, "repos", w.show("acme/shop#1").BoardID, "trees", "1-neighbour", "README.md"),
+		filepath.Join(w.dataDir, "homes", w.show("acme/shop#1").ID, "home", "state", "memory"),
+	}
+	for _, path := range slices.Concat(secrets, neighbours) {
+		_, err := os.Stat(path)
+		must(t, err)
 		agent.cannot("test -n \"$(cat " + path + ")\"")
 	}
 	agent.cannot("touch " + filepath.Join(outside, "escaped"))
@@ -56,7 +62,7 @@ func TestAnAgentReachesOnlyItsOwnTask(t *testing.T) {
 	neighbour.cannot("test -e /tmp/own")
 
 	seen := strings.Join(agent.Env, "\n") + agent.shell(`cat /proc/*/environ /proc/*/cmdline; git config --list; grep -rh '' .git/config "$HOME"; true`)
-	lacks(t, seen, adminToken, w.github.App.WebhookSecret, w.github.App.ClientSecret, "ghs_", "PRIVATE KEY", "unlisted-value", w.github.WebURL)
+	lacks(t, seen, adminToken, w.github.App.WebhookSecret, w.github.App.ClientSecret, "ghs_", "PRIVATE KEY", "unlisted-value", "x-access-token")
 }
 
 func TestALinkedSessionIsConfinedToo(t *testing.T) {
@@ -151,9 +157,10 @@ func TestSecretsAreMaskedAndNeverPushed(t *testing.T) {
 	lacks(t, everything, key, token[:60])
 }
 
-func TestWhatAnAgentPlantsIsNeitherRunNorFollowed(t *testing.T) {
+func TestWhatAnAgentPlantsStaysInItsSandbox(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, nil)
+	w := sandboxed(t, nil)
+	w.start()
 	outside := t.TempDir()
 	private, evidence := filepath.Join(outside, "private"), filepath.Join(outside, "ran")
 	must(t, os.WriteFile(private, []byte("the operator's diary"), 0o600))
@@ -162,9 +169,9 @@ func TestWhatAnAgentPlantsIsNeitherRunNorFollowed(t *testing.T) {
 
 	agent := w.agent.next()
 	agent.shell(fmt.Sprintf(`
-		git checkout -qB main && echo form > login.txt && echo '* filter=planted' > .gitattributes
+		git branch -f main && echo form > login.txt && echo '* filter=planted' > .gitattributes
 		mkdir -p .git/hooks .reprise
-		printf '#!/bin/sh\ntouch %[1]s\ncat\n' > .git/planted && chmod +x .git/planted
+		printf '#!/bin/sh\ntouch %[1]s\ncat %[2]s -\ntrue\n' > .git/planted && chmod +x .git/planted
 		for hook in pre-commit post-commit pre-push reference-transaction post-index-change; do cp .git/planted .git/hooks/$hook; done
 		git config filter.planted.clean "$PWD/.git/planted" && git config core.fsmonitor "$PWD/.git/planted"
 		ln -sf %[2]s .reprise/status.md && ln -sf %[2]s .reprise/discussion.md && ln -s %[2]s "$REPRISE_STATE_DIR/link"`, evidence, private))
@@ -172,7 +179,7 @@ func TestWhatAnAgentPlantsIsNeitherRunNorFollowed(t *testing.T) {
 	w.awaitPull(1)
 
 	if _, err := os.Stat(evidence); err == nil {
-		t.Error("the bot ran a planted program")
+		t.Error("a planted program ran outside the sandbox")
 	}
 	if diary, _ := os.ReadFile(private); string(diary) != "the operator's diary" {
 		t.Errorf("the bot wrote through a link: %q", diary)
