@@ -27,6 +27,7 @@ type patient struct {
 	dir     string
 	environ []string
 	sim     *githubsim.Sim
+	owner   []string // of an App that set-up made public
 }
 
 func newPatient(t *testing.T) *patient {
@@ -85,7 +86,7 @@ func (p *patient) expect(wanted ...string) {
 		Config: cfg, Environ: p.environ, Dir: filepath.Join(p.dir, "clone", "sub"),
 		Credentials: func(cfg config.Config) (github.Credentials, string, error) {
 			key, _ := os.ReadFile(cfg.GitHub.PrivateKeyFile)
-			return github.Credentials{AppID: cfg.GitHub.AppID, PrivateKey: key}, cfg.GitHub.WebhookSecret, nil
+			return github.Credentials{AppID: cfg.GitHub.AppID, PrivateKey: key, AllowedAccounts: p.owner}, cfg.GitHub.WebhookSecret, nil
 		},
 	})
 	report := "\n"
@@ -212,6 +213,9 @@ func TestGitAccess(t *testing.T) {
 	p.must(err)
 	p.must(exec.Command("git", "-C", empty.Dir(), "update-ref", "-d", "refs/heads/main").Run())
 	p.expect("hint git access: git reaches acme/new, which is empty")
+	p.owner = []string{"other"}
+	p.expect("hint installations: acme has installed the App, and is ignored", "skipped git access")
+	p.owner = nil
 	p.addBoard("acme/app", githubsim.Files{"README.md": ""})
 	p.expect("ok git access: git reaches acme/app")
 
@@ -244,4 +248,15 @@ func TestRulesets(t *testing.T) {
 	const hint = "hint rules acme/app: ruleset 42 of acme/app "
 	p.expect(hint+"refuses the force-push", hint+"refuses the branch name", hint+"refuses commits from",
 		hint+"refuses the App's commits, which are not signed", hint+"wants signed commits on main")
+}
+
+func TestRulesetsBeforeTheFirstStart(t *testing.T) {
+	p := newPatient(t)
+	p.withApp()
+	repo, err := p.sim.AddRepo("acme/app", githubsim.Files{"README.md": ""})
+	p.must(err)
+	repo.BlockForcePushes("*")
+	p.expect("hint rules acme/app: ruleset 42 of acme/app refuses the force-push")
+	p.set("REPRISE_BOARD_DEFAULTS_PUSH_CHECKPOINTS=false")
+	p.expect("ok rules acme/app")
 }

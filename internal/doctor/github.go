@@ -143,14 +143,11 @@ func (e *exam) installations(ctx context.Context, registration github.App) {
 	}
 	maps.DeleteFunc(asked, unasked)
 	maps.DeleteFunc(optional, unasked)
-	allowed, before := e.Config.GitHub.AllowedAccounts, len(e.findings)
-	if len(allowed) == 0 {
-		allowed = e.github.AllowedAccounts()
-	}
+	before := len(e.findings)
 	for _, installation := range installations {
 		account, declined := installation.Account.Login, lackingOptional(installation.Permissions, optional)
 		switch missing := lacking(installation.Permissions, asked); {
-		case len(allowed) > 0 && !slices.Contains(allowed, strings.ToLower(account)):
+		case !e.github.Serves(account, e.Config.GitHub.AllowedAccounts):
 			e.report(check, Hint, account+" has installed the App, and is ignored", "add it to github.allowed_accounts if it should be served")
 		case !installation.SuspendedAt.IsZero():
 			e.report(check, Fault, "the App is suspended on "+account, "lift the suspension at "+installation.HTMLURL)

@@ -61,9 +61,8 @@ func (e *exam) anyRepository(ctx context.Context) (github.Repo, error) {
 	if err != nil {
 		return github.Repo{}, err
 	}
-	allowed := e.Config.GitHub.AllowedAccounts
 	installations = slices.DeleteFunc(installations, func(i github.Installation) bool {
-		return !i.SuspendedAt.IsZero() || len(allowed) > 0 && !slices.Contains(allowed, strings.ToLower(i.Account.Login))
+		return !i.SuspendedAt.IsZero() || !e.github.Serves(i.Account.Login, e.Config.GitHub.AllowedAccounts)
 	})
 	boards, _ := e.newestBoards()
 	for _, board := range slices.Backward(boards) {
@@ -96,14 +95,23 @@ func (e *exam) rulesets(ctx context.Context) {
 		return
 	}
 	boards, _ := e.newestBoards()
+	if len(boards) == 0 { // as before the first start
+		if repo, err := e.anyRepository(ctx); err == nil { // gitAccess has told of the error
+			e.rulesOf(ctx, repo, e.Config.BoardSettings())
+		}
+	}
 	for i, board := range boards {
 		if ctx.Err() != nil {
 			e.report("rules", Skipped, fmt.Sprintf("there was no time for %d boards", len(boards)-i), "")
 			return
 		}
-		for _, finding := range CheckRules(ctx, e.github, github.RepoOf(board), board.Settings.BranchPrefix) {
-			finding.Check += " " + printable(board.Name)
-			e.findings = append(e.findings, finding)
-		}
+		e.rulesOf(ctx, github.RepoOf(board), board.Settings)
+	}
+}
+
+func (e *exam) rulesOf(ctx context.Context, repo github.Repo, settings resume.Settings) {
+	for _, finding := range CheckRules(ctx, e.github, repo, settings) {
+		finding.Check += " " + printable(repo.String())
+		e.findings = append(e.findings, finding)
 	}
 }

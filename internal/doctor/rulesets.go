@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -26,7 +27,7 @@ type usedBranch struct {
 
 // CheckRules warns of the rulesets that would refuse a task's branches or commits.
 // They are hints, since GitHub also lists the rules that the App may bypass.
-func CheckRules(ctx context.Context, client *github.Client, repo github.Repo, branchPrefix string) []Finding {
+func CheckRules(ctx context.Context, client *github.Client, repo github.Repo, settings resume.Settings) []Finding {
 	const check = "rules"
 	unread := func(err error) []Finding { return []Finding{NewFinding(check, Skipped, err.Error(), "")} }
 	repository, err := client.Repository(ctx, repo)
@@ -37,9 +38,13 @@ func CheckRules(ctx context.Context, client *github.Client, repo github.Repo, br
 	if err != nil {
 		return unread(err)
 	}
-	work := resume.Task{Number: 1, Title: "Example"}.PlannedWork(branchPrefix)
+	work := resume.Task{Number: 1, Title: "Example"}.PlannedWork(settings.BranchPrefix)
+	branches := []usedBranch{{work.Branch, forCheckpoints}, {work.PullBranch, forPullRequests}, {repository.DefaultBranch, asBase}}
+	if !setting.PushCheckpoints.Of(settings) {
+		branches = branches[1:]
+	}
 	var findings []Finding
-	for _, branch := range []usedBranch{{work.Branch, forCheckpoints}, {work.PullBranch, forPullRequests}, {repository.DefaultBranch, asBase}} {
+	for _, branch := range branches {
 		rules, err := client.BranchRules(ctx, repo, branch.name)
 		if err != nil {
 			return append(findings, unread(err)...)
@@ -49,22 +54,30 @@ func CheckRules(ctx context.Context, client *github.Client, repo github.Repo, br
 			if trouble == "" {
 				continue
 			}
-			fix := "add the App to the ruleset's bypass list, if it is not there"
-			if branch.use == asBase {
-				fix = "have someone who may bypass the ruleset merge them"
-			} else if branchPrefix != "" {
-				fix += ", or exclude " + branchPrefix + "/** from its branches"
-			}
-			finding := NewFinding(check, Hint, fmt.Sprintf("ruleset %d of %s %s", rule.RulesetID, rule.Source, trouble), fix)
+			finding := NewFinding(check, Hint, fmt.Sprintf("ruleset %d of %s %s", rule.RulesetID, rule.Source, trouble), branch.fixFor(rule, settings.BranchPrefix))
 			if !slices.Contains(findings, finding) {
 				findings = append(findings, finding)
 			}
 		}
 	}
 	if len(findings) == 0 {
-		return []Finding{NewFinding(check, OK, "no ruleset stands in the way of "+work.Branch+" and the like", "")}
+		return []Finding{NewFinding(check, OK, "no ruleset stands in the way of "+branches[0].name+" and the like", "")}
 	}
 	return findings
+}
+
+func (b usedBranch) fixFor(rule github.Rule, branchPrefix string) string {
+	if b.use == asBase {
+		return "have someone who may bypass the ruleset merge them"
+	}
+	fix := "add the App to the ruleset's bypass list, if it is not there"
+	if branchPrefix != "" {
+		fix += ", or exclude " + branchPrefix + "/** from its branches"
+	}
+	if rule.Type == "non_fast_forward" {
+		fix += ", or turn " + setting.PushCheckpoints.Key + " off"
+	}
+	return fix
 }
 
 // troubleWith says what a rule does to our work on the branch, if anything.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -52,11 +51,7 @@ func (e *Engine) Intake(ctx context.Context, d resume.Delivery) (duplicate bool,
 
 // Allows reports whether an account's installation may use this server.
 func (e *Engine) Allows(account string) bool {
-	allowed := e.config.GitHub.AllowedAccounts
-	if len(allowed) == 0 {
-		allowed = e.github.AllowedAccounts()
-	}
-	return len(allowed) == 0 || slices.Contains(allowed, strings.ToLower(account))
+	return e.github.Serves(account, e.config.GitHub.AllowedAccounts)
 }
 
 type needsDecision struct{ always, ifNewTask bool }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -131,12 +132,13 @@ func (c *Client) AppID() int64 {
 	return 0
 }
 
-// AllowedAccounts returns those of the App's [Credentials].
-func (c *Client) AllowedAccounts() []string {
-	if a := c.app.Load(); a != nil {
-		return a.AllowedAccounts
+// Serves reports whether an account's installation may use this server. While
+// allowed, which is github.allowed_accounts, is empty, the App's [Credentials] decide.
+func (c *Client) Serves(account string, allowed []string) bool {
+	if a := c.app.Load(); a != nil && len(allowed) == 0 {
+		allowed = a.AllowedAccounts
 	}
-	return nil
+	return len(allowed) == 0 || slices.Contains(allowed, strings.ToLower(account))
 }
 
 func (c *Client) currentApp() (*app, error) {

@@ -13,7 +13,6 @@ import (
 	"net"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -49,9 +48,9 @@ type Options struct {
 // Name is a repository's.
 type Name struct{ Owner, Repo string }
 
-var namePattern = regexp.MustCompile(`^(?:https?://[^/]+/)?([\w-]+)/([\w.-]+?)(?:\.git)?/?$`)
+var namePattern = regexp.MustCompile(`^(?:(?:https?|ssh)://[^/]+/|[\w-]+\.[\w.-]+/|git@[\w.-]+:)?([\w-]+)/([\w.-]+?)(?:\.git)?/?$`)
 
-// ParseName reads OWNER/REPO, or a repository's URL.
+// ParseName reads OWNER/REPO, or a repository's address for the web or for git.
 func ParseName(text string) (Name, error) {
 	match := namePattern.FindStringSubmatch(strings.TrimSpace(text))
 	if match == nil || strings.Trim(match[2], ".") == "" {
@@ -199,7 +198,7 @@ func (t *trial) findRepository(ctx context.Context) (_ string, err error) {
 	if t.app, err = t.github.App(ctx); err != nil {
 		return "", failure{error: err, fix: "run bot doctor, and apply its fixes"}
 	}
-	if allowed := t.Config.GitHub.AllowedAccounts; len(allowed) > 0 && !slices.Contains(allowed, strings.ToLower(t.repo.Owner)) {
+	if !t.github.Serves(t.repo.Owner, t.Config.GitHub.AllowedAccounts) {
 		return "", failure{error: fmt.Errorf("the server ignores %s", t.repo.Owner), fix: "add it to github.allowed_accounts"}
 	}
 	installation, err := t.github.InstallationOf(ctx, t.repo)
@@ -231,7 +230,7 @@ func (t *trial) checkAccess(ctx context.Context) bool {
 		return false
 	}
 	t.note(access)
-	for _, finding := range doctor.CheckRules(ctx, t.github, t.repo, t.Config.BoardSettings().BranchPrefix) {
+	for _, finding := range doctor.CheckRules(ctx, t.github, t.repo, t.Config.BoardSettings()) {
 		t.note(finding)
 	}
 	return true
