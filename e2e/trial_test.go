@@ -2,11 +2,11 @@ package e2e
 
 import (
 	"bytes"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/githubsim"
 )
 
@@ -56,13 +56,16 @@ func TestTrialSaysWhatGitHubRefused(t *testing.T) {
 	contains(t, progress, "the App is not installed on acme/other")
 
 	w.repo.BlockForcePushes("*")
-	w.github.Inject(githubsim.Fault{Method: http.MethodPost, Path: "/pulls", Status: http.StatusUnprocessableEntity, Times: githubsim.Always})
+	w.repo.SwitchOffPullRequests()
+	// The work goes back to the agent once.
+	_, err := w.repo.Push(w.alice, githubsim.DefaultBranch, "Verify", githubsim.Files{config.RepoFilePath: "verify: test $(grep -c JWT login.md) = 2\n"})
+	must(t, err)
 	report, _, code := w.try("", "doctor", "--try", "acme/shop", "--yes")
 
 	contains(t, strings.Join(strings.Fields(report), " "),
 		"hint rules ruleset 42 of OWNER/REPO refuses the force-push",
 		"fault delivery GitHub sent the issue's webhook, and says:", "check that bot serve is running",
-		"ok answer", "fault pull request", "422", "hint run", "GH013", "ok clean-up")
+		"ok answer", "fault pull request", "OWNER/REPO has pull requests switched off", "hint run", "GH013", "ok clean-up")
 	lacks(t, report, "acme", "shop", "127.0.0.1", w.home)
 	if code != 1 {
 		t.Errorf("exit %d", code)

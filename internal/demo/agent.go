@@ -52,12 +52,24 @@ func Agent(ctx context.Context, prompt io.Reader, out io.Writer) error {
 	if err := errors.Join(err, draftErr); err != nil {
 		return err
 	}
-	answer := "my own choice"
-	if match := answerLine.FindSubmatch(text); match != nil {
-		answer = string(match[1])
+	answer, err := recall(text)
+	if err != nil {
+		return err
 	}
 	fmt.Fprintf(out, "%s: %s. It now goes on with your answer: %s.\n", Remembered, doneSoFar, answer)
 	return os.WriteFile("login.md", fmt.Appendf(draft, "Staying signed in: %s.\n", answer), 0o600)
+}
+
+// recall returns the prompt's answer, or else the last one given: a failed verify command brings a prompt with none.
+func recall(prompt []byte) (answer []byte, err error) {
+	file := filepath.Join(os.Getenv("REPRISE_STATE_DIR"), "answer")
+	if match := answerLine.FindSubmatch(prompt); match != nil {
+		return match[1], os.WriteFile(file, match[1], 0o600)
+	}
+	if answer, err = os.ReadFile(file); errors.Is(err, fs.ErrNotExist) {
+		return []byte("my own choice"), nil
+	}
+	return answer, err
 }
 
 func ask(ctx context.Context) error {

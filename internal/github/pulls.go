@@ -57,7 +57,7 @@ func (c *Client) FindPullRequest(ctx context.Context, repo Repo, branch string) 
 	// The filter names only an owner, who may also own a fork.
 	pulls = slices.DeleteFunc(pulls, func(p PullRequest) bool { return p.FromFork() || p.Head.Ref != branch })
 	if len(pulls) == 0 {
-		return PullRequest{}, false, err
+		return PullRequest{}, false, orPullsOff(repo, err)
 	}
 	open := slices.IndexFunc(pulls, func(p PullRequest) bool { return p.State == "open" })
 	return pulls[max(open, 0)], true, nil
@@ -87,7 +87,15 @@ func (c *Client) CreatePullRequest(ctx context.Context, repo Repo, p NewPullRequ
 			return existing, err
 		}
 	}
-	return pull, err
+	return pull, orPullsOff(repo, err)
+}
+
+// orPullsOff explains the error of a call about a repository's pull requests as a whole.
+func orPullsOff(repo Repo, err error) error {
+	if CauseOf(err) == NotFound {
+		return &PermanentError{Cause: NotFound, Reason: repo.String() + " has pull requests switched off, or the App cannot see it"}
+	}
+	return err
 }
 
 // Review is a pull request review, without its diff comments.

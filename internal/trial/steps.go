@@ -103,7 +103,9 @@ func (t *trial) cleanUp(ctx context.Context) (string, error) {
 	branch, pullBranch := cmp.Or(t.task.Branch, planned.Branch), cmp.Or(t.task.PullBranch, planned.PullBranch)
 	do(func() error {
 		pull, found, err := t.github.FindPullRequest(ctx, t.repo, pullBranch)
-		if !found {
+		if github.IsNotFound(err) {
+			return nil // pull requests are switched off
+		} else if !found {
 			return err
 		}
 		return t.github.ClosePullRequest(ctx, t.repo, pull.Number)
