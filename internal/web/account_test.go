@@ -82,3 +82,10 @@ func TestAttemptsAtTheAdminTokenAreLimited(t *testing.T) {
 	s.ahead.Add(int64(auth.AttemptGap))
 	v.post("/signin", url.Values{"token": {adminToken}}).is(t, http.StatusOK, "Inbox")
 }
+
+func TestAFormsAddressCanBeOpenedAgain(t *testing.T) {
+	v := newSite(t, true).operator()
+	for _, path := range []string{"/account/tokens", "/account/tokens/1/revoke", "/signout", "/setup/app", "/setup/again", "/setup/defaults"} {
+		v.get(path).is(t, http.StatusOK)
+	}
+}

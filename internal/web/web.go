@@ -97,7 +97,9 @@ func New(opts Options) http.Handler {
 
 	// A form's reply stays in the address bar, from where it may be opened again.
 	get("/account/tokens", http.RedirectHandler("/account", http.StatusSeeOther))
-	get("/setup/{form:app|again}", http.RedirectHandler("/setup", http.StatusSeeOther))
+	get("/account/tokens/{id}/revoke", http.RedirectHandler("/account", http.StatusSeeOther))
+	get("/signout", http.RedirectHandler("/account", http.StatusSeeOther))
+	get("/setup/{form:app|again|defaults}", http.RedirectHandler("/setup", http.StatusSeeOther))
 
 	routes.NotFoundHandler = s.public(func(*visit) error { return store.ErrNotFound })
 	return secure(routes)
