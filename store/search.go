@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/fold"
@@ -16,7 +15,7 @@ const titlesAtOnce = 1000
 // locale, know the case of ASCII letters alone.
 func (r reader) searchColumn(ctx context.Context, q ColumnQuery) (found []resume.Task, err error) {
 	page := db.ColumnTitlesParams{BoardID: q.BoardID, Col: string(q.Column), BeforeAt: q.Before.millis(), BeforeID: q.Before.ID, Most: titlesAtOnce}
-	wanted := fold.Text(q.Search)
+	matches := fold.Matcher(q.Search)
 	for {
 		rows, err := r.q.ColumnTitles(ctx, page)
 		if err != nil {
@@ -26,7 +25,7 @@ func (r reader) searchColumn(ctx context.Context, q ColumnQuery) (found []resume
 			if len(found) >= q.Most {
 				return found, nil
 			}
-			if row.Number != int64(q.Number) && !strings.Contains(fold.Text(row.Title), wanted) {
+			if row.Number != int64(q.Number) && !matches(row.Title) {
 				continue
 			}
 			task, err := r.Task(ctx, row.ID)

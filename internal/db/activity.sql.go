@@ -37,7 +37,8 @@ func (q *Queries) CountRefusedDeliveries(ctx context.Context, arg CountRefusedDe
 
 const deliveriesToSearch = `-- name: DeliveriesToSearch :many
 
-SELECT d.guid, d.event, d.action, d.board_id, d.task_id, d.sender, d.outcome, d.received_at, d.comment_link, COALESCE(t.title, '') AS title, COALESCE(t.number, 0) AS number, COALESCE(b.name, '') AS board
+SELECT d.guid, d.event, d.action, d.board_id, d.task_id, d.sender, d.outcome, d.received_at, d.comment_link, COALESCE(t.title, '') AS title, COALESCE(t.number, 0) AS number, COALESCE(t.pull_number, 0) AS pull_number,
+    COALESCE(b.name, '') AS board
 FROM deliveries d LEFT JOIN tasks t ON t.id = d.task_id LEFT JOIN boards b ON b.id = d.board_id
 WHERE (d.received_at, d.guid) < (CAST($1 AS BIGINT), CAST($2 AS TEXT) || '')
 ORDER BY d.received_at DESC, d.guid DESC LIMIT $3
@@ -50,10 +51,11 @@ type DeliveriesToSearchParams struct {
 }
 
 type DeliveriesToSearchRow struct {
-	Delivery Delivery
-	Title    string
-	Number   int64
-	Board    string
+	Delivery   Delivery
+	Title      string
+	Number     int64
+	PullNumber int64
+	Board      string
 }
 
 // The Activity page's lists, with all that a search of them looks at.
@@ -78,6 +80,7 @@ func (q *Queries) DeliveriesToSearch(ctx context.Context, arg DeliveriesToSearch
 			&i.Delivery.CommentLink,
 			&i.Title,
 			&i.Number,
+			&i.PullNumber,
 			&i.Board,
 		); err != nil {
 			return nil, err
@@ -126,7 +129,7 @@ func (q *Queries) RefusedDeliveries(ctx context.Context, lastAt int64) ([]Refuse
 }
 
 const troubledWritesToSearch = `-- name: TroubledWritesToSearch :many
-SELECT w.task_id, w.key, w.n, w.doc, w.version, w.pending, w.not_before, w.lease_until, w.due_at, w.claims, w.failures, w.remote_id, w.digest, w.problem, w.updated_at, w.given_up_at, t.title, t.number, b.name AS board
+SELECT w.task_id, w.key, w.n, w.doc, w.version, w.pending, w.not_before, w.lease_until, w.due_at, w.claims, w.failures, w.remote_id, w.digest, w.problem, w.updated_at, w.given_up_at, t.title, t.number, t.pull_number, b.name AS board
 FROM writes w JOIN tasks t ON t.id = w.task_id JOIN boards b ON b.id = t.board_id
 WHERE w.problem <> '' AND (w.pending OR w.given_up_at > 0) AND (CAST($1 AS TEXT) = '' OR w.task_id = CAST($1 AS TEXT))
   AND (w.updated_at, w.task_id || w.key) < (CAST($2 AS BIGINT), CAST($3 AS TEXT) || '')
@@ -141,10 +144,11 @@ type TroubledWritesToSearchParams struct {
 }
 
 type TroubledWritesToSearchRow struct {
-	Write  Write
-	Title  string
-	Number int64
-	Board  string
+	Write      Write
+	Title      string
+	Number     int64
+	PullNumber int64
+	Board      string
 }
 
 func (q *Queries) TroubledWritesToSearch(ctx context.Context, arg TroubledWritesToSearchParams) ([]TroubledWritesToSearchRow, error) {
@@ -180,6 +184,7 @@ func (q *Queries) TroubledWritesToSearch(ctx context.Context, arg TroubledWrites
 			&i.Write.GivenUpAt,
 			&i.Title,
 			&i.Number,
+			&i.PullNumber,
 			&i.Board,
 		); err != nil {
 			return nil, err

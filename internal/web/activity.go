@@ -75,9 +75,11 @@ func (s *server) activityFilter(v *visit) (taskID, search string, err error) {
 	}
 	given := strings.TrimSpace(v.Form.Get("task"))
 	named, err := s.taskOfReference(v, cmp.Or(given, search))
-	switch {
+	switch _, number := readReference(given); {
 	case err != nil || named == "" && given == "":
 		return "", search, err
+	case named == "" && number != 0 && search == "":
+		return "", given, nil // several boards may have such a task
 	case given == "":
 		return named, "", nil
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math"
-	"slices"
 	"strings"
 	"time"
 
@@ -25,21 +24,27 @@ const (
 
 // An entry is a row of one of the Activity page's lists, which run from new to old.
 type entry[T any] struct {
-	value  T
-	at     store.Position
-	number int64    // of its task
-	texts  []string // that a search looks at
+	value T
+	at    store.Position
+	task  taskNames
+	texts []string // that a search looks at
 }
 
-// matcher returns the test of a search. A number names a task; other words must each occur somewhere.
+type taskNames struct {
+	board        string
+	number, pull int64
+}
+
+// matcher returns the test of a search, which may name a task or hold words.
 func matcher[T any](search string) func(entry[T]) bool {
-	if board, number := readReference(search); number != 0 && board == "" {
-		return func(e entry[T]) bool { return e.number == int64(number) }
-	}
-	words := strings.Fields(fold.Text(search))
+	board, n := readReference(search)
+	number, hasWords := int64(n), fold.Matcher(search)
 	return func(e entry[T]) bool {
-		text := fold.Text(strings.Join(e.texts, " "))
-		return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+		named := number != 0 && (e.task.number == number || e.task.pull == number) && fitsBoard(board, e.task.board)
+		if number != 0 && board == "" {
+			return named // every delivery's id has digits
+		}
+		return named || hasWords(strings.Join(e.texts, " "))
 	}
 }
 
@@ -75,14 +80,14 @@ func pageOf[T any](search string, from store.Position, size int, read func(befor
 
 func (s *server) deliveryPage(ctx context.Context, taskID, search string, from store.Position) ([]store.Delivery, string, error) {
 	return pageOf(search, from, deliveriesPageSize, func(before store.Position, most int) (entries []entry[store.Delivery], err error) {
-		add := func(d store.Delivery, number int64, more ...string) {
+		add := func(d store.Delivery, task taskNames, more ...string) {
 			texts := append(more, d.GUID, d.Event+"."+d.Action, d.Sender, d.Outcome, d.CommentLink)
-			entries = append(entries, entry[store.Delivery]{d, store.Position{At: d.ReceivedAt, ID: d.GUID}, number, texts})
+			entries = append(entries, entry[store.Delivery]{d, store.Position{At: d.ReceivedAt, ID: d.GUID}, task, texts})
 		}
 		if taskID != "" {
 			deliveries, err := s.Store.DeliveryLog(ctx, taskID, before, most)
 			for _, d := range deliveries {
-				add(d, 0)
+				add(d, taskNames{})
 			}
 			return entries, err
 		}
@@ -92,7 +97,7 @@ func (s *server) deliveryPage(ctx context.Context, taskID, search string, from s
 			add(store.Delivery{
 				GUID: d.Guid, Event: d.Event, Action: d.Action, BoardID: d.BoardID, TaskID: d.TaskID, Sender: d.Sender,
 				Outcome: d.Outcome, CommentLink: d.CommentLink, ReceivedAt: time.UnixMilli(d.ReceivedAt),
-			}, row.Number, row.Board, row.Title)
+			}, taskNames{row.Board, row.Number, row.PullNumber}, row.Board, row.Title)
 		}
 		return entries, err
 	})
@@ -108,7 +113,7 @@ func (s *server) writePage(ctx context.Context, taskID, search string, from stor
 			w, readErr := engine.ReadWrite(row.Write)
 			err = errors.Join(err, readErr)
 			at, texts := store.Position{At: w.TriedAt, ID: w.TaskID + w.Key}, []string{row.Board, row.Title, writeName(w.Write), w.Problem}
-			entries = append(entries, entry[engine.GivenUpWrite]{w, at, row.Number, texts})
+			entries = append(entries, entry[engine.GivenUpWrite]{w, at, taskNames{row.Board, row.Number, row.PullNumber}, texts})
 		}
 		return entries, err
 	})

@@ -43,6 +43,7 @@ func (v *visitor) count(address, linkText, text string) (n int) {
 func TestActivityIsPagedFilteredAndSearched(t *testing.T) {
 	s := newSite(t, true)
 	login, post := s.addTask(s.shop, 1, "Über-Login"), s.addTask(s.blog, 7, "New post")
+	must(s.engine.Submit(t.Context(), post, resume.PullOpened{Number: 93}))
 	s.giveUp(login, 45, "the conversation is locked")
 	s.giveUp(post, 2, "the repository is archived")
 	check(s.store.Update(t.Context(), func(tx *store.Tx) error {
@@ -56,6 +57,7 @@ func TestActivityIsPagedFilteredAndSearched(t *testing.T) {
 	for query, want := range map[string]int{
 		"": 47, "task=" + post: 2, "task=" + url.QueryEscape("ACME/blog#7"): 2, "q=ARCHIVED": 2, "q=über+locked": 45, "q=7": 2, "q=%25": 0,
 		"q=" + url.QueryEscape("https://github.com/acme/shop/issues/1"): 45, "q=locked&task=" + post: 0,
+		"task=7": 2, "q=93": 2, "q=Blog%237": 2, "q=shop%237": 0,
 	} {
 		if got := v.count("/activity?"+query, "Older writes", `<li id="write-`); got != want {
 			t.Errorf("%q shows %d writes, want %d", query, got, want)

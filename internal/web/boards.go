@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise-bot/reprise/internal/fold"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -43,9 +44,8 @@ func (s *server) boards(v *visit) error {
 		return err
 	}
 	key := func(b resume.Board) string { return strings.ToLower(b.Name) }
-	boards = slices.DeleteFunc(boards, func(b resume.Board) bool {
-		return !strings.Contains(key(b), strings.ToLower(search)) || key(b) <= v.Form.Get("after")
-	})
+	matches := fold.Matcher(repositoryURL.ReplaceAllString(search, "$1"))
+	boards = slices.DeleteFunc(boards, func(b resume.Board) bool { return !matches(b.Name) || key(b) <= v.Form.Get("after") })
 	slices.SortFunc(boards, func(a, b resume.Board) int { return strings.Compare(key(a), key(b)) })
 
 	// GitHub is asked about no more boards than it takes to fill the page.

@@ -30,6 +30,8 @@ var taskReferences = []*regexp.Regexp{
 	regexp.MustCompile(`(?i)^(?:\S*/)?([^/\s]+/[^/\s]+)/(?:issues|pulls?)/(\d{1,9})(?:[/?#]\S*)?$`),
 }
 
+var repositoryURL = regexp.MustCompile(`^https?://[^/]+/([^/]+/[^/?#]+?)(?:\.git)?(?:[/?#].*)?$`)
+
 // readReference returns a zero number if the search names no task.
 func readReference(search string) (board string, number int) {
 	for _, pattern := range taskReferences {
@@ -41,12 +43,16 @@ func readReference(search string) (board string, number int) {
 	return "", 0
 }
 
+// fitsBoard reports whether what a reference says of its board, if anything, fits this one's name.
+func fitsBoard(said, board string) bool {
+	_, repo, _ := strings.Cut(board, "/")
+	return said == "" || strings.EqualFold(said, board) || strings.EqualFold(said, repo)
+}
+
 // namedTasks returns the board's tasks that a search names by their own number or their pull request's.
 func (s *server) namedTasks(v *visit, board resume.Board, search string) (tasks []resume.Task, err error) {
 	name, number := readReference(search)
-	_, repo, _ := strings.Cut(board.Name, "/")
-	ours := name == "" || strings.EqualFold(name, board.Name) || strings.EqualFold(name, repo) || strings.EqualFold(name, board.Prefix)
-	if number == 0 || !ours {
+	if number == 0 || !fitsBoard(name, board.Name) && !strings.EqualFold(name, board.Prefix) {
 		return nil, nil
 	}
 	ids, err := db.Of(s.Store).TasksNumbered(v.Context(), db.TasksNumberedParams{BoardID: board.ID, Number: int64(number)})

@@ -31,7 +31,7 @@ func TestSearchFindsATaskByAnyOfItsNames(t *testing.T) {
 	for search, want := range map[string]string{
 		"7": wanted, "#7": wanted, "shop#7": wanted, "ACME/shop #7": wanted, "93": wanted, "#93": wanted,
 		issue: wanted, issue + "#issuecomment-1": wanted, "github.com/acme/shop/pull/93/files": wanted,
-		"über": wanted, "U\u0308BER": wanted, "strasse": wanted, "поиск": "ПОИСК",
+		"über": wanted, "U\u0308BER": wanted, "strasse": wanted, "поиск": "ПОИСК", "straße  über": wanted, "über windows": "",
 		"acme/blog#7": "", s.github.WebURL + "acme/blog/issues/7": "", "99999999999999999999": "",
 	} {
 		if got := first("/boards/"+boardID(s.shop), search); got != want {
@@ -41,5 +41,6 @@ func TestSearchFindsATaskByAnyOfItsNames(t *testing.T) {
 	if got := first("/boards", issue); got != wanted {
 		t.Errorf("among the boards, its URL finds %q", got)
 	}
+	bob.get("/boards?q="+url.QueryEscape("https://github.com/ACME/shop.git")).is(t, http.StatusOK, `id="board-`+boardID(s.shop))
 	bob.get("/boards?q="+url.QueryEscape("acme/blog#7")).is(t, http.StatusOK, "No board matches")
 }
