@@ -25,11 +25,6 @@ func TestRandomHistories(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			h := &history{board: newBoard(t), rand: rand.New(rand.NewPCG(uint64(seed), 0)), removed: map[string]string{}}
-			defer func() {
-				if t.Failed() {
-					t.Log(strings.Join(h.story, "\n"))
-				}
-			}()
 			if h.chance(4) {
 				h.theirs("echo theirs >b; git commit -qam Feature")
 			}
@@ -44,7 +39,6 @@ func TestRandomHistories(t *testing.T) {
 type history struct {
 	*board
 	rand  *rand.Rand
-	story []string
 	count int
 
 	left    string            // the agent's view at the last save
@@ -57,10 +51,6 @@ type history struct {
 func (h *history) chance(oneIn int) bool { return h.rand.IntN(oneIn) == 0 }
 
 func pick[T any](h *history, from ...T) T { return from[h.rand.IntN(len(from))] }
-
-func (h *history) tell(format string, args ...any) {
-	h.story = append(h.story, fmt.Sprintf(format, args...))
-}
 
 // adds returns a new file's name, and the script that writes and stages it.
 func (h *history) adds(by string) (name, script string) {
@@ -80,7 +70,7 @@ func (h *history) run() {
 	h.runnersAct()
 	tree := h.open()
 	h.unseen = false
-	h.tell("the agent is told: %q", tree.ForAgent[1:])
+	h.Logf("the agent is told: %q", tree.ForAgent[1:])
 	if moved := regexp.MustCompile(`in your branch now|was moved onto|gone from the repository`); h.left != "" && !slices.ContainsFunc(tree.ForAgent, moved.MatchString) {
 		h.sameView("though nothing was said", tree, h.left)
 	}
@@ -100,7 +90,7 @@ func (h *history) run() {
 	}
 	h.left = h.view(tree)
 	h.ok(tree.Save(h.Context()))
-	h.tell("its checkpoint: %v", tree.PushCheckpoint(h.Context()))
+	h.Logf("its checkpoint: %v", tree.PushCheckpoint(h.Context()))
 	h.sameView("after the save", tree, h.left)
 	h.checkPushes(strings.Fields(before))
 }
@@ -109,13 +99,13 @@ func (h *history) runnersAct() {
 	switch h.data = h.root + pick(h, "/data", "/data", "/other"); {
 	case h.chance(6):
 		h.ok(os.RemoveAll(h.data))
-		h.tell("runner %s has lost its disk", h.data[len(h.root):])
+		h.Logf("runner %s has lost its disk", h.data[len(h.root):])
 	case h.chance(6):
 		h.closeMirrors()
 		_, _ = h.try(h.data, "git -C mirror.git gc -q --prune=now")
-		h.tell("runner %s, with its mirror pruned", h.data[len(h.root):])
+		h.Logf("runner %s, with its mirror pruned", h.data[len(h.root):])
 	default:
-		h.tell("runner %s", h.data[len(h.root):])
+		h.Logf("runner %s", h.data[len(h.root):])
 	}
 }
 
@@ -147,7 +137,7 @@ const carryOn = `for i in 1 2 3 4 5 6; do git diff --quiet --diff-filter=U || { 
 // agentRuns lets a script fail, as it would half way through a rebase.
 func (h *history) agentRuns(tree *worktree.Tree, script string) {
 	_, err := h.try(tree.Dir, script)
-	h.tell("the agent: %.100q (%v)", script, err)
+	h.Logf("the agent: %.100q (%v)", script, err)
 }
 
 var advisedCommand = regexp.MustCompile("`(git (?:merge|rebase|cherry-pick) [^`]+)`")
@@ -176,20 +166,20 @@ func (h *history) peopleAct() {
 			h.task.MergedHead, h.people = h.tip(pull), nil
 			h.sh(h.origin, pick(h, "true", "git update-ref -d refs/heads/$PULL"))
 		}
-		h.tell("people squash-merge (%v), and leave the branch at %q", err, h.tip(pull))
+		h.Logf("people squash-merge (%v), and leave the branch at %q", err, h.tip(pull))
 	// Of a rewrite that it never saw, a deleted branch leaves Reprise no trace.
 	case act == "delete" && (branch == taskBranch || branch == pullBranch && !h.unseen):
 		h.sh(h.origin, "git update-ref -d refs/heads/"+branch+"; git gc -q --prune=now")
-		if h.tell("people delete %s", branch); branch == pull {
+		if h.Logf("people delete %s", branch); branch == pull {
 			h.people = nil
 		}
 	case branch == pull && h.task.MergedHead != "":
 	case act == "edit":
 		h.personPushes(branch, "echo "+name+" >a")
-		h.tell("people edit a on %s", branch)
+		h.Logf("people edit a on %s", branch)
 	default:
 		h.sh(h.person, "git fetch -q origin "+branch+"; git checkout -qf --detach FETCH_HEAD; "+add+"git commit -qm "+name+"; git push -q origin HEAD:"+branch)
-		if h.tell("people add %s to %s", name, branch); branch == pull {
+		if h.Logf("people add %s to %s", name, branch); branch == pull {
 			h.people = append(h.people, name)
 		}
 	}
@@ -213,7 +203,7 @@ func (h *history) drop(branch string) bool {
 	}
 	h.removed[name], h.people = branch, slices.DeleteFunc(h.people, func(other string) bool { return other == name })
 	h.unseen = h.unseen || branch != "trunk"
-	h.tell("people drop %s from %s", name, branch)
+	h.Logf("people drop %s from %s", name, branch)
 	return true
 }
 
@@ -221,13 +211,13 @@ func (h *history) drop(branch string) bool {
 func (h *history) finishes(tree *worktree.Tree) {
 	heard, err := tree.Review(h.Context())
 	h.ok(err)
-	if h.tell("the agent finishes, and hears %q", heard); heard != "" && !h.chance(3) {
+	if h.Logf("the agent finishes, and hears %q", heard); heard != "" && !h.chance(3) {
 		h.obey(tree, heard)
 	}
 	own := strings.Fields(h.sh(tree.Dir, "ls | grep ^agent- || true"))
 	outcome, head, err := tree.Publish(h.Context(), "Do the work")
 	h.unseen = false
-	h.tell("published: %v, %v", outcome, err)
+	h.Logf("published: %v, %v", outcome, err)
 	_, unfinished := errors.AsType[*worktree.UnfinishedError](err)
 	_, asks := errors.AsType[*worktree.ApprovalError](err)
 	if _, refused := errors.AsType[*git.RefusedError](err); unfinished || asks || refused {
