@@ -24,13 +24,20 @@ func decodeBoardDefaults(from, to reflect.Value) (any, error) {
 	if !isBoard {
 		return from.Interface(), nil
 	}
-	for key, checked := range from.Interface().(tree) {
-		e, _ := boardsetting.Find(key) // the reader lets no other key through
-		value := reflect.New(e.Type)
-		if err := mapstructure.Decode(checked, value.Interface()); err != nil {
-			return nil, err
+	err := readSettings(from.Interface().(tree), func(e *boardsetting.Entry, value any) { e.Set((*resume.Settings)(&defaults), value) })
+	return defaults, err
+}
+
+// readSettings hands take each board setting among checked values, in its entry's type.
+func readSettings(values tree, take func(*boardsetting.Entry, any)) error {
+	for _, e := range boardsetting.All() {
+		if checked, given := values[e.Key]; given {
+			value := reflect.New(e.Type)
+			if err := mapstructure.Decode(checked, value.Interface()); err != nil {
+				return err
+			}
+			take(e, value.Elem().Interface())
 		}
-		e.Set((*resume.Settings)(&defaults), value.Elem().Interface())
 	}
-	return defaults, nil
+	return nil
 }

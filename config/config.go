@@ -7,7 +7,6 @@ package config
 
 import (
 	"log/slog"
-	"strings"
 	"time"
 
 	boardsetting "github.com/reprise-bot/reprise/internal/setting"
@@ -114,8 +113,12 @@ const (
 	SandboxOff      Sandbox = "off"
 )
 
-// Board is what the operator adds to one board's working trees.
+// Board is one entry under boards: what the operator gives the boards that its name or pattern matches.
 type Board struct {
+	Settings  resume.Overrides `koanf:"-"` // the keys of board_defaults
+	Repo      RepoLayer        `koanf:"-"` // the keys of the repository's file
+	OwnerFile *bool            `koanf:"owner_file"`
+
 	Env   map[string]string `koanf:"env" keys:"variable" as:"verbatim"`
 	Files map[string]string `koanf:"files" keys:"tree path" as:"path"` // from the path in the tree to the path on the server
 
@@ -185,6 +188,3 @@ func (c Config) ServerLimits() resume.Limits { return resume.Limits(c.Limits) }
 
 // Templates returns the built-in processes and the server's own, by name.
 func (c Config) Templates() []resume.Template { return c.Processes.over(resume.BuiltInTemplates()) }
-
-// Board returns the additions for a board, whatever the letter case of its name.
-func (c Config) Board(name string) Board { return c.Boards[strings.ToLower(name)] }

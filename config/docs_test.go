@@ -25,11 +25,14 @@ func TestManualGivesEverySettingAndItsDefault(t *testing.T) {
 	settings := schemaOf[Config]().settings(nil, []string{"NAME"})
 	settings = append(settings, schemaOf[RepoFile]().settings(nil, nil)...)
 	settings = append(settings, schemaOf[Stage]().settings(nil, nil)...)
-	settings = append(settings, schemaOf[Process]().fields()[0])
-	settings = append(settings, schemaOf[Board]().fields()...)
-	prefixes := map[string]string{"stages": "processes.NAME.", "env": "boards.NAME.", "files": "boards.NAME.", "read_repos": "boards.NAME."}
+	settings = append(settings, setting{path: []string{"processes", "NAME", "stages"}})
+	for field := range reflect.TypeFor[Board]().Fields() {
+		if key := field.Tag.Get("koanf"); key != "-" {
+			settings = append(settings, setting{path: []string{"boards", "NAME", key}})
+		}
+	}
 	for _, s := range settings {
-		if _, ok := documented[prefixes[s.key()]+s.key()]; !ok {
+		if _, ok := documented[s.key()]; !ok {
 			t.Errorf("the manual lacks %s", s.key())
 		}
 	}
@@ -62,7 +65,8 @@ func TestManualsExamplesLoad(t *testing.T) {
 		examples = append(examples, example)
 	}
 	equal(t, mustLoad(t, examples[0]).Agents["quick"].Kind, "claude")
-	file, err := ParseRepoFile([]byte(examples[1]))
+	equal(t, mustLoad(t, examples[1]).Board("acme/web-shop").Repo.File.Setup, "npm ci")
+	file, err := ParseRepoFile([]byte(examples[2]))
 	if err != nil {
 		t.Fatal(err)
 	}

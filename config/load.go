@@ -16,6 +16,8 @@ import (
 	"github.com/go-viper/mapstructure/v2"
 	"github.com/knadh/koanf/providers/confmap"
 	"github.com/knadh/koanf/v2"
+
+	boardsetting "github.com/reprise-bot/reprise/internal/setting"
 )
 
 // Sources are where settings come from. Flags beat the environment, which
@@ -53,6 +55,9 @@ func Load(src Sources) (Config, error) {
 		return Config{}, err
 	}
 	if err := merge(&c, fromFile, fromEnv, fromFlags); err != nil {
+		return Config{}, err
+	}
+	if err := c.completeBoards(fromFile, r.from); err != nil {
 		return Config{}, err
 	}
 	c.complete(env, r.from)
@@ -138,7 +143,7 @@ func (c Config) check(from origins) error {
 			return err
 		}
 	}
-	return cmp.Or(c.Labels.check(from), c.Processes.check(from), c.checkAgentsExist(from))
+	return cmp.Or(c.Labels.check(from), c.Processes.check("", from), c.checkBoardBudgets(from), c.checkAgentsExist(from))
 }
 
 func (l Labels) check(from origins) error {
@@ -158,12 +163,10 @@ func (l Labels) check(from origins) error {
 
 func (c Config) checkAgentsExist(from origins) error {
 	uses := map[string]string{"default_agent": c.DefaultAgent, "board_defaults.agent": c.BoardDefaults.Agent}
-	for name, process := range c.Processes {
-		for i, stage := range process.Stages {
-			for j, agent := range stage.Agents {
-				uses[itemKey(stageKey(name, i)+".agents", j)] = agent
-			}
-		}
+	c.Processes.noteAgents("", uses)
+	for name, board := range c.Boards {
+		uses["boards."+name+".agent"], _ = boardsetting.Agent.In(board.Settings)
+		board.Repo.File.Processes.noteAgents("boards."+name+".", uses)
 	}
 	for _, key := range slices.Sorted(maps.Keys(uses)) {
 		if _, ok := c.Agents[uses[key]]; !ok && uses[key] != "" {

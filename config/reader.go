@@ -67,7 +67,7 @@ func (r reader) value(node *yaml.Node, s schema, key string) (any, error) {
 	}
 	kind, form := s.typ.Kind(), s.tag.Get("as")
 	blank := node.Kind == yaml.ScalarNode && strings.TrimSpace(node.Value) == ""
-	mayBeEmpty := kind == reflect.String && slices.Contains([]string{"prefix", "verbatim", "argv"}, form)
+	mayBeEmpty := kind == reflect.String && slices.Contains([]string{"prefix", "script", "verbatim", "argv"}, form)
 	if blank && !mayBeEmpty {
 		return nil, nil
 	}
@@ -133,6 +133,9 @@ func (r reader) child(node *yaml.Node, parent schema, parentKey string) (string,
 		if field.key() == name {
 			return name, field.schema, nil
 		}
+	}
+	if name == "_extends" && parentKey == "" {
+		return "", schema{}, r.errorf(node, name, "remove it: with owner_file in the server's settings, this file always extends the one in the owner's .github repository")
 	}
 	nearest := nearestKey(name, parentKey, parent, r.root)
 	if nearest == name {

@@ -20,8 +20,8 @@ const (
 
 // RepoFile is a repository's own settings.
 type RepoFile struct {
-	Setup     string    `koanf:"setup"`  // a shell command that prepares a new working tree
-	Verify    string    `koanf:"verify"` // a shell command that must pass before review
+	Setup     string    `koanf:"setup" as:"script"`  // a shell command that prepares a new working tree
+	Verify    string    `koanf:"verify" as:"script"` // a shell command that must pass before review
 	Processes Processes `koanf:"processes" keys:"name"`
 }
 
@@ -46,19 +46,8 @@ type Stage struct {
 // ParseRepoFile reads a repository's file. An error gives the line and the
 // cause, and may quote the file, which is untrusted text.
 func ParseRepoFile(data []byte) (RepoFile, error) {
-	var file RepoFile
-	r := reader{from: origins{}}
-	values, err := r.readYAML(RepoFilePath, data, schemaOf[RepoFile]())
-	if err != nil {
-		return RepoFile{}, err
-	}
-	if err := merge(&file, values); err != nil {
-		return RepoFile{}, err
-	}
-	if err := file.Processes.check(r.from); err != nil {
-		return RepoFile{}, err
-	}
-	return file, nil
+	layer, err := ParseRepoLayer(RepoFilePath, data)
+	return layer.File, err
 }
 
 // Templates returns the server's processes with the repository's laid over them.
@@ -85,15 +74,27 @@ func (p Processes) over(base []resume.Template) []resume.Template {
 	return templates
 }
 
-func (p Processes) check(from origins) error {
+// noteAgents enters the agents that stages name, by their keys.
+func (p Processes) noteAgents(prefix string, uses map[string]string) {
+	for name, process := range p {
+		for i, stage := range process.Stages {
+			for j, agent := range stage.Agents {
+				uses[itemKey(prefix+stageKey(name, i)+".agents", j)] = agent
+			}
+		}
+	}
+}
+
+// check is given what stands before "processes" in its key.
+func (p Processes) check(prefix string, from origins) error {
 	for _, name := range slices.Sorted(maps.Keys(p)) {
 		stages := p[name].Stages
 		if len(stages) == 0 || len(stages) > maxStages {
-			return from.errorf("processes."+name, "has %d stages: give it 1 to %d", len(stages), maxStages)
+			return from.errorf(prefix+"processes."+name, "has %d stages: give it 1 to %d", len(stages), maxStages)
 		}
 		var earlier []string
 		for i, stage := range stages {
-			if err := stage.check(from, stageKey(name, i), earlier); err != nil {
+			if err := stage.check(from, prefix+stageKey(name, i), earlier); err != nil {
 				return err
 			}
 			earlier = append(earlier, stage.Name)

@@ -39,6 +39,9 @@ func (s schema) fields() []setting {
 			fields = append(fields, setting{schema{field.Type, field.Tag}, []string{name}})
 		}
 	}
+	if s.typ == reflect.TypeFor[Board]() {
+		return slices.Concat(fields, boardFields(), schemaOf[RepoFile]().fields())
+	}
 	return fields
 }
 

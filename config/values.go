@@ -57,7 +57,7 @@ func (r reader) scalar(text string, s schema) (any, error) {
 	switch kind := s.typ.Kind(); {
 	case s.typ == reflect.TypeFor[time.Duration]():
 		return parseDuration(text, least)
-	case kind == reflect.Bool:
+	case kind == reflect.Bool || s.typ == reflect.TypeFor[*bool]():
 		return parseBool(text)
 	case kind == reflect.Int || kind == reflect.Int64:
 		return parseWhole(text, least)

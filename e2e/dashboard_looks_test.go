@@ -44,7 +44,9 @@ func (b *browser) inspect(name string) {
 
 func TestDashboardFitsEveryScreen(t *testing.T) {
 	t.Parallel()
-	w := prepareWorld(t, githubsim.Options{}, settings{"board_defaults.budget_usd": 10, "default_agent": "coder"})
+	w := prepareWorld(t, githubsim.Options{}, settings{"board_defaults.budget_usd": 10, "default_agent": "coder", "boards": map[string]any{
+		"acme/*": map[string]any{"daily_usd": 40, "setup": "test -f README.md", "env": map[string]string{"NODE_ENV": "test"}},
+	}})
 	w.settings = w.settings.with(w.agent.agent("coder"))
 	w.start()
 	for _, title := range []string{"Speed up the product search", "Dark mode for receipts", "Basket forgets coupons after a reload"} {

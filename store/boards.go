@@ -5,20 +5,13 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/db"
+	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 )
 
-// chosenDefaults names the board defaults that the operator chose in the
-// dashboard. They lie between the settings file's and a board's own.
-const chosenDefaults = "board_defaults"
-
-// BoardDefaults returns the settings that a board has until it is given its own.
+// BoardDefaults returns the settings that all boards start from: the settings file's, under those chosen in set-up.
 func (r reader) BoardDefaults(ctx context.Context) (resume.Settings, error) {
-	doc, err := r.Value(ctx, chosenDefaults)
-	if err != nil || doc == "" {
-		return r.defaults, err
-	}
-	chosen, err := decode[resume.Overrides](doc)
+	chosen, err := setting.Chosen(ctx, r)
 	return r.defaults.With(chosen), err
 }
 
@@ -28,7 +21,7 @@ func (tx *Tx) SetBoardDefaults(ctx context.Context, chosen resume.Overrides) err
 	if err != nil {
 		return err
 	}
-	return tx.SetValue(ctx, chosenDefaults, doc)
+	return tx.SetValue(ctx, setting.ChosenKey, doc)
 }
 
 func (r reader) boards(ctx context.Context, rows []db.Board, err error) ([]resume.Board, error) {
@@ -38,9 +31,17 @@ func (r reader) boards(ctx context.Context, rows []db.Board, err error) ([]resum
 	defaults, err := r.BoardDefaults(ctx)
 	return many(rows, err, func(row db.Board) (resume.Board, error) {
 		own, err := decode[resume.Overrides](row.Overrides)
+		if err != nil {
+			return resume.Board{}, err
+		}
+		usual := defaults
+		if r.byName != nil {
+			usual = defaults.With(r.byName(row.Name))
+		}
+		settings, err := setting.InForce(ctx, r, row.ID, usual, own)
 		return resume.Board{
 			ID: row.ID, Name: row.Name, RepoID: row.RepoID, InstallationID: row.InstallationID, Status: resume.BoardStatus(row.Status),
-			Prefix: row.Prefix, Remote: row.Remote, Own: own, Settings: defaults.With(own), CreatedAt: instant(row.CreatedAt),
+			Prefix: row.Prefix, Remote: row.Remote, Own: own, Settings: settings, CreatedAt: instant(row.CreatedAt),
 		}, err
 	})
 }

@@ -144,7 +144,9 @@ func (s checkpointShelf) Look(context.Context) (worktree.Ledger, string, error) 
 	return worktree.Ledger{}, s.saved.Commit, nil
 }
 
-func (s checkpointShelf) Checkpoint(context.Context) (checkpoint.Checkpoint, error) { return s.saved, nil }
+func (s checkpointShelf) Checkpoint(context.Context) (checkpoint.Checkpoint, error) {
+	return s.saved, nil
+}
 
 func TestAForkThatWaitedForApprovalStillWaits(t *testing.T) {
 	onBothDatabases(t, func(t *testing.T, f *fixture) {

@@ -41,6 +41,9 @@ type Options struct {
 	Defaults resume.Settings // what a board has until it is given its own
 	Log      *slog.Logger
 	Now      func() time.Time // default time.Now
+
+	// ByName, if set, gives a board settings that lie between the defaults and its own.
+	ByName func(boardName string) resume.Overrides
 }
 
 // Store is an open database. It is safe for concurrent use.
@@ -67,6 +70,7 @@ type reader struct {
 	handle
 	q        *db.Queries
 	defaults resume.Settings
+	byName   func(string) resume.Overrides
 	now      func() time.Time
 }
 
@@ -81,7 +85,7 @@ func (r reader) with(q *db.Queries) reader {
 // Open connects to the database and brings its schema up to date. A database
 // from a newer release is refused untouched.
 func Open(ctx context.Context, opts Options) (*Store, error) {
-	s := &Store{reader: reader{defaults: opts.Defaults, now: opts.Now}, log: opts.Log}
+	s := &Store{reader: reader{defaults: opts.Defaults, byName: opts.ByName, now: opts.Now}, log: opts.Log}
 	s.batches = batcher{store: s, update: s.Update, timeout: batchTimeout}
 	s.urgent = batcher{store: s, update: s.transact, timeout: urgentTimeout}
 	if s.now == nil {

@@ -34,6 +34,7 @@ func (s *server) boardRoutes() []route {
 		{http.MethodPost, "/api/projects", s.createBoard},
 		{http.MethodGet, "/api/projects/{board}", s.onBoard(showBoard)},
 		{http.MethodPatch, "/api/projects/{board}", s.onBoard(s.updateBoard)},
+		{http.MethodGet, "/api/projects/{board}/sources", s.onBoard(s.explainSettings)},
 		{http.MethodGet, "/api/resolve/project", s.resolveBoard},
 	}
 }

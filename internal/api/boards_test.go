@@ -97,6 +97,25 @@ func TestACapOnOneBoardIsTheOperatorsToo(t *testing.T) {
 	admin.expect(200, patch, `{"daily_usd":50}`)
 }
 
+func TestACapInAPatternIsTheOperators(t *testing.T) {
+	entries := map[string]config.Board{}
+	w := newWorld(t, setup{github: true, boards: entries})
+	repo, boardID := w.repo("acme/app")
+	admin, path := w.member(repo, "alice", githubsim.Admin), "/api/projects/"+boardID
+	admin.expect(200, "PATCH "+path, `{"daily_usd":50}`)
+
+	entries["acme/*"] = config.Board{Settings: setting.DailyUSD.Layer(20), Env: map[string]string{"KEY": "hidden"}}
+	equal(t, "the cap", get[wire.Board](admin, path).Settings.DailyUSD, 20)
+	admin.refused(403, "PATCH "+path, `{"daily_usd":60}`, "above $20.00")
+	admin.refused(403, "PATCH "+path, `{"daily_usd":30}`, "above $20.00")
+	admin.expect(200, "PATCH "+path, `{"follow_up":true}`)
+	sources := func(as *world) string { return asJSON(get[wire.Sources](as, path+"/sources")) }
+	equal(t, "its source", strings.Contains(sources(admin), `{"key":"daily_usd","value":"$20.00","source":"boards: \"acme/*\""}`), true)
+	equal(t, "an admin sees the variable's name", strings.Contains(sources(admin), "env.KEY"), true)
+	equal(t, "a writer does", strings.Contains(sources(w.member(repo, "bob", githubsim.Write)), "env.KEY"), false)
+	equal(t, "the operator's own", read[wire.Board](w, 200, "PATCH "+path, `{"daily_usd":70}`).Settings.DailyUSD, 70)
+}
+
 func TestASettingGoesBackToFollowingItsDefault(t *testing.T) {
 	w := newWorld(t, setup{})
 	patch := "PATCH /api/projects/" + w.board("notes").ID

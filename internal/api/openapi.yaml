@@ -50,6 +50,15 @@ paths:
         "409": {description: The repository cannot be changed now., content: *problem}
         "404": {description: No such board., content: *problem}
         default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/sources:
+    parameters: [{$ref: "#/components/parameters/board"}]
+    get:
+      operationId: getProjectSources
+      summary: Say where each of a board's values comes from
+      responses:
+        "200": {description: The values. Those that only files can set are for admins., content: {application/json: {schema: {$ref: "#/components/schemas/Sources"}}}}
+        "404": {description: No such board., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
   /api/projects/{board}/tasks:
     parameters: [{$ref: "#/components/parameters/board"}]
     get:
@@ -528,6 +537,20 @@ components:
             own_settings: {type: array, items: {type: string}, description: The settings that do not follow their defaults.}
             warnings: {type: array, items: {type: string}, description: "In the reply to a change: what was saved, but will not work yet."}
             created_at: {type: string, format: date-time}
+    Sources:
+      type: object
+      required: [values]
+      properties:
+        values:
+          type: array
+          items:
+            type: object
+            required: [key, value, source]
+            properties:
+              key: {type: string}
+              value: {type: string, description: In words.}
+              source: {type: string, description: "default, board_defaults, set-up, an entry under boards, this board, or a file."}
+        notes: {type: array, items: {type: string}, description: On what could not be read.}
     NewBoard:
       type: object
       required: [name]

@@ -11,6 +11,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/audit"
 	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/git"
+	"github.com/reprise-bot/reprise/internal/layers"
 	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
@@ -55,10 +56,13 @@ func (s *server) updateBoard(c *call, in scope) error {
 		if err == nil {
 			err = s.recordChange(c, tx, in.board, before, remote)
 		}
-		if err != nil {
-			return err
+		if err == nil {
+			err = s.guardCaps(c, tx, in.board, before, change)
 		}
-		return guardCaps(c, tx, in.board, before, change)
+		if err == nil {
+			in.board, err = tx.Board(c.ctx, in.board.ID) // under the caps that the operator has just set
+		}
+		return err
 	})
 	if err != nil {
 		return err
@@ -73,7 +77,7 @@ func (s *server) updateBoard(c *call, in scope) error {
 
 // recordChange is given the changed board, and the settings and repository that it had.
 func (s *server) recordChange(c *call, tx *store.Tx, board resume.Board, before resume.Overrides, remote string) error {
-	defaults, err := tx.BoardDefaults(c.ctx)
+	defaults, err := layers.Usual(c.ctx, tx, s.Config, board)
 	if err != nil {
 		return err
 	}
@@ -132,12 +136,12 @@ func invalidSetting(e *setting.Entry, format string, args ...any) error {
 // guardCaps keeps a repository's admin within the caps that guard the operator's
 // bill and runners, and notes those that the operator sets. The board has been
 // changed, and before is what it was given until now.
-func guardCaps(c *call, tx *store.Tx, board resume.Board, before resume.Overrides, change settingsChange) error {
-	defaults, err := tx.BoardDefaults(c.ctx)
+func (s *server) guardCaps(c *call, tx *store.Tx, board resume.Board, before resume.Overrides, change settingsChange) error {
+	defaults, err := layers.Usual(c.ctx, tx, s.Config, board)
 	if err != nil {
 		return err
 	}
-	operators, err := operatorsLayer(c.ctx, tx, board.ID, before)
+	operators, err := setting.Operators(c.ctx, tx, board.ID, before)
 	if err != nil {
 		return err
 	}
@@ -145,8 +149,8 @@ func guardCaps(c *call, tx *store.Tx, board resume.Board, before resume.Override
 		change.applyTo(&operators)
 	}
 	for _, e := range setting.All() {
-		now, ceiling := e.Value(board.Settings), e.Value(defaults.With(operators))
-		if e.Cap && setting.Looser(now, ceiling) && setting.Looser(now, e.Value(defaults.With(before))) {
+		now, ceiling := e.Value(defaults.With(board.Own)), e.Value(defaults.With(operators))
+		if _, changed := change[e]; changed && e.Cap && setting.Looser(now, ceiling) {
 			return wire.SettingProblem(http.StatusForbidden, e, fmt.Sprintf("Only the operator can raise “%s” above %s, or remove it.", e.Label, e.Show(ceiling)))
 		}
 	}
@@ -154,18 +158,20 @@ func guardCaps(c *call, tx *store.Tx, board resume.Board, before resume.Override
 	if err != nil {
 		return err
 	}
-	return tx.SetValue(c.ctx, operatorsKey(board.ID), string(doc))
+	return tx.SetValue(c.ctx, setting.OperatorsKey(board.ID), string(doc))
 }
 
-func operatorsKey(boardID string) string { return "operator_settings:" + boardID }
-
-// operatorsLayer returns what the operator has set on one board. Until that is
-// noted, all that the board was given counts as the operator's.
-func operatorsLayer(ctx context.Context, tx *store.Tx, boardID string, own resume.Overrides) (layer resume.Overrides, err error) {
-	doc, err := tx.Value(ctx, operatorsKey(boardID))
-	if err != nil || doc == "" {
-		return own, err
+// explainSettings says where each of a board's values comes from.
+func (s *server) explainSettings(c *call, in scope) error {
+	values, err := layers.Settings(c.ctx, s.Store, s.Config, in.board)
+	if err != nil {
+		return err
 	}
-	err = json.Unmarshal([]byte(doc), &layer)
-	return layer, err
+	var reply wire.Sources
+	if in.actor.Access >= resume.AdminAccess {
+		more, notes := layers.FromFiles(c.ctx, s.Config, s.GitHub, in.board)
+		values, reply.Notes = append(values, more...), notes
+	}
+	reply.Values = convert(values, func(v layers.Value) wire.SourcedValue { return wire.SourcedValue(v) })
+	return c.reply(http.StatusOK, reply)
 }

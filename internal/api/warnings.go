@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/config"
-	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/layers"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -38,13 +38,10 @@ func (s *server) processWarning(ctx context.Context, board resume.Board) string 
 	if name == "" || slices.ContainsFunc(templates, has) {
 		return ""
 	}
-	if !board.Local() {
-		// A file that cannot be read or parsed adds no process, and the warning stands.
-		data, _ := s.GitHub.File(ctx, github.RepoOf(board), config.RepoFilePath, github.MaxFileSize)
-		file, _ := config.ParseRepoFile(data)
-		if templates = file.Templates(templates); slices.ContainsFunc(templates, has) {
-			return ""
-		}
+	// A file that cannot be read or parsed adds no process, and the warning stands.
+	file, _ := layers.FromGitHub(ctx, s.Config, s.GitHub, board)
+	if templates = file.File().Templates(templates); slices.ContainsFunc(templates, has) {
+		return ""
 	}
 	names := convert(templates, func(t resume.Template) string { return t.Name })
 	return fmt.Sprintf("No process %q was found. New tasks run without stages unless the repository's %s defines it. The known ones are %s.",

@@ -26,6 +26,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/githubsim"
+	"github.com/reprise-bot/reprise/internal/layers"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -53,6 +54,7 @@ type setup struct {
 	github  bool
 	store   store.Options
 	closing chan struct{}
+	boards  map[string]config.Board
 }
 
 func must[T any](value T, err error) T {
@@ -73,7 +75,8 @@ func newWorld(t testing.TB, with setup) *world {
 		options = github.Options{APIURL: w.sim.APIURL, WebURL: w.sim.WebURL, Credentials: github.Credentials{AppID: w.sim.App.ID, PrivateKey: w.sim.App.PrivateKey}}
 	}
 	client := must(github.New(options))
-	with.store.DataDir, with.store.Defaults = cfg.DataDir, cfg.BoardSettings()
+	cfg.Boards = with.boards
+	with.store.DataDir, with.store.Defaults, with.store.ByName = cfg.DataDir, cfg.BoardSettings(), layers.ByName(cfg)
 	w.store = must(store.Open(t.Context(), with.store))
 	t.Cleanup(func() { w.store.Close() })
 	w.engine = engine.New(engine.Options{Store: w.store, GitHub: client, Config: cfg, DefaultAgent: "claude", Log: log})

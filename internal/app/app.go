@@ -12,6 +12,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/auth"
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/layers"
 	"github.com/reprise-bot/reprise/internal/metrics"
 	"github.com/reprise-bot/reprise/internal/network"
 	"github.com/reprise-bot/reprise/internal/redact"
@@ -58,7 +59,7 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (_ *App, err err
 	if opts.Log != nil {
 		a.log = slog.New(a.redactor.Handler(opts.Log.Handler()))
 	}
-	a.store, err = store.Open(ctx, store.Options{URL: cfg.DatabaseURL, DataDir: cfg.DataDir, Defaults: cfg.BoardSettings(), Log: a.log})
+	a.store, err = store.Open(ctx, store.Options{URL: cfg.DatabaseURL, DataDir: cfg.DataDir, Defaults: cfg.BoardSettings(), ByName: layers.ByName(cfg), Log: a.log})
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/reprise-bot/reprise/internal/api/wire"
+	"github.com/reprise-bot/reprise/internal/clip"
 	"github.com/reprise-bot/reprise/internal/setting"
 )
 
@@ -94,7 +95,7 @@ func (e *env) boardListCommand() *cobra.Command {
 func (e *env) boardShowCommand() *cobra.Command {
 	return e.withJSON(&cobra.Command{
 		Use:               "show BOARD",
-		Short:             "Show a board and its settings",
+		Short:             "Show a board, its settings and where each comes from",
 		Example:           "  bot board show acme/app",
 		Args:              takes("BOARD"),
 		ValidArgsFunction: firstArgument(e.completeBoards),
@@ -103,6 +104,11 @@ func (e *env) boardShowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			sources, err := e.client.Sources(ctx, board.ID)
+			if err != nil {
+				return err
+			}
+			board.Sources = &sources
 			return e.printBoard(board)
 		}),
 	})
@@ -121,8 +127,30 @@ func (e *env) printBoard(b wire.Board) error {
 		s.field("Status", string(b.Status))
 		s.field("Task prefix", b.Prefix)
 		s.field("Repository", b.Repo)
+		if b.Sources != nil {
+			s.sources(*b.Sources)
+			return
+		}
 		for _, entry := range setting.All() {
 			s.field(entry.Label, entry.Show(entry.Value(b.Settings)))
 		}
 	})
+}
+
+// maxShownValue keeps a long command from pushing every source off the screen.
+const maxShownValue = 50
+
+func (s *sheet) sources(sources wire.Sources) {
+	s.row()
+	s.row("SETTING", "VALUE", "FROM")
+	for _, v := range sources.Values {
+		if entry, ok := setting.Find(v.Key); ok {
+			v.Key = entry.Label
+		}
+		s.row(v.Key+":", clip.Head(v.Text, maxShownValue), v.Source)
+	}
+	s.heading("Notes", len(sources.Notes))
+	for _, note := range sources.Notes {
+		s.block(note)
+	}
 }

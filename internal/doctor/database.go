@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/reprise-bot/reprise/internal/layers"
 	"github.com/reprise-bot/reprise/store"
 )
 
@@ -28,7 +29,7 @@ func (e *exam) database(ctx context.Context) {
 			return
 		}
 	}
-	db, err := store.Open(ctx, store.Options{URL: cfg.DatabaseURL, DataDir: cfg.DataDir, Defaults: cfg.BoardSettings()})
+	db, err := store.Open(ctx, store.Options{URL: cfg.DatabaseURL, DataDir: cfg.DataDir, Defaults: cfg.BoardSettings(), ByName: layers.ByName(cfg)})
 	if err == nil {
 		defer db.Close()
 		if e.boards, err = db.Boards(ctx); err == nil {

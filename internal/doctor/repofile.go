@@ -13,6 +13,7 @@ import (
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/layers"
 )
 
 // maxBoards bounds the calls to GitHub.
@@ -30,7 +31,9 @@ func (e *exam) cloneFile(context.Context) {
 	_, misnamedErr := os.Stat(filepath.Join(root, misnamed))
 	switch {
 	case err == nil:
-		e.repoFile(check, data)
+		var file layers.RepoFile
+		err := file.AddFile(config.RepoFilePath, data)
+		e.repoFile(check, file, err)
 	case !errors.Is(err, fs.ErrNotExist):
 		e.report(check, Fault, err.Error(), "make it a readable file")
 	case misnamedErr == nil:
@@ -67,29 +70,34 @@ func (e *exam) boardFiles(ctx context.Context) {
 	}
 	boards, older := e.newestBoards()
 	for _, board := range boards {
-		check := "board " + board.Name
-		switch data, err := e.github.File(ctx, github.RepoOf(board), config.RepoFilePath, github.MaxFileSize); {
-		case err == nil:
-			e.repoFile(check, data)
-		case github.IsNotFound(err):
-			e.ok(check, "it has no %s, and needs none", config.RepoFilePath)
-		case github.CauseOf(err) != "":
-			e.report(check, Fault, err.Error(), "check the file, and the App's access to the repository")
-		default:
-			e.report(check, Hint, err.Error(), networkFix)
-		}
+		file, err := layers.FromGitHub(ctx, e.Config, e.github, board)
+		e.repoFile("board "+board.Name, file, err)
 	}
 	if older > 0 {
 		e.report("boards", Skipped, fmt.Sprintf("%d older ones were not read; bot doctor in a clone checks its file", older), "")
 	}
 }
 
-func (e *exam) repoFile(check string, data []byte) {
-	file, err := config.ParseRepoFile(data)
-	if err != nil {
-		e.report(check, Fault, err.Error(), "correct "+config.RepoFilePath+"; docs/settings.md lists its keys")
-		return
+// repoFile is given what reading the file returned.
+func (e *exam) repoFile(check string, file layers.RepoFile, err error) {
+	if file.NoOwnerFile != "" {
+		e.report(check, Hint, file.NoOwnerFile, "add the file there, or turn owner_file off")
 	}
+	switch {
+	case layers.IsMistake(err):
+		e.report(check, Fault, err.Error(), "correct the file; docs/settings.md lists its keys")
+	case github.CauseOf(err) != "":
+		e.report(check, Fault, err.Error(), "check the file, and the App's access to the repository")
+	case err != nil:
+		e.report(check, Hint, err.Error(), networkFix)
+	case len(file.Files) == 0:
+		e.ok(check, "it has no %s, and needs none", config.RepoFilePath)
+	default:
+		e.stagesAgents(check, strings.Join(file.Files, " under "), file.File())
+	}
+}
+
+func (e *exam) stagesAgents(check, name string, file config.RepoFile) {
 	var unknown []string
 	for _, process := range file.Templates(nil) {
 		for _, stage := range process.Stages {
@@ -101,10 +109,10 @@ func (e *exam) repoFile(check string, data []byte) {
 		}
 	}
 	if len(unknown) == 0 {
-		e.ok(check, "%s is valid", config.RepoFilePath)
+		e.ok(check, "%s is valid", name)
 		return
 	}
 	slices.Sort(unknown)
-	e.report(check, Fault, config.RepoFilePath+" names agents that this server lacks: "+strings.Join(slices.Compact(unknown), ", "),
+	e.report(check, Fault, name+" names agents that this server lacks: "+strings.Join(slices.Compact(unknown), ", "),
 		"use one of "+strings.Join(e.Config.AgentNames(), ", ")+", or add them under agents in the server's settings")
 }

@@ -97,7 +97,7 @@ func (e *exam) rulesets(ctx context.Context) {
 	boards, _ := e.newestBoards()
 	if len(boards) == 0 { // as before the first start
 		if repo, err := e.anyRepository(ctx); err == nil { // gitAccess has told of the error
-			e.rulesOf(ctx, repo, e.Config.BoardSettings())
+			e.rulesOf(ctx, repo, e.Config.BoardSettings().With(e.Config.Board(repo.String()).Settings))
 		}
 	}
 	for i, board := range boards {

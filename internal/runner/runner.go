@@ -21,10 +21,12 @@ import (
 	"github.com/reprise-bot/reprise/internal/environ"
 	"github.com/reprise-bot/reprise/internal/gateway"
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/layers"
 	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/internal/sandbox"
 	"github.com/reprise-bot/reprise/internal/workplace"
+	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
 
@@ -85,6 +87,9 @@ func New(ctx context.Context, opts Options) (_ *Runner, err error) {
 	}
 	r.places = &workplace.Places{
 		DataDir: cfg.DataDir, Host: host, Environ: r.environ, Sandbox: r.sandbox, Policy: r.basePolicy(), GitHub: opts.GitHub, Conceal: r.conceal,
+		Inherited: func(ctx context.Context, board resume.Board) (layers.RepoFile, error) {
+			return layers.Inherited(ctx, cfg, opts.GitHub, board)
+		},
 		Saves: workplace.Saves{Store: r.store, Retries: func(ctx context.Context) retry.Policy { return storeRetries(ctx, r.store, r.log) }},
 	}
 	if r.gateway, err = gateway.Listen(ctx); err != nil {

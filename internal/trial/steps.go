@@ -99,7 +99,7 @@ func (t *trial) cleanUp(ctx context.Context) (string, error) {
 		problems = append(problems, err)
 	}
 	// The task may have been named, and its pull request opened, since it was last seen.
-	planned := resume.Task{Number: t.issue.Number, Title: issueTitle}.PlannedWork(t.Config.BoardSettings().BranchPrefix)
+	planned := resume.Task{Number: t.issue.Number, Title: issueTitle}.PlannedWork(t.settings().BranchPrefix)
 	branch, pullBranch := cmp.Or(t.task.Branch, planned.Branch), cmp.Or(t.task.PullBranch, planned.PullBranch)
 	do(func() error {
 		pull, found, err := t.github.FindPullRequest(ctx, t.repo, pullBranch)
@@ -129,4 +129,8 @@ func (t *trial) removeLabels(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+func (t *trial) settings() resume.Settings {
+	return t.Config.BoardSettings().With(t.Config.Board(t.repo.String()).Settings)
 }

@@ -230,7 +230,7 @@ func (t *trial) checkAccess(ctx context.Context) bool {
 		return false
 	}
 	t.note(access)
-	for _, finding := range doctor.CheckRules(ctx, t.github, t.repo, t.Config.BoardSettings()) {
+	for _, finding := range doctor.CheckRules(ctx, t.github, t.repo, t.settings()) {
 		t.note(finding)
 	}
 	return true

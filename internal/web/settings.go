@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/engine"
+	"github.com/reprise-bot/reprise/internal/layers"
 	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
@@ -22,6 +23,7 @@ type settingField struct {
 	Value   any
 	Own     bool     // the board has a value of its own
 	Usual   string   // in words, the default that it would otherwise follow
+	Source  string   // of the value
 	Choices []choice // for an agent or a process
 }
 
@@ -56,6 +58,9 @@ type settingsView struct {
 	Board  resume.Board
 	Repo   string
 	Fields []settingField
+
+	FromFiles []layers.Value
+	Notes     []string
 }
 
 // Group returns the fields of one section.
@@ -71,7 +76,11 @@ func (s *server) boardSettings(v *visit) error {
 	if access != resume.AdminAccess {
 		return &problem{http.StatusForbidden, "Settings need admin access", "Ask an admin of " + board.Name + " to change them."}
 	}
-	defaults, err := s.Store.BoardDefaults(v.Context())
+	defaults, err := layers.Usual(v.Context(), s.Store, s.Config, board)
+	if err != nil {
+		return err
+	}
+	values, err := layers.Settings(v.Context(), s.Store, s.Config, board)
 	if err != nil {
 		return err
 	}
@@ -80,15 +89,16 @@ func (s *server) boardSettings(v *visit) error {
 		return err
 	}
 	view := settingsView{Board: board, Repo: redact.WithoutCredentials(board.Remote)}
-	for _, e := range setting.All() {
-		field := settingField{Entry: e, Value: e.Value(board.Settings), Own: e.Given(board.Own) != nil, Usual: e.Show(e.Value(defaults))}
+	view.FromFiles, view.Notes = layers.FromFiles(v.Context(), s.Config, s.GitHub, board)
+	for i, e := range setting.All() {
+		field := settingField{Entry: e, Source: values[i].Source, Value: e.Value(board.Settings), Own: e.Given(board.Own) != nil, Usual: e.Show(e.Value(defaults))}
 		switch e.Input {
 		case "checkbox":
 			field.Usual = map[any]string{true: "on", false: "off"}[e.Value(defaults)]
 		case "agent":
 			s.offerAgents(&field, board, defaults, installed)
 		case "process":
-			for _, template := range s.Config.Templates() {
+			for _, template := range s.Config.Board(board.Name).Repo.File.Templates(s.Config.Templates()) {
 				field.Choices = append(field.Choices, choice{Name: template.Name})
 			}
 		}

@@ -1,15 +1,19 @@
 package workplace
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io/fs"
 	"strconv"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/git"
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/layers"
 	"github.com/reprise-bot/reprise/internal/network"
 	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/internal/worktree"
@@ -33,25 +37,34 @@ var remoteRetries = retry.Policy{First: 250 * time.Millisecond, Max: 30 * time.S
 
 // Repository is a board's repository as a run finds it.
 type Repository struct {
-	File   config.RepoFile // of the default branch
+	File   config.RepoFile // of the default branch, over what the board inherits
+	Note   string          // for the thread, if part of that is missing
 	mirror *worktree.Mirror
 }
 
 // Fetch brings the board's mirror up to date, and reads the repository's file.
 func (p *Places) Fetch(ctx context.Context, board resume.Board) (*Repository, error) {
+	var file layers.RepoFile
+	var inherit errgroup.Group
+	inherit.Go(func() (err error) {
+		file, err = retry.Get(ctx, remoteRetries, func() (layers.RepoFile, error) { return p.Inherited(ctx, board) })
+		return err
+	})
 	mirror, err := p.openMirror(ctx, board)
+	inheritErr := inherit.Wait()
 	if err != nil {
 		return nil, err
 	}
-	repo := &Repository{mirror: mirror}
 	data, err := mirror.ReadFile(ctx, config.RepoFilePath)
 	if err == nil {
-		repo.File, err = config.ParseRepoFile(data)
+		err = file.AddFile(config.RepoFilePath, data)
+	} else if errors.Is(err, fs.ErrNotExist) {
+		err = nil
 	}
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, errors.Join(err, repo.Close())
+	if err := cmp.Or(inheritErr, err); err != nil {
+		return nil, errors.Join(err, mirror.Close())
 	}
-	return repo, nil
+	return &Repository{File: file.File(), Note: file.NoOwnerFile, mirror: mirror}, nil
 }
 
 // Close comes after that of any place in the repository.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/layers"
 	"github.com/reprise-bot/reprise/internal/sandbox"
 	"github.com/reprise-bot/reprise/internal/supervisor"
 	"github.com/reprise-bot/reprise/resume"
@@ -122,6 +123,8 @@ type Places struct {
 	Policy  sandbox.Policy // what every command may reach, beside its folder and its home
 	GitHub  GitHub
 	Saves   Saves
+	// Inherited returns what lies under a board's own repository file.
+	Inherited func(context.Context, resume.Board) (layers.RepoFile, error)
 	// Conceal hears of each token that git is given.
 	Conceal func(token string)
 }

@@ -17,7 +17,21 @@ type Board struct {
 	CreatedAt time.Time          `json:"created_at"`
 	Own       []string           `json:"own_settings"`       // those that do not follow their defaults
 	Warnings  []string           `json:"warnings,omitempty"` // in the reply to a change: what was saved, but will not work yet
+	Sources   *Sources           `json:"sources,omitempty"`  // added by bot board show
 	Settings  resume.Settings    `json:"-"`                  // in JSON, each is a member beside the fields
+}
+
+// Sources says where each of a board's values comes from.
+type Sources struct {
+	Values []SourcedValue `json:"values"`
+	Notes  []string       `json:"notes,omitempty"` // on what could not be read
+}
+
+// SourcedValue is a setting in force, in words.
+type SourcedValue struct {
+	Key    string `json:"key"`
+	Text   string `json:"value"`
+	Source string `json:"source"`
 }
 
 // NewBoard asks for a local board.
