@@ -35,7 +35,7 @@ func TestOneSetUpServesManyRepositories(t *testing.T) {
 	contains(t, shown, "Resume mode: | auto | board_defaults", "Follow up: | true | this board", `Branch prefix: | bots | boards: "acme/*"`,
 		"Question expiry: | never | default", "setup: | echo owner >setup.txt | acme/.github: reprise.yml", "verify: | none | .github/reprise.yml",
 		`env.NPM_TOKEN: | (not shown) | boards: "acme/*"`)
-	status, reply := w.call(http.MethodGet, "/api/projects/"+w.show(first.Ref()).BoardID+"/sources", adminToken, nil)
+	status, reply := w.call(http.MethodGet, "/api/projects/"+w.show(first.Ref()).BoardID+"?sources=true", adminToken, nil)
 	if lacks(t, string(reply), "npm-0123456789"); status != http.StatusOK {
 		t.Errorf("got %d: %s", status, reply)
 	}

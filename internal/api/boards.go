@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"path/filepath"
@@ -32,9 +33,8 @@ func (s *server) boardRoutes() []route {
 	return []route{
 		{http.MethodGet, "/api/projects", s.listBoards},
 		{http.MethodPost, "/api/projects", s.createBoard},
-		{http.MethodGet, "/api/projects/{board}", s.onBoard(showBoard)},
+		{http.MethodGet, "/api/projects/{board}", s.onBoard(s.showBoard)},
 		{http.MethodPatch, "/api/projects/{board}", s.onBoard(s.updateBoard)},
-		{http.MethodGet, "/api/projects/{board}/sources", s.onBoard(s.explainSettings)},
 		{http.MethodGet, "/api/resolve/project", s.resolveBoard},
 	}
 }
@@ -59,7 +59,19 @@ func (s *server) listBoards(c *call) error {
 	return c.reply(http.StatusOK, convert(boards, boardJSON))
 }
 
-func showBoard(c *call, in scope) error { return c.reply(http.StatusOK, boardJSON(in.board)) }
+func (s *server) showBoard(c *call, in scope) error {
+	shown := boardJSON(in.board)
+	wanted, err := strconv.ParseBool(cmp.Or(c.query("sources"), "false"))
+	if err != nil {
+		return invalidf("sources must be true or false.")
+	}
+	if wanted {
+		if shown.Sources, err = s.sources(c.ctx, in); err != nil {
+			return err
+		}
+	}
+	return c.reply(http.StatusOK, shown)
+}
 
 func (s *server) showChangedBoard(c *call, status int, board resume.Board) error {
 	shown := boardJSON(board)

@@ -109,7 +109,7 @@ func TestACapInAPatternIsTheOperators(t *testing.T) {
 	admin.refused(403, "PATCH "+path, `{"daily_usd":60}`, "above $20.00")
 	admin.refused(403, "PATCH "+path, `{"daily_usd":30}`, "above $20.00")
 	admin.expect(200, "PATCH "+path, `{"follow_up":true}`)
-	sources := func(as *world) string { return asJSON(get[wire.Sources](as, path+"/sources")) }
+	sources := func(as *world) string { return asJSON(get[wire.Board](as, path+"?sources=true").Sources) }
 	equal(t, "its source", strings.Contains(sources(admin), `{"key":"daily_usd","value":"$20.00","source":"boards: \"acme/*\""}`), true)
 	equal(t, "an admin sees the variable's name", strings.Contains(sources(admin), "env.KEY"), true)
 	equal(t, "a writer does", strings.Contains(sources(w.member(repo, "bob", githubsim.Write)), "env.KEY"), false)

@@ -35,6 +35,7 @@ paths:
     get:
       operationId: getProject
       summary: Show a board and its settings
+      parameters: [{name: sources, in: query, description: Add where each value comes from., schema: {type: boolean}}]
       responses:
         "200": {$ref: "#/components/responses/Board"}
         "404": {description: No such board., content: *problem}
@@ -48,15 +49,6 @@ paths:
         "400": {description: A value is not valid. Nothing was changed., content: *problem}
         "403": {description: "The caller is no admin, or would lift a cap that the operator set.", content: *problem}
         "409": {description: The repository cannot be changed now., content: *problem}
-        "404": {description: No such board., content: *problem}
-        default: {$ref: "#/components/responses/Problem"}
-  /api/projects/{board}/sources:
-    parameters: [{$ref: "#/components/parameters/board"}]
-    get:
-      operationId: getProjectSources
-      summary: Say where each of a board's values comes from
-      responses:
-        "200": {description: The values. Those that only files can set are for admins., content: {application/json: {schema: {$ref: "#/components/schemas/Sources"}}}}
         "404": {description: No such board., content: *problem}
         default: {$ref: "#/components/responses/Problem"}
   /api/projects/{board}/tasks:
@@ -534,6 +526,7 @@ components:
             status: {type: string, enum: [active, archived, suspended, uninstalled, deleted]}
             prefix: {type: string, description: Of a local board's task names.}
             repo: {type: string, description: A local board's git repository.}
+            sources: {$ref: "#/components/schemas/Sources"}
             own_settings: {type: array, items: {type: string}, description: The settings that do not follow their defaults.}
             warnings: {type: array, items: {type: string}, description: "In the reply to a change: what was saved, but will not work yet."}
             created_at: {type: string, format: date-time}

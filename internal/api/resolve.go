@@ -45,7 +45,7 @@ func (s *server) resolveBoard(c *call) error {
 	if err != nil {
 		return orMissing(err, "There is no board %.200q. `bot board list` shows the boards.", ref)
 	}
-	return showBoard(c, in)
+	return s.showBoard(c, in)
 }
 
 func (s *server) resolveTask(c *call) error {

@@ -161,17 +161,14 @@ func (s *server) guardCaps(c *call, tx *store.Tx, board resume.Board, before res
 	return tx.SetValue(c.ctx, setting.OperatorsKey(board.ID), string(doc))
 }
 
-// explainSettings says where each of a board's values comes from.
-func (s *server) explainSettings(c *call, in scope) error {
-	values, err := layers.Settings(c.ctx, s.Store, s.Config, in.board)
-	if err != nil {
-		return err
+// sources says where each of a board's values comes from.
+func (s *server) sources(ctx context.Context, in scope) (*wire.Sources, error) {
+	values, err := layers.Settings(ctx, s.Store, s.Config, in.board)
+	var sources wire.Sources
+	if err == nil && in.actor.Access >= resume.AdminAccess {
+		more, notes := layers.FromFiles(ctx, s.Config, s.GitHub, in.board)
+		values, sources.Notes = append(values, more...), notes
 	}
-	var reply wire.Sources
-	if in.actor.Access >= resume.AdminAccess {
-		more, notes := layers.FromFiles(c.ctx, s.Config, s.GitHub, in.board)
-		values, reply.Notes = append(values, more...), notes
-	}
-	reply.Values = convert(values, func(v layers.Value) wire.SourcedValue { return wire.SourcedValue(v) })
-	return c.reply(http.StatusOK, reply)
+	sources.Values = convert(values, func(v layers.Value) wire.SourcedValue { return wire.SourcedValue(v) })
+	return &sources, err
 }

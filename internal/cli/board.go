@@ -104,11 +104,9 @@ func (e *env) boardShowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			sources, err := e.client.Sources(ctx, board.ID)
-			if err != nil {
+			if board, err = e.client.BoardWithSources(ctx, board.ID); err != nil {
 				return err
 			}
-			board.Sources = &sources
 			return e.printBoard(board)
 		}),
 	})

@@ -18,9 +18,9 @@ func (c *Client) FindBoard(ctx context.Context, ref string) (wire.Board, error) 
 	return call[wire.Board](ctx, c, http.MethodGet, route("resolve", "project")+"?ref="+url.QueryEscape(ref), nil)
 }
 
-// Sources says where each of a board's values comes from.
-func (c *Client) Sources(ctx context.Context, boardID string) (wire.Sources, error) {
-	return call[wire.Sources](ctx, c, http.MethodGet, route("projects", boardID, "sources"), nil)
+// BoardWithSources returns a board, and where each of its values comes from.
+func (c *Client) BoardWithSources(ctx context.Context, boardID string) (wire.Board, error) {
+	return call[wire.Board](ctx, c, http.MethodGet, route("projects", boardID)+"?sources=true", nil)
 }
 
 // CreateBoard makes a local board.

@@ -17,7 +17,7 @@ type Board struct {
 	CreatedAt time.Time          `json:"created_at"`
 	Own       []string           `json:"own_settings"`       // those that do not follow their defaults
 	Warnings  []string           `json:"warnings,omitempty"` // in the reply to a change: what was saved, but will not work yet
-	Sources   *Sources           `json:"sources,omitempty"`  // added by bot board show
+	Sources   *Sources           `json:"sources,omitempty"`  // if asked for
 	Settings  resume.Settings    `json:"-"`                  // in JSON, each is a member beside the fields
 }
 
