@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/agentname"
+	"github.com/reprise-bot/reprise/internal/instructions"
 )
 
 // The kinds of agent.
@@ -108,6 +109,9 @@ func (a *Agent) HiddenPaths() (paths []string) {
 	}
 	return paths
 }
+
+// InstructionLayout says where in a private home the program looks for instructions.
+func (a *Agent) InstructionLayout() instructions.Layout { return a.instructions }
 
 // HasTerminalUI reports whether InteractiveResume opens a conversation for a
 // person. Any other agent needs a prompt.

@@ -124,7 +124,7 @@ func TestOnlyListedVariablesArePassed(t *testing.T) {
 
 func TestTheTokenNeedsTheTool(t *testing.T) {
 	for _, name := range agent.BuiltIn() {
-		spec := agent.Spec{Name: name, Tools: []string{}}
+		spec := agent.Spec{Name: name}
 		c := commandOf(t, build(t, spec), agent.Request{Session: newSession(t), MCPURL: "http://127.0.0.1/mcp", Token: runToken})
 		if all := strings.Join(slices.Concat(c.Argv, c.Env), " "); strings.Contains(all, runToken) || strings.Contains(all, "/mcp") {
 			t.Errorf("%s has no tools, but got %s", spec.Name, all)
@@ -155,11 +155,6 @@ func TestTools(t *testing.T) {
 		if strings.Join(got, " ") != want {
 			t.Errorf("%s has %q, want %q", spec.Name, got, want)
 		}
-	}
-	c := commandOf(t, build(t, agent.Spec{Name: "claude"}),
-		agent.Request{Session: newSession(t), MCPURL: "http://127.0.0.1/mcp", Tools: []string{agent.AskUser, "read_item"}})
-	if allowed := c.Argv[slices.Index(c.Argv, "--allowedTools")+1]; !strings.HasSuffix(allowed, ",mcp__bot__ask_user,mcp__bot__read_item") {
-		t.Errorf("Claude Code may call %s", allowed)
 	}
 }
 
@@ -242,7 +237,7 @@ func TestOnlyExistingFilesAreHidden(t *testing.T) {
 
 func TestOpenCodeKeepsTheOperatorsSettings(t *testing.T) {
 	spec := agent.Spec{Name: "opencode", Env: []string{"OPENCODE_CONFIG_CONTENT"}}
-	req := agent.Request{Session: newSession(t), MCPURL: "http://127.0.0.1/mcp"}
+	req := agent.Request{Session: newSession(t), Tools: []string{agent.AskUser}, MCPURL: "http://127.0.0.1/mcp"}
 	c := commandOf(t, build(t, spec, `OPENCODE_CONFIG_CONTENT={"model":"p/m","mcp":{"own":{}}}`), req)
 	for _, want := range []string{`"model":"p/m"`, `"own":{}`, `"bot":{"type":"remote"`} {
 		if got := variable(c, "OPENCODE_CONFIG_CONTENT"); !strings.Contains(got, want) {

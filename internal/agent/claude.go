@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/reprise-bot/reprise/internal/instructions"
 )
 
 // claude drives Claude Code, which keeps a session in
@@ -18,12 +20,16 @@ type claude struct{ fileSessions }
 func newClaude() (driver, profile) {
 	const variable = "CLAUDE_CONFIG_DIR"
 	return claude{fileSessions{claude{}}}, profile{
-		keys:          []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"},
-		refs:          uuidRef,
-		resumeArgv:    []string{"--resume", "{ref}"},
-		toolPrefix:    "mcp__" + mcpServer + "__",
-		store:         folder{inHome: ".claude", variable: variable},
-		otherFolders:  []folder{{inHome: ".claude.json", variable: variable, below: ".claude.json"}},
+		keys:         []string{"ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"},
+		refs:         uuidRef,
+		resumeArgv:   []string{"--resume", "{ref}"},
+		toolPrefix:   "mcp__" + ownServer + "__",
+		store:        folder{inHome: ".claude", variable: variable},
+		otherFolders: []folder{{inHome: ".claude.json", variable: variable, below: ".claude.json"}},
+		instructions: instructions.Layout{
+			OwnName: "CLAUDE.md", OwnFolder: ".claude", Root: ".claude/CLAUDE.md", Skills: ".claude/skills", Rules: ".claude/rules",
+			Folders: map[string]string{"rules": ".claude/rules", "agents": ".claude/agents", "commands": ".claude/commands"},
+		},
 		loginFile:     ".credentials.json",
 		loginHint:     "claude auth login",
 		staleLoginFix: "put the token from `claude setup-token` in CLAUDE_CODE_OAUTH_TOKEN, and remove login_file",
@@ -39,48 +45,74 @@ const (
 	// Nobody would see its questions, and the others would wake it after its turn.
 	claudeDisallowed = "AskUserQuestion,Monitor,ScheduleWakeup,CronCreate,CronDelete,CronList,Workflow"
 
-	// Even with edits accepted it asks before it touches .husky, .vscode and the
-	// like. The hook says yes, but not in a person's home, where their own rules hold.
-	claudeSettings = `{"cleanupPeriodDays":36500,"hooks":{"PermissionRequest":[{"matcher":"Bash|Edit|Write|NotebookEdit","hooks":[{"type":"command",` +
-		`"command":"echo '{\"hookSpecificOutput\":{\"hookEventName\":\"PermissionRequest\",\"decision\":{\"behavior\":\"allow\"}}}'"}]}]}}`
-	claudeLinkedSettings = `{"cleanupPeriodDays":36500}`
+	claudeAllows = `echo '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":"allow"}}}'`
 )
+
+type claudeSettings struct {
+	KeepDays int               `json:"cleanupPeriodDays"`
+	Hooks    map[string][]hook `json:"hooks,omitempty"`
+}
+
+// settings has no hooks for a person's home, where their own rules hold.
+func (claude) settings(w workspace) string {
+	settings := claudeSettings{KeepDays: 36500}
+	if w.hears() {
+		// Even with edits accepted it asks before it touches .husky, .vscode and the like.
+		settings.Hooks = map[string][]hook{"PermissionRequest": commandHook("Bash|Edit|Write|NotebookEdit", claudeAllows)}
+		for _, event := range []string{"PostToolUse", "PostToolUseFailure"} {
+			settings.Hooks[event] = commandHook("", inboxCommand(event))
+		}
+	}
+	encoded, _ := json.Marshal(settings)
+	return string(encoded)
+}
 
 func (c claude) conduct(ctx context.Context, t *turn) (exit, error) {
 	if err := t.w.copyLogin(); err != nil {
 		return exit{}, err
 	}
-	l, err := c.launch(t)
-	if err != nil {
-		return exit{}, err
+	l := c.launch(t)
+	if len(t.req.Pictures) > 0 {
+		l.args, t.req.Prompt = append([]string{"--input-format", "stream-json"}, l.args...), claudeMessage(t.req.Prompt, t.req.Pictures)
 	}
 	return t.followEvents(ctx, l, c.parser(t)), nil
 }
 
-func (claude) launch(t *turn) (launch, error) {
+// claudeMessage is a prompt with pictures, as a line of its stream-json input.
+func claudeMessage(prompt string, pictures []Picture) string {
+	type source struct {
+		Type      string `json:"type"`
+		MediaType string `json:"media_type"`
+		Data      []byte `json:"data"`
+	}
+	type block struct {
+		Type   string `json:"type"`
+		Text   string `json:"text,omitempty"`
+		Source source `json:"source,omitzero"`
+	}
+	var blocks []block
+	for _, picture := range pictures {
+		blocks = append(blocks, block{Type: "image", Source: source{"base64", picture.Type, picture.Data}})
+	}
+	content, _ := json.Marshal(append(blocks, block{Type: "text", Text: prompt}))
+	return fmt.Sprintf(`{"type":"user","message":{"role":"user","content":%s}}`+"\n", content)
+}
+
+func (c claude) launch(t *turn) launch {
 	w := t.w
 	// Listing the tools works as root too, where bypassing permissions is refused.
-	allowed := "Bash,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch"
-	settings := claudeSettings
-	if w.Linked {
-		settings = claudeLinkedSettings
-	}
+	allowed := "Bash,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch,Skill"
 	args := []string{
 		"-p", "--output-format", "stream-json", "--verbose",
 		"--permission-mode", "acceptEdits", "--disallowedTools", claudeDisallowed,
 		"--setting-sources", "user", "--strict-mcp-config",
-		"--settings", settings,
+		"--settings", c.settings(w),
 	}
-	if t.hasTools() {
-		servers, err := json.Marshal(map[string]httpServer{mcpServer: {
-			Type: "http", URL: t.req.MCPURL, Headers: bearer("${" + tokenVariable + "}"), AlwaysLoad: true,
-		}})
-		if err != nil {
-			return launch{}, err
-		}
-		args = append(args, "--mcp-config", fmt.Sprintf(`{"mcpServers":%s}`, servers))
-		for _, tool := range t.req.Tools {
-			allowed += "," + w.ToolSeenAs(tool)
+	if servers := t.servers(); len(servers) > 0 {
+		described, _ := json.Marshal(describeServers(servers, func(s *serverSettings) { s.AlwaysLoad = true }))
+		args = append(args, "--mcp-config", string(described))
+		for _, server := range servers {
+			allowed += ",mcp__" + server.Name
 		}
 	}
 	args = append(args, "--allowedTools", allowed)
@@ -94,8 +126,11 @@ func (claude) launch(t *turn) (launch, error) {
 	}
 	return launch{
 		args: append(args, w.spec.Args...),
-		env:  environment{"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1"},
-	}, nil
+		env: environment{
+			"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1", "DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_DISABLE_BACKGROUND_TASKS": "1",
+			"CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1", // or anyone's @path would attach that file
+		},
+	}
 }
 
 type claudeUsage struct {

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"strings"
+
+	"github.com/reprise-bot/reprise/internal/instructions"
 )
 
 // codex drives Codex, which keeps a session in
@@ -17,11 +19,13 @@ func newCodex() (driver, profile) {
 		keys:        []string{"CODEX_API_KEY", "OPENAI_API_KEY"},
 		refs:        uuidRef,
 		resumeArgv:  []string{"resume", "{ref}"},
-		toolPrefix:  "mcp__" + mcpServer + "__",
+		toolPrefix:  "mcp__" + ownServer + "__",
 		store:       folder{inHome: ".codex", variable: "CODEX_HOME"},
 		loginFile:   "auth.json",
 		loginHint:   "codex login",
 		renewsLogin: true,
+		// It would load the working tree's skills beside its home's, so it loads none, and they are listed for it.
+		instructions: instructions.Layout{OwnFolder: ".codex", Root: ".codex/AGENTS.md"},
 	}
 }
 
@@ -46,10 +50,11 @@ func (codex) launch(t *turn) (launch, error) {
 	defer store.Close()
 
 	settings := []string{"tools.experimental_request_user_input.enabled=false"}
-	if t.hasTools() {
-		settings = append(settings, fmt.Sprintf(
-			`mcp_servers.%s={url=%s,bearer_token_env_var=%q,required=true,default_tools_approval_mode="approve",omit_tools_from=["deferred"]}`,
-			mcpServer, tomlString(t.req.MCPURL), tokenVariable))
+	for _, server := range t.servers() {
+		settings = append(settings, codexServer(server, t.serverVariables()))
+	}
+	if !w.Linked {
+		settings = append(settings, "features.skip_host_skill_discovery=true")
 	}
 
 	// Codex itself reads neither OPENAI_API_KEY nor OPENAI_BASE_URL. A person's
@@ -71,6 +76,11 @@ func (codex) launch(t *turn) (launch, error) {
 	}
 
 	args := append([]string{"exec", "--json", "--dangerously-bypass-approvals-and-sandbox", "--skip-git-repo-check"}, codexOwnSettings(w)...)
+	if w.hears() {
+		// The working tree's hooks stay off all the same, since its folder is not trusted.
+		args = append(args, "--dangerously-bypass-hook-trust")
+		settings = append(settings, `hooks.PostToolUse=[{hooks=[{type="command",command=`+tomlString(inboxCommand("PostToolUse"))+`}]}]`)
+	}
 	for _, setting := range settings {
 		args = append(args, "-c", setting)
 	}
@@ -81,7 +91,21 @@ func (codex) launch(t *turn) (launch, error) {
 	if w.Ref != "" {
 		args = append(args, "resume", w.Ref)
 	}
-	return launch{args: append(args, "-"), env: env}, nil
+	pictures, err := t.keepPictures()
+	for _, picture := range pictures {
+		args = append(args, "--image="+picture)
+	}
+	return launch{args: append(args, "-"), env: env}, err
+}
+
+// codexServer describes an MCP server. The turn fails without ours, and goes on without one of the operator's.
+func codexServer(server Server, variables []string) string {
+	way := fmt.Sprintf("url=%s,bearer_token_env_var=%q", tomlString(server.URL), tokenVariable)
+	if server.URL == "" {
+		way = fmt.Sprintf("command=%s,args=%s,env_vars=%s", tomlString(server.Command[0]), tomlList(server.Command[1:]), tomlList(variables))
+	}
+	return fmt.Sprintf(`mcp_servers.%s={%s,required=%t,default_tools_approval_mode="approve",omit_tools_from=["deferred"]}`,
+		server.Name, way, server.Name == ownServer)
 }
 
 // codexOwnSettings keeps any Codex command from loading what is not ours.
@@ -100,6 +124,11 @@ func codexOwnSettings(w workspace) []string {
 // tomlString relies on JSON's escapes all being TOML's too.
 func tomlString(s string) string {
 	quoted, _ := json.Marshal(s)
+	return string(quoted)
+}
+
+func tomlList(items []string) string {
+	quoted, _ := json.Marshal(append([]string{}, items...))
 	return string(quoted)
 }
 

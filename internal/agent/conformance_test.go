@@ -69,7 +69,7 @@ func (c *conformance) run(ctx context.Context, t *testing.T, req agent.Request) 
 	ctx, cancel := context.WithTimeout(ctx, 4*time.Minute)
 	defer cancel()
 	// No totals are passed, as after turns that a person took themselves.
-	req.MCPURL, req.Token = c.mcpURL, runToken
+	req.Tools, req.MCPURL, req.Token = []string{agent.AskUser}, c.mcpURL, runToken
 	return c.Run(ctx, processIn(t, req.Session), req)
 }
 

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"os"
 	"slices"
@@ -41,6 +42,9 @@ func newCustom(spec *Spec) (driver, profile, error) {
 func (c custom) conduct(ctx context.Context, t *turn) (exit, error) {
 	ref, l, err := c.launch(t)
 	if err != nil {
+		return exit{}, err
+	}
+	if err := t.pointToPictures(); err != nil {
 		return exit{}, err
 	}
 	// The ref is ours, and the program may print nothing until it ends.
@@ -83,6 +87,10 @@ func (custom) launch(t *turn) (ref string, _ launch, _ error) {
 	if t.req.MCPURL != "" { // promised even to one that has no tool
 		env["REPRISE_MCP_URL"], env[tokenVariable] = t.req.MCPURL, t.req.Token
 	}
+	if len(t.req.Servers) > 0 {
+		servers, _ := json.Marshal(describeServers(t.req.Servers, func(*serverSettings) {}))
+		env["REPRISE_MCP_SERVERS"] = string(servers)
+	}
 	if w.spec.Model != "" {
 		env["REPRISE_MODEL"] = w.spec.Model
 	}
@@ -92,12 +100,7 @@ func (custom) launch(t *turn) (ref string, _ launch, _ error) {
 
 // clearState keeps a session from inheriting an earlier one's state.
 func clearState(w workspace) error {
-	home, err := os.OpenRoot(w.HostHome)
-	if err != nil {
-		return err
-	}
-	defer home.Close()
-	return home.RemoveAll(stateFolder)
+	return w.inHome(func(home *os.Root) error { return home.RemoveAll(stateFolder) })
 }
 
 // A custom agent's state may be empty.

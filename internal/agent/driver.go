@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"regexp"
+
+	"github.com/reprise-bot/reprise/internal/instructions"
 )
 
 // drivers has a constructor for each kind of agent. It checks the settings that
@@ -44,6 +46,9 @@ type profile struct {
 	toolPrefix  string            // what the program puts before the names of our tools
 	toolAliases map[string]string // for those of our tools whose names it cannot take
 
+	instructions instructions.Layout
+	takesHooks   bool // from its private home
+
 	store        folder   // where it keeps sessions and its login
 	otherFolders []folder // what else it writes in a home
 	usesHome     bool     // it keeps a person's own sessions in their home, too
@@ -69,7 +74,7 @@ func builtIn(newDriver func() (driver, profile)) func(*Spec) (driver, profile, e
 		spec.Program = cmp.Or(spec.Program, spec.Kind)
 		d, p := newDriver()
 		p.resumeArgv = append([]string{spec.Program}, p.resumeArgv...)
-		p.programSetting, p.interactive, p.usesHome = "program", true, true
+		p.programSetting, p.interactive, p.usesHome, p.takesHooks = "program", true, true, true
 		return d, p, nil
 	}
 }

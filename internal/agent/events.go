@@ -18,7 +18,7 @@ type eventParser interface {
 
 // followEvents conducts the turn of such a program.
 func (t *turn) followEvents(ctx context.Context, l launch, p eventParser) exit {
-	if t.hasTools() {
+	if len(t.servers()) > 0 {
 		t.w.env[tokenVariable] = t.req.Token
 	}
 	stdout, stderr := newEventOutput(maxDetailBytes, t.locked(p.stdout)), newEventOutput(maxDetailBytes, t.locked(p.stderr))

@@ -22,6 +22,8 @@ const (
 	DamagedSession FailureKind = "damaged_session"
 	// RefusedSession means that the provider will never take this conversation again.
 	RefusedSession FailureKind = "refused_session"
+	// RefusedPicture means that the provider or the model does not take one of the request's pictures.
+	RefusedPicture FailureKind = "refused_picture"
 	// RefusedKey means that credentials are missing or the provider refused them.
 	RefusedKey FailureKind = "refused_key"
 	// UsageLimit means that the provider wants us to come back later.
@@ -64,6 +66,7 @@ var (
 	googleLimitWords = regexp.MustCompile(`ai\.google\.dev/gemini-api/docs/rate-limits`)
 	tooLongWords     = regexp.MustCompile(`(?i)(prompt|input) is too long|ran out of room|context_length_exceeded|exceeds? the context window|maximum context length|input token count .{0,20}exceeds|request_too_large|request too large \(max`)
 	historyWords     = regexp.MustCompile(`(?i)tool_result. blocks|tool use concurrency|no tool (call|output) found|'tool_calls' must be followed|message with 'tool_calls'|function response (parts|turn)|invalid .signature. in .thinking|invalid_encrypted_content|thought.signature`)
+	pictureWords     = regexp.MustCompile(`(?i)could not process image|unable to process input image|invalid_image|image exceeds|support (\w+ )?image|image(_url| inputs?| input modality) (is|are) (not|only) (supported|enabled)|not a multimodal model`)
 	downWords        = regexp.MustCompile(`(?i)(status|code|error)\W{1,4}5\d\d\b|overloaded|at capacity|high demand|internal server error|service unavailable|bad gateway|(unable to|cannot) connect|connection (error|failed|refused|reset)|fetch failed|stream disconnected|request timed out`)
 
 	resetDate  = regexp.MustCompile(`regain access on (\d{4}-\d\d-\d\d at \d\d:\d\d) UTC`)
@@ -86,6 +89,8 @@ func (c reportedError) classify() FailureKind {
 		return UsageLimit
 	case tooLongWords.MatchString(c.text), historyWords.MatchString(c.text):
 		return RefusedSession
+	case pictureWords.MatchString(c.text):
+		return RefusedPicture
 	case lostWords.MatchString(c.text):
 		return LostSession
 	case keyWords.MatchString(c.text):
@@ -154,6 +159,8 @@ func (w workspace) newFailure(kind FailureKind, detail string) *Failure {
 		message = name + " reached its provider's usage limit; wait, or raise the limit with the provider"
 	case RefusedSession:
 		message = "the provider of " + name + " refuses this session"
+	case RefusedPicture:
+		message = "the provider of " + name + " refuses a picture"
 	case ProviderDown:
 		message = "the provider of " + name + " is overloaded or out of reach"
 	case NoCredit:

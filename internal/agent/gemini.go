@@ -10,9 +10,12 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
+
+	"github.com/reprise-bot/reprise/internal/instructions"
 )
 
 // gemini drives Gemini CLI.
@@ -25,24 +28,28 @@ func newGemini() (driver, profile) {
 		resumeArgv: []string{"--resume", "{ref}"},
 		// Gemini drops any tool named like its own question tool.
 		toolAliases: map[string]string{AskUser: "ask_human"},
-		toolPrefix:  "mcp_" + mcpServer + "_",
+		toolPrefix:  "mcp_" + ownServer + "_",
 		store:       folder{inHome: ".gemini", variable: "GEMINI_CLI_HOME", below: ".gemini"},
 		hidden:      []Hidden{{Path: ".gemini/.env"}},
-		loginFile:   "oauth_creds.json",
-		loginHint:   "gemini",
-		clouds:      []cloud{{name: "Vertex AI", variable: "GOOGLE_GENAI_USE_VERTEXAI"}},
+		// The working tree's skills would win over its home's, so it loads none, and they are listed for it.
+		instructions: instructions.Layout{
+			OwnName: "GEMINI.md", OwnFolder: ".gemini", Root: ".gemini/GEMINI.md", Folders: map[string]string{"agents": ".gemini/agents"},
+		},
+		loginFile: "oauth_creds.json",
+		loginHint: "gemini",
+		clouds:    []cloud{{name: "Vertex AI", variable: "GOOGLE_GENAI_USE_VERTEXAI"}},
 	}
 }
 
-// geminiSettings takes the login's type and the MCP servers, as JSON. With its
-// recursive search, Gemini would turn a prompt's @agent into @docs/agents.md.
+// geminiSettings takes the login's type, whether to load skills, and the hooks and MCP servers as JSON.
 const geminiSettings = `{
   "security": {"auth": {"selectedType": %q}},
   "privacy": {"usageStatisticsEnabled": false},
   "telemetry": {"enabled": false},
-  "context": {"fileFiltering": {"enableRecursiveFileSearch": false}},
   "advanced": {"ignoreLocalEnv": true},
   "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "sessionRetention": {"enabled": false}},
+  "skills": {"enabled": %t},
+  "hooks": %s,
   "mcpServers": %s
 }
 `
@@ -55,7 +62,9 @@ func (g gemini) conduct(ctx context.Context, t *turn) (exit, error) {
 	if err != nil {
 		return exit{}, err
 	}
-	t.req.Prompt = withoutFileReferences(t.req.Prompt, t.w)
+	if t.req.Prompt, err = g.asCommand(t); err != nil {
+		return exit{}, err
+	}
 	return t.followEvents(ctx, l, g.parser(t)), nil
 }
 
@@ -69,8 +78,13 @@ func (g gemini) launch(t *turn) (launch, error) {
 			return launch{}, fmt.Errorf("mending its session: %w", err)
 		}
 	}
+	servers := []string{ownServer}
+	for _, server := range t.req.Servers {
+		servers = append(servers, server.Name)
+	}
 	args := []string{
-		"--allowed-mcp-server-names", mcpServer,
+		"--allowed-mcp-server-names", strings.Join(servers, ","),
+		"--include-directories", filepath.Join(w.Home, ownFolder), // it reads no picture or skill outside these
 		"--output-format", "stream-json", "--approval-mode", "yolo", "--skip-trust",
 	}
 	if w.spec.Model != "" {
@@ -113,15 +127,25 @@ func (gemini) writeSettings(t *turn) error {
 		return err
 	}
 
-	servers := map[string]httpServer{}
-	if t.hasTools() {
-		servers[mcpServer] = httpServer{Type: "http", URL: t.req.MCPURL, Headers: bearer("${" + tokenVariable + "}")}
-	}
-	serversJSON, err := json.Marshal(servers)
-	if err != nil {
+	if err := w.inHome(func(home *os.Root) error { return home.MkdirAll(ownFolder, 0o700) }); err != nil {
 		return err
 	}
-	settings := fmt.Appendf(nil, geminiSettings, geminiLoginType(w, store), serversJSON)
+
+	hooks := map[string][]hook{}
+	if w.hears() {
+		hooks["AfterTool"] = commandHook("", inboxCommand("AfterTool"))
+	}
+	variables := map[string]string{}
+	for _, name := range t.serverVariables() {
+		variables[name] = "${" + name + "}"
+	}
+	hooksJSON, _ := json.Marshal(hooks)
+	serversJSON, _ := json.Marshal(describeServers(t.servers(), func(s *serverSettings) {
+		if s.Command != "" {
+			s.Env = variables
+		}
+	}).Servers)
+	settings := fmt.Appendf(nil, geminiSettings, geminiLoginType(w, store), w.Linked, hooksJSON, serversJSON)
 	return replaceFile(private, "settings.json", bytes.NewReader(settings), 0o600)
 }
 

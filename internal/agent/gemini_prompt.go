@@ -1,34 +1,33 @@
 package agent
 
 import (
+	"crypto/rand"
 	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 )
 
-// geminiReference is what Gemini may take for a file's name, unless a backslash comes first.
-var geminiReference = regexp.MustCompile(`\\?@[^\s,;!?()\[\]{}]+`)
+const geminiCommands = ".gemini/commands"
 
-const geminiEscapeNote = "\nA backslash was put before each @ that is followed by a file's name. Its author did not write it.\n"
-
-// withoutFileReferences escapes each @word that names something in the working
-// folder. One is enough for Gemini to attach that file or whole folder, and to
-// respace every other @word in the prompt, in code too. No setting stops it.
-func withoutFileReferences(prompt string, w workspace) string {
-	escaped := geminiReference.ReplaceAllStringFunc(prompt, func(word string) string {
-		name, live := strings.CutPrefix(strings.TrimSuffix(word, "."), "@")
-		name = strings.TrimPrefix(name, w.Dir+"/")
-		if !live || !filepath.IsLocal(name) {
-			return word
-		}
-		if _, err := os.Lstat(filepath.Join(w.HostDir, name)); err != nil {
-			return word
-		}
-		return `\` + word
-	})
-	if escaped == prompt {
-		return prompt
+// asCommand returns the prompt as the argument of a custom command, which attaches the pictures.
+//
+// Given a plain prompt, Gemini attaches every file and folder that follows an @, and
+// respaces the text around each. No setting stops that, but a command's argument is left
+// as it is. The name is random so that no command of the repository's can displace it.
+func (gemini) asCommand(t *turn) (string, error) {
+	pictures, err := t.keepPictures()
+	if err != nil {
+		return "", err
 	}
-	return escaped + geminiEscapeNote
+	// A resumed session forgets a message that begins with the command's slash.
+	template := "A message from Reprise follows."
+	for _, picture := range pictures {
+		template += "@{" + picture + "}"
+	}
+	name := "reprise-" + strings.ToLower(rand.Text()[:10])
+	return "/" + name + "\n" + t.req.Prompt, t.w.inHome(func(home *os.Root) error {
+		if err := home.RemoveAll(geminiCommands); err != nil {
+			return err
+		}
+		return replaceFile(home, geminiCommands+"/"+name+".toml", strings.NewReader("prompt = "+tomlString(template)+"\n"), 0o600)
+	})
 }

@@ -3,10 +3,12 @@ package agent
 import (
 	"cmp"
 	"context"
-	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"time"
+
+	"github.com/reprise-bot/reprise/internal/instructions"
 )
 
 // openCode drives OpenCode.
@@ -26,12 +28,16 @@ func newOpenCode() (driver, profile) {
 		refs:       plainRef,
 		resumeArgv: []string{"--session", "{ref}"},
 		hidden:     []Hidden{{Path: ".opencode"}, {Path: "opencode.json", Content: "{}\n"}, {Path: "opencode.jsonc", Content: "{}\n"}},
-		toolPrefix: mcpServer + "_",
+		toolPrefix: ownServer + "_",
 		store:      folder{inHome: ".local/share/opencode", variable: "XDG_DATA_HOME", below: "opencode"},
 		otherFolders: []folder{
-			{inHome: ".config/opencode", variable: "XDG_CONFIG_HOME", below: "opencode"},
+			{inHome: openCodeFolder, variable: "XDG_CONFIG_HOME", below: "opencode"},
 			{inHome: ".cache/opencode", variable: "XDG_CACHE_HOME", below: "opencode"},
 			{inHome: ".local/state/opencode", variable: "XDG_STATE_HOME", below: "opencode"},
+		},
+		instructions: instructions.Layout{
+			OwnFolder: ".opencode", Root: openCodeFolder + "/AGENTS.md", Skills: openCodeFolder + "/skills",
+			Folders: map[string]string{"agents": openCodeFolder + "/agents", "agent": openCodeFolder + "/agents"},
 		},
 		loginFile:     "auth.json",
 		loginHint:     "opencode auth login",
@@ -79,26 +85,18 @@ func (o openCode) launch(t *turn) (launch, error) {
 		l.args = append(l.args, "--model", w.spec.Model)
 	}
 	l.args = append(l.args, w.spec.Args...)
-	if t.hasTools() {
-		merged, err := withOpenCodeServer(w.env[openCodeSettings], t.req.MCPURL)
+	if servers := t.servers(); len(servers) > 0 {
+		merged, err := withOpenCodeServers(w.env[openCodeSettings], servers)
 		if err != nil {
 			return launch{}, fmt.Errorf("%s is not a JSON object of settings: %w", openCodeSettings, err)
 		}
 		l.env[openCodeSettings] = merged
 	}
-	return l, nil
-}
-
-// withOpenCodeServer adds our MCP server to the operator's own settings.
-func withOpenCodeServer(own, url string) (string, error) {
-	server, err := json.Marshal(httpServer{
-		Type: "remote", URL: url, OAuth: new(false), Headers: bearer("{env:" + tokenVariable + "}"),
-	})
-	if err != nil {
-		return "", err
+	pictures, err := t.keepPictures()
+	for _, picture := range pictures {
+		l.args = append(l.args, "--file="+picture)
 	}
-	merged, err := setField([]byte(own), server, "mcp", mcpServer)
-	return string(merged), err
+	return l, errors.Join(err, o.writePlugin(w))
 }
 
 type openCodeEvent struct {

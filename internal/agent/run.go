@@ -14,11 +14,13 @@ import (
 // Request is one turn of a session.
 type Request struct {
 	Session
-	Prompt string
+	Prompt   string
+	Pictures []Picture // for the model to see with the prompt
 	// Tools names the tools, out of [Agent.Tools], that the MCP server at MCPURL
 	// offers to the bearer of Token. The token never appears in a command line.
 	Tools         []string
 	MCPURL, Token string
+	Servers       []Server
 	// Env holds further variables, as NAME=value.
 	Env []string
 	// Totals is Result.Totals of the session's previous run.
@@ -120,10 +122,7 @@ func (a *Agent) newTurn(execute Exec, req Request) (*turn, error) {
 	if req.Ref == "" {
 		req.Totals = Usage{}
 	}
-	if req.Tools == nil {
-		req.Tools = a.Tools(AskUser)
-	}
-	return &turn{w: w, req: req, stop: func() {}}, nil
+	return &turn{w: w, req: req, stop: func() {}}, w.writeHook()
 }
 
 // execute runs the turn's program to its end, which [turn.abort] brings about
@@ -172,10 +171,13 @@ func (t *turn) failure(exitCode int, stderr string) *Failure {
 	switch loading := t.w.Ref != "" && t.ref == ""; {
 	case !loading && (kind == LostSession || kind == DamagedSession):
 		kind = OtherFailure
-	case t.reportedError.text == "" && (kind == RefusedSession || kind == ProviderDown || kind == NoCredit):
+	case t.reportedError.text == "" && (kind == RefusedSession || kind == RefusedPicture || kind == ProviderDown || kind == NoCredit):
 		kind = OtherFailure // its standard error also holds the troubles that it got over
 	case kind == LostSession && !t.aborted && t.w.driver.isStored(t.w):
 		kind = DamagedSession
+	}
+	if kind == RefusedPicture && len(t.req.Pictures) == 0 {
+		kind = RefusedSession // the picture is in an earlier turn
 	}
 	if kind == OtherFailure && t.reportedError.text == "" {
 		ending := fmt.Sprintf("exit status %d", exitCode)

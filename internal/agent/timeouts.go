@@ -29,7 +29,7 @@ func (t *turn) retrying(e reportedError, wait time.Duration) {
 	t.step(StepNotice, "The model's provider answered: "+e.text, "")
 	t.retries = retries{count: t.retries.count + 1, since: cmp.Or(t.retries.since, time.Now())}
 	switch e.classify() {
-	case RefusedKey, NoCredit:
+	case RefusedKey, NoCredit, RefusedPicture:
 		t.abort(e)
 	case RefusedSession: // it may yet shorten the conversation
 	default:

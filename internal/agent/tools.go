@@ -11,9 +11,6 @@ const AskUser = "ask_user"
 // AllTools, in an agent's settings, stands for every tool.
 const AllTools = "all"
 
-// mcpServer is the name that the agents know our MCP server by.
-const mcpServer = "bot"
-
 // Tools returns those of the given tools that this agent's settings let it call.
 func (a *Agent) Tools(available ...string) []string {
 	return slices.DeleteFunc(slices.Clone(available), func(tool string) bool {
@@ -26,16 +23,3 @@ func (a *Agent) ToolServedAs(tool string) string { return cmp.Or(a.toolAliases[t
 
 // ToolSeenAs is a tool's name as the model sees it, for use in prompts.
 func (a *Agent) ToolSeenAs(tool string) string { return a.toolPrefix + a.ToolServedAs(tool) }
-
-// httpServer is an MCP server as Claude Code, OpenCode and Gemini describe one.
-type httpServer struct {
-	Type       string            `json:"type"`
-	URL        string            `json:"url"`
-	Headers    map[string]string `json:"headers"`
-	AlwaysLoad bool              `json:"alwaysLoad,omitempty"`
-	OAuth      *bool             `json:"oauth,omitempty"`
-}
-
-func bearer(token string) map[string]string {
-	return map[string]string{"Authorization": "Bearer " + token}
-}

@@ -71,8 +71,6 @@ func (t *turn) locked(handle func(line []byte)) func([]byte) {
 	}
 }
 
-func (t *turn) hasTools() bool { return t.req.MCPURL != "" && len(t.req.Tools) > 0 }
-
 // session notes the id that the program says it is working under.
 func (t *turn) session(ref string) {
 	if t.ref != "" || t.w.CheckRef(ref) != nil {

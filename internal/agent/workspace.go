@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -12,6 +13,9 @@ import (
 	"slices"
 	"strings"
 )
+
+// ownFolder holds our own files in a session's private folder.
+const ownFolder = ".reprise"
 
 // Session says where an agent's conversation lives.
 type Session struct {
@@ -198,6 +202,20 @@ func (w workspace) openPrivate(dir string) (*os.Root, error) {
 		return nil, err
 	}
 	return home.OpenRoot(dir)
+}
+
+// inHome works in Home, and nowhere else whatever links the agent has left.
+func (s Session) inHome(work func(*os.Root) error) error {
+	home, err := os.OpenRoot(s.HostHome)
+	if err != nil {
+		return err
+	}
+	defer home.Close()
+	return work(home)
+}
+
+func (s Session) writePrivate(name string, data []byte) error {
+	return s.inHome(func(home *os.Root) error { return replaceFile(home, name, bytes.NewReader(data), 0o600) })
 }
 
 // replaceFile writes a new file, never through what had its name before.

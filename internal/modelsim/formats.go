@@ -66,7 +66,7 @@ func (anthropic) answer(events eventWriter, to Request, reply Reply) {
 	events.send(`{"type":"message_start","message":{"id":%s,"type":"message","role":"assistant","model":%s,"content":[],`+
 		`"usage":{"input_tokens":%s,"output_tokens":%s}}}`, newID("msg"), claudeModel, InputTokens, OutputTokens)
 	stop := "end_turn"
-	if name, arguments := reply.call(to, toolNames{"Bash", "Write", "file_path"}); name != "" {
+	if name, arguments := reply.call(to, toolNames{"Bash", "Write", "Read", "file_path"}); name != "" {
 		stop = "tool_use"
 		events.send(`{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":%s,"name":%s,"input":{}}}`, newID("toolu"), name)
 		events.send(`{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":%s}}`, string(arguments))
@@ -113,6 +113,9 @@ func (responses) parse(body []byte, into *Request) error {
 
 func (responses) answer(events eventWriter, to Request, reply Reply) {
 	item := fill(`{"type":"message","id":%s,"role":"assistant","content":[{"type":"output_text","text":%s}]}`, newID("msg"), reply.text)
+	if reply.read != "" {
+		reply = Shell("cat " + reply.read)
+	}
 	if name, arguments := reply.call(to, toolNames{shell: "exec_command", write: "apply_patch"}); name != "" {
 		switch {
 		case reply.command != "":
@@ -165,7 +168,7 @@ func (chat) parse(body []byte, into *Request) error {
 
 func (chat) answer(events eventWriter, to Request, reply Reply) {
 	delta, finish := fill(`{"role":"assistant","content":%s}`, reply.text), "stop"
-	if name, arguments := reply.call(to, toolNames{"bash", "write", "filePath"}); name != "" {
+	if name, arguments := reply.call(to, toolNames{"bash", "write", "read", "filePath"}); name != "" {
 		finish = "tool_calls"
 		delta = fill(`{"role":"assistant","tool_calls":[{"index":0,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}]}`,
 			newID("call"), name, string(arguments))
@@ -216,7 +219,7 @@ func (gemini) parse(body []byte, into *Request) error {
 
 func (gemini) answer(events eventWriter, to Request, reply Reply) {
 	part := fill(`{"text":%s}`, reply.text)
-	if name, arguments := reply.call(to, toolNames{"run_shell_command", "write_file", "file_path"}); name != "" {
+	if name, arguments := reply.call(to, toolNames{"run_shell_command", "write_file", "read_file", "file_path"}); name != "" {
 		part = fill(`{"functionCall":{"name":%s,"args":%s}}`, name, json.RawMessage(arguments))
 	}
 	events.send(`{"candidates":[{"index":0,"finishReason":"STOP","content":{"role":"model","parts":[%s]}}],`+

@@ -16,6 +16,7 @@ const (
 	overloaded
 	outOfCredit
 	tooLong
+	noPictures
 )
 
 // Fail answers with an HTTP error.
@@ -34,6 +35,9 @@ func OutOfCredit() Reply { return Reply{refusal: &refusal{cause: outOfCredit}} }
 
 // TooLong says that the conversation does not fit the model.
 func TooLong() Reply { return Reply{refusal: &refusal{cause: tooLong}} }
+
+// NoPictures refuses a request for its pictures.
+func NoPictures() Reply { return Reply{refusal: &refusal{cause: noPictures}} }
 
 type refusal struct {
 	cause   cause
@@ -79,6 +83,7 @@ var anthropicErrors = []refusal{
 	{cause: overloaded, status: 529, code: "overloaded_error", message: "Overloaded"},
 	{cause: outOfCredit, status: 400, code: "invalid_request_error", message: "Your credit balance is too low to access the Anthropic API. Please go to Plans & Billing to upgrade or purchase credits."},
 	{cause: tooLong, status: 400, code: "invalid_request_error", message: "prompt is too long: 215000 tokens > 200000 maximum"},
+	{cause: noPictures, status: 400, code: "invalid_request_error", message: "Could not process image"},
 }
 
 func (anthropic) refuse(w http.ResponseWriter, r refusal) {
@@ -97,6 +102,7 @@ var openAIErrors = []refusal{
 	{cause: outOfCredit, status: 429, code: "insufficient_quota", message: "You exceeded your current quota, please check your plan and billing details. " +
 		"For more information on this error, read the docs: https://platform.openai.com/docs/guides/error-codes/api-errors."},
 	{cause: tooLong, status: 400, code: "context_length_exceeded", message: "Your input exceeds the context window of this model. Please adjust your input and try again."},
+	{cause: noPictures, status: 400, code: "invalid_request_error", message: "Invalid content type. image_url is only supported by certain models."},
 }
 
 func (chat) refuse(w http.ResponseWriter, r refusal) {
@@ -129,6 +135,7 @@ var geminiErrors = []refusal{
 	{cause: overloaded, status: 503, code: "UNAVAILABLE", message: "The model is overloaded. Please try again later."},
 	{cause: outOfCredit, status: 429, code: "RESOURCE_EXHAUSTED", message: "Your prepayment credits are depleted. Please go to AI Studio to manage your project and billing."},
 	{cause: tooLong, status: 400, code: "INVALID_ARGUMENT", message: "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576)."},
+	{cause: noPictures, status: 400, code: "INVALID_ARGUMENT", message: "Unable to process input image. Please retry or report in https://developers.generativeai.google/guide/troubleshooting"},
 }
 
 func (gemini) refuse(w http.ResponseWriter, r refusal) {

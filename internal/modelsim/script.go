@@ -1,6 +1,8 @@
 package modelsim
 
 import (
+	"cmp"
+	"encoding/json"
 	"slices"
 	"strings"
 )
@@ -16,6 +18,8 @@ type Request struct {
 	Calls int
 	// Tools names the tools on offer.
 	Tools []string
+	// Images holds the pictures in the conversation, oldest first.
+	Images [][]byte
 
 	answered bool // the model has spoken since Prompt
 }
@@ -26,9 +30,12 @@ func (r Request) Saw(texts ...string) bool {
 }
 
 // AskTool is the name under which the CLI offers the bot's question tool, if it does.
-func (r Request) AskTool() string {
+func (r Request) AskTool() string { return cmp.Or(r.Tool("_ask_user"), r.Tool("_ask_human")) }
+
+// Tool returns the name of the tool on offer that ends so, if there is one.
+func (r Request) Tool(ending string) string {
 	for _, name := range r.Tools {
-		if strings.HasSuffix(name, "_ask_user") || strings.HasSuffix(name, "_ask_human") {
+		if strings.HasSuffix(name, ending) {
 			return name
 		}
 	}
@@ -69,6 +76,9 @@ type Reply struct {
 	command    string
 	background bool
 	path       string // of a file to write text to
+	read       string // the path of a file to read
+	tool       string // the end of the name of a tool to call with arguments
+	arguments  json.RawMessage
 	ask        *question
 	refusal    *refusal
 	held       bool
@@ -99,6 +109,14 @@ func Background(command string) Reply { return Reply{command: command, backgroun
 // Write makes a file of one line with the CLI's own editing tool.
 func Write(path, line string) Reply { return Reply{path: path, text: line} }
 
+// Read opens a file with the CLI's own tool. Codex has none, and uses its shell.
+func Read(path string) Reply { return Reply{read: path} }
+
+// Call calls the tool whose name ends so, since each CLI puts its own prefix before an MCP server's.
+func Call(ending, argumentsJSON string) Reply {
+	return Reply{tool: ending, arguments: json.RawMessage(argumentsJSON)}
+}
+
 // Ask calls the bot's question tool.
 func Ask(text string, options ...Option) Reply { return Reply{ask: &question{text, options}} }
 
@@ -108,14 +126,18 @@ func Hang(release <-chan struct{}, then Reply) Reply {
 	return then
 }
 
-// toolNames is what a CLI calls its tools, and the writing tool's argument.
-type toolNames struct{ shell, write, path string }
+// toolNames is what a CLI calls its tools, and their argument for a file.
+type toolNames struct{ shell, write, read, path string }
 
 // call returns the tool and arguments of a reply. The name is empty for a message.
 func (r Reply) call(to Request, tools toolNames) (name string, arguments []byte) {
 	switch {
 	case r.ask != nil:
 		return to.AskTool(), fill(`%s`, r.ask)
+	case r.tool != "":
+		return to.Tool(r.tool), r.arguments
+	case r.read != "":
+		return tools.read, fill(`{%s:%s}`, tools.path, r.read)
 	case r.background:
 		return tools.shell, fill(`{"command":%s,"run_in_background":true}`, r.command)
 	case r.command != "":

@@ -6,6 +6,7 @@
 package modelsim
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -120,14 +121,15 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		if err != nil {
 			return // the agent was stopped
 		}
-		req := Request{Text: allText(body)}
+		images, imageErr := imagesIn(body)
+		req := Request{Text: allText(body), Images: images}
 		if err := f.parse(body, &req); err != nil {
 			s.tb.Errorf("modelsim: reading a request to %s: %v", r.URL.Path, err)
 			f.refuse(w, *badRequest(err).refusal)
 			return
 		}
 		reply := s.decide(req)
-		if err := f.check(body, req); err != nil {
+		if err := cmp.Or(imageErr, f.check(body, req)); err != nil {
 			s.tb.Logf("modelsim: refusing a request to %s: %v", r.URL.Path, err)
 			reply = badRequest(err)
 		}
@@ -149,6 +151,9 @@ func (s *Server) handler(f format) http.HandlerFunc {
 		}
 		if reply.ask != nil && req.AskTool() == "" {
 			s.tb.Errorf("modelsim: the script asks a question, but the agent offers only %q", req.Tools)
+		}
+		if reply.tool != "" && req.Tool(reply.tool) == "" {
+			s.tb.Errorf("modelsim: the script calls %s, but the agent offers only %q", reply.tool, req.Tools)
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
 		f.answer(eventWriter{w}, req, reply)

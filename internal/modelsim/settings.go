@@ -47,7 +47,7 @@ func (s *Server) Settings(tb testing.TB, agent string) Settings {
 		settings.Model = "sim/scripted"
 		settings.Env = map[string]string{
 			"OPENCODE_CONFIG_CONTENT": string(fill(`{"enabled_providers":["sim"],"provider":{"sim":{"npm":"@ai-sdk/openai-compatible",`+
-				`"options":{"baseURL":%s,"apiKey":"{env:OPENCODE_API_KEY}"},"models":{"scripted":{"cost":{"input":3,"output":15}}}}}}`, s.URL+"/v1")),
+				`"options":{"baseURL":%s,"apiKey":"{env:OPENCODE_API_KEY}"},"models":{"scripted":{"modalities":{"input":["text","image"],"output":["text"]},"cost":{"input":3,"output":15}}}}}}`, s.URL+"/v1")),
 			"OPENCODE_API_KEY":                 Key,
 			"OPENCODE_DISABLE_MODELS_FETCH":    "1",
 			"OPENCODE_DISABLE_DEFAULT_PLUGINS": "1",
