@@ -25,7 +25,7 @@ type Briefing struct {
 	Record  []Comment
 	Skipped int // entries before Record that were not even loaded
 
-	Guidance  string   // the default branch's AGENTS.md or CLAUDE.md
+	Guidance  string   // the default branch's instructions, for an agent that loads none from its home
 	Artifacts []string // files under .reprise/ that earlier stages left
 	Conflicts []string // files that hold conflict markers
 	Tree      []string // what the agent has to know about its repository, a paragraph each

@@ -8,12 +8,16 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/reprise-bot/reprise/internal/clip"
 )
 
 const (
 	sharedName = "AGENTS.md"
 	// maxImportDepth is Claude Code's and Gemini's.
 	maxImportDepth = 5
+	// topBudget bounds the top folder's instructions with their imports, which every request to the model carries.
+	topBudget = 128 << 10
 	// nestedBudget is how much of the subfolders' instructions the root file holds. It points to the rest.
 	nestedBudget = 24 << 10
 )
@@ -43,7 +47,12 @@ func (c *collector) guides(ctx context.Context) (string, error) {
 		}
 	}
 	seen := seenTexts{}
-	parts, room := []string{c.guide(".", seen)}, nestedBudget
+	top := c.guide(".", seen)
+	if len(top) > topBudget {
+		top = clip.Head(top, topBudget)
+		c.leftOut = append(c.leftOut, fmt.Sprintf("The agent was given only the first %d KiB of %s and what goes with it.", topBudget>>10, sharedName))
+	}
+	parts, room := []string{top}, nestedBudget
 	var pointers []string
 	for i, dir := range slices.Sorted(maps.Keys(folders)) {
 		text := c.guide(dir, maps.Clone(seen))

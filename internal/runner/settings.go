@@ -22,7 +22,7 @@ func (r *Runner) needsOf(a *agent.Agent) (needs workplace.Occupant) {
 	if a == nil {
 		return needs
 	}
-	needs.Hidden, needs.Own = a.HiddenPaths(), a.LinkedPaths()
+	needs.Hidden, needs.Own, needs.Instructions = a.HiddenPaths(), a.LinkedPaths(), a.InstructionLayout()
 	if program, err := a.Program(); err == nil && filepath.IsAbs(program) {
 		needs.Programs = []string{program}
 	}

@@ -2,9 +2,7 @@ package workplace
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"strings"
 
@@ -74,7 +72,8 @@ func (m *managed) Exec(ctx context.Context, cmd agent.Command) (int, error) {
 }
 
 func (m *managed) Brief(ctx context.Context, b *resume.Briefing) {
-	b.Guidance = m.guidance(ctx)
+	guidance, leftOut := m.repo.instruct(ctx, m.run.Occupant.Instructions, m.Session())
+	b.Guidance, m.notes = guidance, append(m.notes, leftOut...)
 	for _, paragraph := range m.tree.ForAgent {
 		b.Tree = append(b.Tree, m.run.Secrets.Mask(agent.Printable(paragraph)))
 	}
@@ -82,20 +81,6 @@ func (m *managed) Brief(ctx context.Context, b *resume.Briefing) {
 	if b.Artifacts, err = m.tree.Artifacts(); err != nil {
 		m.note("Earlier stages' files are left out of the prompt", err)
 	}
-}
-
-// guidance returns the default branch's instructions for agents, if it has any.
-func (m *managed) guidance(ctx context.Context) string {
-	for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
-		data, err := m.repo.mirror.ReadFile(ctx, name)
-		if err == nil {
-			return string(data)
-		}
-		if !errors.Is(err, fs.ErrNotExist) {
-			m.note(name+" is left out of the prompt", err)
-		}
-	}
-	return ""
 }
 
 func (m *managed) note(what string, err error) {

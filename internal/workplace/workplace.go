@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/instructions"
 	"github.com/reprise-bot/reprise/internal/layers"
 	"github.com/reprise-bot/reprise/internal/sandbox"
 	"github.com/reprise-bot/reprise/internal/supervisor"
@@ -74,6 +75,7 @@ type Occupant struct {
 	Programs, Scripts []string
 	Hidden            []string // paths of a tree that it must not load
 	Own               []string // what it uses of a person's home, in a linked session
+	Instructions      instructions.Layout
 }
 
 // Lease is a run's hold on its task.

@@ -108,6 +108,11 @@ func (m *Mirror) ReadFile(ctx context.Context, name string) ([]byte, error) {
 	return m.repo.ReadFile(ctx, m.defaultTip(), name)
 }
 
+// OpenFiles starts reading many files from the default branch.
+func (m *Mirror) OpenFiles(ctx context.Context) (*git.Files, error) {
+	return m.repo.OpenFiles(ctx, m.defaultTip())
+}
+
 func (m *Mirror) create(ctx context.Context) error {
 	return m.locked(func() error {
 		if _, err := os.Stat(m.repo.Dir); !errors.Is(err, fs.ErrNotExist) {
