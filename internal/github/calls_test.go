@@ -18,7 +18,7 @@ import (
 var scenarios = map[string]func(*testing.T, *world){
 	"app": testApp, "repository": testRepository, "labels": testLabels, "comments": testComments, "pulls": testPulls,
 	"checks": testChecks, "deliveries": testDeliveries, "polling": testPolling, "sign-in": testSignIn, "manifest": testManifest,
-	"branches": testBranches,
+	"branches": testBranches, "attachments": testAttachments,
 }
 
 func TestCalls(t *testing.T) {

@@ -55,6 +55,7 @@ GET ~/issues
 POST ~/issues
 GET ~/issues/events
 GET ~/issues/comments
+GET ~/issues/comments/{comment_id}
 PATCH ~/issues/comments/{comment_id}
 POST ~/issues/comments/{comment_id}/reactions
 GET ~/issues/{issue_number}
@@ -67,6 +68,7 @@ DELETE ~/issues/{issue_number}/labels/{name}
 GET ~/pulls
 POST ~/pulls
 GET ~/pulls/comments
+GET ~/pulls/comments/{comment_id}
 PATCH ~/pulls/comments/{comment_id}
 POST ~/pulls/comments/{comment_id}/reactions
 GET ~/pulls/{pull_number}

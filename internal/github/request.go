@@ -26,6 +26,7 @@ type request struct {
 	path     string
 	query    url.Values
 	etag     string
+	accept   string // default plain JSON
 	body     any
 	into     any
 	priority Priority
@@ -71,6 +72,9 @@ func (c *Client) send(ctx context.Context, sdk *gh.Client, t *throttle, r reques
 	req.URL.RawQuery = r.query.Encode()
 	if r.etag != "" {
 		req.Header.Set("If-None-Match", r.etag)
+	}
+	if r.accept != "" {
+		req.Header.Set("Accept", r.accept)
 	}
 	resp, err := sdk.Do(ctx, req, r.into)
 	// The SDK reports these two successes as errors.

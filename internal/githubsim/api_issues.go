@@ -21,7 +21,7 @@ const (
 	maxDescriptionLength = 100
 )
 
-func getIssue(c *call) reply { return ok(c.issue.json()) }
+func getIssue(c *call) reply { return c.withHTML(c.issue.json(), c.issue.body) }
 
 func createIssue(c *call) reply {
 	var want gh.IssueRequest

@@ -168,7 +168,7 @@ func listReviews(c *call) reply { return ok(page(c, c.issue.pull.reviews, (*Revi
 
 func getReview(c *call) reply {
 	if review := find(c.issue.pull.reviews, func(r *Review) bool { return r.ID == c.id("id") }); review != nil {
-		return ok(review.json())
+		return c.withHTML(review.json(), review.body)
 	}
 	return notFound()
 }

@@ -50,6 +50,7 @@ func apiRoutes() []route {
 		{"POST ~/issues", issues, createIssue},
 		{"GET ~/issues/events", issues, listIssueEvents},
 		{"GET ~/issues/comments", issues, listRepoComments},
+		{"GET ~/issues/comments/{comment}", issues, getComment},
 		{"PATCH ~/issues/comments/{comment}", issues, editComment},
 		{"POST ~/issues/comments/{comment}/reactions", issues, createReaction},
 		{"GET ~/issues/{number}", issues, getIssue},
@@ -63,6 +64,7 @@ func apiRoutes() []route {
 		{"GET ~/pulls", pulls, listPulls},
 		{"POST ~/pulls", pulls, createPull},
 		{"GET ~/pulls/comments", pulls, listRepoComments},
+		{"GET ~/pulls/comments/{comment}", pulls, getComment},
 		{"PATCH ~/pulls/comments/{comment}", pulls, editComment},
 		{"POST ~/pulls/comments/{comment}/reactions", pulls, createReaction},
 		{"GET ~/pulls/{number}", pulls, getPull},
@@ -90,6 +92,7 @@ func (s *Sim) router() http.Handler {
 	router.PathPrefix(apiPrefix).Handler(s.serveAPI(route{guard: func(*call) *refusal { return notFound() }}))
 	router.HandleFunc("/{owner}/{repo}.git/{action:info/refs|git-upload-pack|git-receive-pack}", s.serveGit)
 	s.routeLFS(router)
+	s.routeAttachments(router)
 
 	router.HandleFunc("/login/oauth/authorize", s.serveAuthorize).Methods(http.MethodGet)
 	router.HandleFunc("/login/oauth/access_token", s.serveAccessToken).Methods(http.MethodPost)

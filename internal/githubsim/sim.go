@@ -92,6 +92,7 @@ type Sim struct {
 	userTokens    map[string]*User
 	oauthCodes    map[string]oauthGrant
 	manifestCodes map[string]bool
+	attachments   map[string]attachment // by id
 	faults        []*Fault
 	requests      []Request
 	hooks         hookQueue
@@ -149,6 +150,7 @@ func Start(opts Options) (*Sim, error) {
 		userTokens:    map[string]*User{},
 		oauthCodes:    map[string]oauthGrant{},
 		manifestCodes: map[string]bool{},
+		attachments:   map[string]attachment{},
 	}
 	s.registration = registration{
 		name:        "Reprise",
