@@ -124,6 +124,9 @@ type Board struct {
 
 	// ReadRepos names other repositories, or patterns of them, that submodules may be read from.
 	ReadRepos []string `koanf:"read_repos" as:"repositories"`
+
+	Instructions string               `koanf:"instructions"` // for every agent's prompt
+	MCPServers   map[string]MCPServer `koanf:"mcp_servers" keys:"name"`
 }
 
 // Default returns the settings of a server that was given none. It leaves

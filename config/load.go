@@ -143,6 +143,11 @@ func (c Config) check(from origins) error {
 			return err
 		}
 	}
+	for _, name := range slices.Sorted(maps.Keys(c.Boards)) {
+		if err := c.Boards[name].checkServers("boards."+name, from); err != nil {
+			return err
+		}
+	}
 	return cmp.Or(c.Labels.check(from), c.Processes.check("", from), c.checkBoardBudgets(from), c.checkAgentsExist(from))
 }
 

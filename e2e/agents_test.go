@@ -23,16 +23,19 @@ func TestConformance(t *testing.T) {
 	for _, name := range []string{"opencode", "gemini", "claude", "codex"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			model := modelsim.New(t, modelsim.Steps(
+			release := make(chan struct{})
+			model := modelsim.New(t, modelsim.Steps(append(looksAround(release),
 				modelsim.Write("login.txt", "form"),
 				modelsim.Ask("Which store?", modelsim.Option{Label: "Redis"}, modelsim.Option{Label: "Postgres"}),
 				modelsim.Say("I will wait, code word marzipan."),
-			))
-			w := prepareWorld(t, githubsim.Options{}, settings{"runner.sandbox": "required", "runner.question_grace": "1m", "runner.limit_backoff": "1s"})
+			)...))
+			w := prepareWorld(t, githubsim.Options{}, settings{"runner.sandbox": "required", "runner.question_grace": "1m", "runner.limit_backoff": "1s"}.with(operatorsAdditions(t)))
 			w.useCLI(name, model)
 			w.start()
-			c := conformance{world: w, t: t, name: name, model: model, issue: w.startTask("Add login")}
+			c := conformance{world: w, t: t, name: name, model: model, issue: w.startIllustratedTask()}
 
+			c.writesInMidTurn(release)
+			c.sawAllInTheFirstTurn()
 			c.asksAndResumesOnAnEmptyRunner()
 			c.stopLeavesNoProcess()
 			c.refusedKeyNeedsAPerson()
@@ -77,8 +80,11 @@ func (c conformance) asksAndResumesOnAnEmptyRunner() {
 	c.start()
 
 	c.model.SetScript(modelsim.Steps(modelsim.Shell("cp login.txt store.txt"), modelsim.Say("Login uses Postgres.")))
+	c.issue.Comment(c.bob, "Like so: "+c.screenshot(52))
 	must(c.t, question.TickBox(c.bob, "Postgres"))
-	contains(c.t, c.model.Wait(c.t, "Answer: Postgres").Text, "code word marzipan")
+	resumed := c.model.Wait(c.t, "Answer: Postgres")
+	contains(c.t, resumed.Text, "code word marzipan")
+	c.sawOnlyWhatIsNew(resumed)
 	if task := c.awaitRun(2, "completed"); task.Session.Ref != paused.Session.Ref {
 		c.t.Errorf("session %s became %s", paused.Session.Ref, task.Session.Ref)
 	}

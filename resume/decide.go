@@ -186,7 +186,7 @@ func (d *decider) move(to Column, action string, by Actor, reason string) {
 	d.conclude("%s: %s to %s", action, from, to)
 	d.Task.Column, d.Task.WaitReason, d.Task.Gate = to, "", nil
 	memory := &d.Task.Memory
-	memory.Offer, memory.Waiting, memory.Deferred = nil, nil, nil
+	memory.Offer, memory.Waiting, memory.WaitingHint, memory.Deferred = nil, nil, nil, nil
 	if to == NeedInput {
 		d.Task.WaitReason = reason
 		memory.LabelDropped = false

@@ -3,6 +3,7 @@ package resume
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -28,6 +29,8 @@ const (
 	// A wrong address looks like an outage, so a person hears of one sooner.
 	maxOutageParkings = 4
 	maxLimitBackoff   = 5 * time.Hour
+
+	rememberedPictures = 200
 )
 
 // Ended is the [Event] for the end of a claim on a run: its agent has exited
@@ -45,9 +48,11 @@ type Ended struct {
 
 	// Read says that the saved session holds the prompt and the agent's turn, so
 	// that the next run need not be given the same input again.
-	Read   bool
-	Totals *Usage   // the agent's new running totals
-	Paths  []string // where it last worked, latest first
+	Read     bool
+	Heard    int64    // with Read: how much of the record it holds, if it was given more in mid-turn
+	Pictures []string // with Read: those to add to the session's
+	Totals   *Usage   // the agent's new running totals
+	Paths    []string // where it last worked, latest first
 
 	// What became of finished work: at most one of these.
 	Pushed     *Pushed
@@ -71,6 +76,7 @@ func (e Ended) apply(d *decider) {
 	run.Summary, run.LeftOut = cmp.Or(e.Summary, run.Summary), e.LeftOut
 	run.Notes = withLines(run.Notes, e.Notes)
 	if !d.Task.superseded(run) {
+		d.countHeard(&run, e)
 		d.updateSession(run, e)
 	}
 	if run.Status == Cancelled {
@@ -141,6 +147,8 @@ func (d *decider) updateSession(run Run, e Ended) {
 	}
 	if e.Read {
 		session.Read, session.LoadFailures = run.Through, 0
+		pictures := slices.Concat(session.Pictures, e.Pictures)
+		session.Pictures = pictures[max(0, len(pictures)-rememberedPictures):]
 	}
 	if e.Failure == SessionDamaged {
 		session.LoadFailures++

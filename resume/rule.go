@@ -113,7 +113,9 @@ func (d *decider) duringRun(mention offer) {
 	}
 	waiting := d.cause
 	d.Task.Memory.Waiting = &waiting
-	d.hint(mention, "the agent is at work, so the comment waits for the next run", d.waitingText())
+	if d.hint(mention, "the agent is at work, so the comment waits for the next run", d.waitingText()) {
+		d.Task.Memory.WaitingHint = &waitingHint{Key: d.replyKey, Thread: d.replyThread, Seq: d.cause.Seq}
+	}
 }
 
 // joinQueuedRun gives all of the record to a run that has not started yet.

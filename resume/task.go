@@ -119,6 +119,8 @@ type memory struct {
 	Waiting  *Trigger `json:"waiting,omitempty"`  // arrived during the live run
 	Deferred *Trigger `json:"deferred,omitempty"` // accepted, but held by a cap or a run that is still ending
 
+	WaitingHint *waitingHint `json:"waiting_hint,omitempty"`
+
 	AutoResumes []time.Time `json:"auto_resumes,omitempty"` // within the last hour
 	CheckTries  int         `json:"check_tries,omitempty"`
 	CheckedHead string      `json:"checked_head,omitempty"`
@@ -134,9 +136,10 @@ type Session struct {
 	LinkedAt   time.Time `json:"linked_at"`
 	Host       string    `json:"host,omitempty"` // set for a session that a person linked: where its folder is
 
-	Read         int64    `json:"read,omitempty"`  // how much of the task's record it has seen
-	Totals       Usage    `json:"totals,omitzero"` // the agent's own running totals
-	Paths        []string `json:"paths,omitempty"` // where it last worked, latest first
+	Read         int64    `json:"read,omitempty"`     // how much of the task's record it has seen
+	Totals       Usage    `json:"totals,omitzero"`    // the agent's own running totals
+	Paths        []string `json:"paths,omitempty"`    // where it last worked, latest first
+	Pictures     []string `json:"pictures,omitempty"` // keys of those that it need not be sent again
 	LoadFailures int      `json:"load_failures,omitempty"`
 }
 

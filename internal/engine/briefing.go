@@ -23,7 +23,7 @@ func (e *Engine) Briefing(ctx context.Context, task resume.Task, run resume.Run)
 	if err != nil {
 		return resume.Briefing{}, fmt.Errorf("reading the task's record: %w", err)
 	}
-	briefing := resume.Briefing{Board: board, Task: task, Run: run}
+	briefing := resume.Briefing{Board: board, Task: task, Run: run, Instructions: e.config.Board(board.Name).Instructions}
 	if len(record) == maxRecordEntries {
 		briefing.Skipped = int(record[0].Seq - read - 1)
 		if seq := run.Trigger.Seq; seq > read && seq < record[0].Seq {

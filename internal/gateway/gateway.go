@@ -25,8 +25,9 @@ const (
 
 // Run is all that tools know of the run which calls them. Its functions must be safe for concurrent use.
 type Run struct {
-	Lease resume.Lease
-	Tools []Offer
+	Lease   resume.Lease
+	Tools   []Offer
+	Servers map[string]Server // by name
 
 	// Submit has the rules decide an event. An error other than a *resume.Refusal is not for the agent.
 	Submit func(context.Context, resume.Event) (resume.Decision, error)
@@ -52,7 +53,7 @@ func Listen(ctx context.Context) (*Gateway, error) {
 		return nil, fmt.Errorf("listening for agents' tool calls: %w", err)
 	}
 	g := &Gateway{url: "http://" + listener.Addr().String(), runs: map[[sha256.Size]byte]*Run{}}
-	g.server = &http.Server{Handler: g.authorize(toolHandler()), ReadTimeout: readTimeout, MaxHeaderBytes: maxHeaderBytes}
+	g.server = &http.Server{Handler: g.authorize(withServers(toolHandler())), ReadTimeout: readTimeout, MaxHeaderBytes: maxHeaderBytes}
 	go func() { _ = g.server.Serve(listener) }() // returns only at Close
 	return g, nil
 }

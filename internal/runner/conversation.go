@@ -10,10 +10,12 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/clip"
 	"github.com/reprise-bot/reprise/internal/gateway"
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/picture"
 	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/internal/workplace"
 	"github.com/reprise-bot/reprise/resume"
@@ -22,16 +24,27 @@ import (
 // budgetGrace lets an agent exit by itself, since some tell their cost only in their last words.
 const budgetGrace = time.Second
 
+// An agent waits for its provider no longer than a parked run would, within these bounds.
+const (
+	minProviderWait = 15 * time.Second
+	maxProviderWait = time.Minute
+)
+
 var errToldToStop = errors.New("the agent asked a question")
 
 // conversation is the purpose of a run in which an agent works: one turn, and one more
 // for each time that the work goes back to it.
 type conversation struct {
 	session
-	gateway *gateway.Gateway
-	tools   []string
-	grace   time.Duration // for which an agent may go on once it is told to stop
+	gateway  *gateway.Gateway
+	tools    []string
+	grace    time.Duration // for which an agent may go on once it is told to stop
+	patience time.Duration // with a provider that asks for a wait
+	github   picture.GitHub
+	servers  map[string]config.MCPServer
 
+	pictures   picture.Set // of the prompt
+	messenger  *messenger
 	token      string
 	toldToStop atomic.Bool
 }
@@ -40,6 +53,8 @@ func (r *Runner) newConversation(x *execution, a *agent.Agent, task resume.Task,
 	return &conversation{
 		session: session{x: x, agent: a, home: r.home(task.ID), task: task, run: run},
 		gateway: r.gateway, tools: a.Tools(gateway.ToolNames()...), grace: r.config.Runner.QuestionGrace,
+		patience: min(max(r.config.Runner.LimitBackoff, minProviderWait), maxProviderWait),
+		github:   r.github, servers: r.config.Board(x.board.Name).MCPServers,
 	}
 }
 
@@ -47,6 +62,7 @@ func (c *conversation) pursue(working context.Context, place workplace.Place) (f
 	ctx, stop := context.WithCancelCause(working)
 	defer stop(nil)
 	defer c.admit(stop)()
+	c.messenger = newMessenger(c, place.Session())
 	if err := c.restore(ctx, place); err != nil {
 		return false, err
 	}
@@ -54,12 +70,12 @@ func (c *conversation) pursue(working context.Context, place workplace.Place) (f
 	if err != nil {
 		return false, err
 	}
-	if err = c.turn(ctx, place, prompt); c.keptCopy && wouldNotLoad(err) {
+	if err = c.firstTurn(ctx, place, prompt); c.keptCopy && wouldNotLoad(err) {
 		c.x.journal.Notice("This runner's copy of the session would not load, so the saved one is restored.")
 		if err := errors.Join(c.home.forgetUnsaved(), c.restore(ctx, place)); err != nil {
 			return false, err
 		}
-		err = c.turn(ctx, place, prompt)
+		err = c.firstTurn(ctx, place, prompt)
 	}
 	for ; err == nil; err = c.turn(ctx, place, prompt) {
 		if finishes, err := c.finishes(working); err != nil || !finishes {
@@ -77,7 +93,7 @@ func (c *conversation) pursue(working context.Context, place workplace.Place) (f
 
 // admit gives the run its token for the gateway, until revoke is called.
 func (c *conversation) admit(stop context.CancelCauseFunc) (revoke func()) {
-	run := gateway.Run{Lease: c.run.Lease(), Submit: c.x.lease.Submit, Mask: c.x.secrets.Mask, EndTurn: func() {
+	run := gateway.Run{Lease: c.run.Lease(), Submit: c.x.lease.Submit, Mask: c.x.secrets.Mask, Servers: c.gatewaysServers(), EndTurn: func() {
 		if !c.toldToStop.Swap(true) {
 			time.AfterFunc(c.grace, func() { stop(errToldToStop) })
 		}
@@ -122,11 +138,12 @@ func (c *conversation) prompt(ctx context.Context, place workplace.Place) (strin
 	prompt, leftOut := briefing.Prompt()
 	c.x.report.LeftOut = leftOut
 	c.x.journal.update(func(p *resume.Progress) { p.Doing, p.LeftOut = "", leftOut })
-	return prompt, nil
+	c.pictures = picture.Gather(ctx, c.github, briefing, prompt, c.task.SessionOf(c.run).Pictures)
+	return prompt + c.messenger.forewarning(), nil
 }
 
 // turn runs the agent once. One that was told to stop has done well, however it ends.
-func (c *conversation) turn(ctx context.Context, place workplace.Place, prompt string) error {
+func (c *conversation) turn(ctx context.Context, place workplace.Place, prompt string, pictures ...agent.Picture) error {
 	ctx, end := context.WithCancelCause(ctx)
 	defer end(nil)
 	x := c.x
@@ -135,9 +152,10 @@ func (c *conversation) turn(ctx context.Context, place workplace.Place, prompt s
 		totals = *x.report.Totals
 	}
 	var outOfBudget sync.Once
+	stopMessenger := c.messenger.serve(ctx)
 	result := c.agent.Run(ctx, place.Exec, agent.Request{
-		Session: c.in(place), Prompt: prompt, Env: place.Env(), Totals: reported(totals),
-		Tools: c.tools, MCPURL: c.gateway.ToolsURL(), Token: c.token,
+		Session: c.in(place), Prompt: prompt, Pictures: pictures, Env: place.Env(), Totals: reported(totals), ProviderWait: c.patience,
+		Tools: c.tools, MCPURL: c.gateway.ToolsURL(), Token: c.token, Servers: c.agentsServers(),
 		OnSecrets: func(secrets []string) { x.secrets.add(secrets...) },
 		OnSession: func(ref string) {
 			if err := c.opened(x.lease.lasts, place, ref); err != nil {
@@ -153,6 +171,8 @@ func (c *conversation) turn(ctx context.Context, place workplace.Place, prompt s
 			}
 		},
 	})
+	stopMessenger()
+	x.report.catchUp()
 	c.book(result)
 	switch {
 	case result.Failure == nil || c.toldToStop.Load():

@@ -121,7 +121,7 @@ func (r *Runner) chooseAgent(name string) (*agent.Agent, error) {
 func (r *Runner) planPlace(x *execution, p *plan, occupant *agent.Agent) (err error) {
 	home := r.home(p.task.ID)
 	run := workplace.Run{
-		Board: workplace.Board{Board: x.board}, Task: p.task, Occupant: r.needsOf(occupant), Lease: x.lease, Log: x.journal, Secrets: x.secrets,
+		Board: workplace.Board{Board: x.board}, Task: p.task, Occupant: r.needsOf(occupant, r.config.Board(x.board.Name).MCPServers), Lease: x.lease, Log: x.journal, Secrets: x.secrets,
 		State: x.state,
 		Store: func(ctx context.Context, write func(*store.Tx) error) error { return x.store(ctx, p.purpose, write) },
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/clip"
@@ -35,6 +36,9 @@ type report struct {
 	secrets *secrets
 	hidden  [][2]string // what is replaced, and by what; the last goes first
 	notes   []string
+
+	mu    sync.Mutex
+	later []string
 }
 
 func newReport(x *execution, lease resume.Lease) *report {
@@ -108,6 +112,23 @@ func (r *report) note(text string) {
 	r.notes = append(r.notes, text)
 	if r.Notes = strings.Join(r.notes[:min(len(r.notes), maxNotes)], "\n"); len(r.notes) > maxNotes {
 		r.Notes += "\nThe run's log has more such notes."
+	}
+}
+
+// noteLater is note for what runs beside a turn. The notes wait for catchUp.
+func (r *report) noteLater(text string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if !slices.Contains(r.later, text) {
+		r.later = append(r.later, text)
+	}
+}
+
+func (r *report) catchUp() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, text := range r.later {
+		r.note(text)
 	}
 }
 

@@ -46,6 +46,7 @@ type Runner struct {
 	config   config.Config
 	store    *store.Store
 	engine   *engine.Engine
+	github   *github.Client
 	redactor *redact.Redactor
 	environ  []string
 	log      *slog.Logger
@@ -64,7 +65,7 @@ type Runner struct {
 func New(ctx context.Context, opts Options) (_ *Runner, err error) {
 	cfg := opts.Config
 	r := &Runner{
-		config: cfg, store: opts.Store, engine: opts.Engine,
+		config: cfg, store: opts.Store, engine: opts.Engine, github: opts.GitHub,
 		redactor: opts.Redactor, environ: opts.Environ, log: opts.Log, startedAt: opts.Store.Now(),
 	}
 	if r.agents, err = Agents(cfg, opts.Environ); err != nil {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/sandbox"
 	"github.com/reprise-bot/reprise/internal/workplace"
@@ -18,7 +19,7 @@ import (
 // This file turns the server's settings into what a place needs of them.
 
 // needsOf says what an agent, if there is one, needs of the sandbox.
-func (r *Runner) needsOf(a *agent.Agent) (needs workplace.Occupant) {
+func (r *Runner) needsOf(a *agent.Agent, servers map[string]config.MCPServer) (needs workplace.Occupant) {
 	if a == nil {
 		return needs
 	}
@@ -28,7 +29,11 @@ func (r *Runner) needsOf(a *agent.Agent) (needs workplace.Occupant) {
 	}
 	// A command such as [python3, /home/me/agent.py] needs its script.
 	settings := r.config.Agents[a.Name()]
-	for _, arg := range slices.Concat(settings.Start, settings.Resume) {
+	args := slices.Concat(settings.Start, settings.Resume)
+	for _, server := range servers {
+		args = append(args, server.Command...)
+	}
+	for _, arg := range args {
 		if info, err := os.Stat(arg); err == nil && filepath.IsAbs(arg) && info.Mode().IsRegular() && !slices.Contains(r.places.Policy.Hidden, arg) {
 			needs.Scripts = append(needs.Scripts, arg)
 		}
