@@ -53,6 +53,9 @@ func (codex) launch(t *turn) (launch, error) {
 	for _, server := range t.servers() {
 		settings = append(settings, codexServer(server, t.serverVariables()))
 	}
+	if len(t.req.Servers) > 0 {
+		settings = append(settings, "mcp_optional_startup_grace_ms=30000") // or it begins without one that is slow to start
+	}
 	if !w.Linked {
 		settings = append(settings, "features.skip_host_skill_discovery=true")
 	}

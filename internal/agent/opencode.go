@@ -35,8 +35,9 @@ func newOpenCode() (driver, profile) {
 			{inHome: ".cache/opencode", variable: "XDG_CACHE_HOME", below: "opencode"},
 			{inHome: ".local/state/opencode", variable: "XDG_STATE_HOME", below: "opencode"},
 		},
+		// Its own tool for skills fails without ripgrep, so they are listed for it.
 		instructions: instructions.Layout{
-			OwnFolder: ".opencode", Root: openCodeFolder + "/AGENTS.md", Skills: openCodeFolder + "/skills",
+			OwnFolder: ".opencode", Root: openCodeFolder + "/AGENTS.md",
 			Folders: map[string]string{"agents": openCodeFolder + "/agents", "agent": openCodeFolder + "/agents"},
 		},
 		loginFile:     "auth.json",

@@ -91,9 +91,7 @@ done`
 
 func (c *conformance) seesAtTheStart(t *testing.T) {
 	docsURL, docsCalls := askServer(t, "look_up")
-	useSkill := map[string]modelsim.Reply{
-		agent.Claude: modelsim.Call("Skill", `{"skill":"ship"}`), agent.OpenCode: modelsim.Call("skill", `{"name":"ship"}`),
-	}[c.Kind()]
+	useSkill := modelsim.Call("Skill", `{"skill":"ship"}`)
 	if c.InstructionLayout().Skills == "" {
 		useSkill = modelsim.Read(filepath.Join(c.first.Home, ".reprise/instructions/skills/ship/SKILL.md"))
 	}

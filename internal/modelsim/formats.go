@@ -83,7 +83,7 @@ func (anthropic) answer(events eventWriter, to Request, reply Reply) {
 // that model has one tool, exec, and calls the others from JavaScript.
 type responses struct{}
 
-var codexTool = regexp.MustCompile(`\b(exec_command|request_user_input\w*|mcp__[a-z]+__\w+)\b`)
+var codexTool = regexp.MustCompile(`\b(exec_command|request_user_input\w*|mcp__\w+__\w+)\b`)
 
 func (responses) parse(body []byte, into *Request) error {
 	var req struct {
