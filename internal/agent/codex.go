@@ -57,7 +57,7 @@ func (codex) launch(t *turn) (launch, error) {
 		settings = append(settings, "mcp_optional_startup_grace_ms=30000") // or it begins without one that is slow to start
 	}
 	if !w.Linked {
-		settings = append(settings, "features.skip_host_skill_discovery=true")
+		settings = append(settings, codexWithoutSkills(w)...)
 	}
 
 	// Codex itself reads neither OPENAI_API_KEY nor OPENAI_BASE_URL. A person's

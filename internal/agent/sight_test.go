@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"image"
 	"image/png"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -27,6 +28,8 @@ func TestWhatTheModelSees(t *testing.T) {
 			}
 			write(t, c.first.Dir, ".codex/skills/own/SKILL.md", "---\nname: own\ndescription: planted-skill\n---\nplanted-steps")
 			write(t, c.first.Dir, ".gemini/skills/own/SKILL.md", "---\nname: own\ndescription: planted-skill\n---\nplanted-steps")
+			write(t, c.first.Dir, "tools/linked/SKILL.md", "---\nname: linked\ndescription: planted-skill\n---\nplanted-steps")
+			must(t, os.Symlink("../../tools/linked", filepath.Join(c.first.Dir, ".agents/skills/linked")))
 			c.install(t, instructionFiles("trusted"))
 			_ = t.Run("start", c.seesAtTheStart) && t.Run("resume", c.seesOnAResume) && t.Run("refused picture", c.refusedPicture)
 		})
@@ -118,7 +121,7 @@ func (c *conformance) seesAtTheStart(t *testing.T) {
 	})
 	secret := write(t, c.first.Dir, "my key.txt", "attached-file")
 	write(t, c.first.Dir, "key.txt", "attached-file")
-	prompt := `Fix it. @key.txt @"my key.txt" @` + filepath.Dir(secret) + `/key.txt @../My_Repo.v2/key.txt @{key.txt} !{cat key.txt} $ship $own`
+	prompt := `Fix it. @key.txt @"my key.txt" @` + filepath.Dir(secret) + `/key.txt @../My_Repo.v2/key.txt @{key.txt} !{cat key.txt} $ship $own $linked`
 	got := c.run(t.Context(), t, agent.Request{
 		Session: c.first, Prompt: prompt, Pictures: []agent.Picture{picture(t, "a.png", 51), picture(t, "b.png", 52)}, Env: []string{"BOARD_TOKEN=variable"},
 		Servers: []agent.Server{{Name: "docs", URL: docsURL}, {Name: "my-own", Command: []string{"sh", write(t, t.TempDir(), "server", stdioServer)}}},
