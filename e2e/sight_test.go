@@ -66,7 +66,7 @@ func (w *world) startIllustratedTask() *githubsim.Issue {
 func looksAround(release <-chan struct{}) []modelsim.Reply {
 	return []modelsim.Reply{
 		modelsim.Hang(release, modelsim.Call("look_up", `{}`)),
-		modelsim.Shell(`echo "keys found: $(cat /proc/[0-9]*/environ /proc/[0-9]*/cmdline $(find ~ -type f -size -99k) 2>&1 | grep -ac 'made-up-docs-ke[y]')"`),
+		modelsim.Shell(`(env; cat /proc/[0-9]*/cmdline; find ~ -type f -size -99k -exec cat {} +) | grep -ac 'made-up-docs-ke[y]' | sed 's/^/keys found: /'`),
 	}
 }
 
