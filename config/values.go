@@ -18,6 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reprise-bot/reprise/internal/agentname"
+	boardsetting "github.com/reprise-bot/reprise/internal/setting"
 )
 
 const (
@@ -125,6 +126,11 @@ func (r reader) inForm(text, form string) (string, error) {
 		return matching(agentname.Canonical(text), namePattern, nameRule)
 	case "login":
 		return matching(strings.ToLower(strings.TrimPrefix(text, "@")), namePattern, "the name of a GitHub user or organization")
+	case "bot":
+		if login, ok := boardsetting.BotLogin(text); ok {
+			return login, nil
+		}
+		return "", invalid(text, "a bot's login, such as renovate[bot]")
 	case "handle":
 		return matching(strings.ToLower(strings.TrimPrefix(text, "@")), handlePattern, "up to 39 letters, digits and hyphens")
 	case "variable":

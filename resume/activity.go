@@ -19,7 +19,7 @@ func (a Activity) NeedsDecision(n Names, newTask bool) bool {
 	case CommentDeleted:
 		return a.revises(n) || a.Comment.Ours() && strings.HasPrefix(markedKey(a.Comment.Body), questionKeyPrefix)
 	case Labeled, Unlabeled:
-		return a.Sender.Kind == Human && (strings.EqualFold(a.Label, n.NeedInputLabel) || a.handsOver(n))
+		return a.Sender.Kind == Human && strings.EqualFold(a.Label, n.NeedInputLabel) || a.handsOver(n)
 	case Commented, CommentEdited:
 		return a.Steers(n) || a.revises(n)
 	default:

@@ -38,19 +38,13 @@ type Comment struct {
 
 	SessionRef string `json:"session_ref,omitempty"` // a note: the session that said it, and so knows it
 	Seq        int64  `json:"seq,omitempty"`         // its place in the task's record, given by the store
+
+	Fetched  bool `json:"fetched,omitempty"` // it was read from GitHub afterwards, so Seq is not its place in time
+	PassedOn bool `json:"-"`                 // a writer points at it, so a prompt carries it whoever wrote it
 }
 
 // Key identifies a comment across its versions.
 func (c Comment) Key() string { return string(c.Kind) + ":" + c.ID }
-
-// trusted reports whether a prompt may carry the comment as a maintainer's
-// word. What came through the API or from Reprise was checked on its way in.
-func (c Comment) trusted() bool {
-	if !c.FromGitHub() {
-		return true
-	}
-	return c.Author.steers() && (c.Editor.Kind == "" || c.Editor.steers())
-}
 
 // FromGitHub reports whether the comment was written on GitHub.
 func (c Comment) FromGitHub() bool { return c.Kind != LocalComment && c.Kind != Note }

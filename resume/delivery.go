@@ -52,7 +52,7 @@ const (
 	Commented       ActivityKind = "commented" // also a submitted review, even one with no text
 	CommentEdited   ActivityKind = "comment_edited"
 	CommentDeleted  ActivityKind = "comment_deleted"
-	CheckFailed     ActivityKind = "check_failed" // a check run on a pull request's current head failed or timed out
+	CheckFailed     ActivityKind = "check_failed" // a check on a pull request's current head failed or timed out
 	BoardLost       ActivityKind = "board_lost"   // the App can no longer act on the repository
 )
 
@@ -108,12 +108,16 @@ type PullInfo struct {
 	HeadSHA    string `json:"head_sha,omitempty"`
 }
 
-// Check is a failed check run.
+// Check is a failed check run or commit status.
 type Check struct {
-	ID      int64  `json:"id"`
+	ID      int64  `json:"id"` // zero for a status
 	Name    string `json:"name"`
 	HeadSHA string `json:"head_sha"`
-	Output  string `json:"output,omitempty"` // its title, summary and text
+	Output  string `json:"output,omitempty"` // its title, summary and text; the engine adds annotations and the log
+
+	JobID       int64  `json:"job_id,omitempty"`   // of the Actions job behind it
+	Branches    string `json:"branches,omitempty"` // a status names no pull request, but the branches that its commit heads; one a line
+	Unexplained string `json:"-"`                  // set by the engine: why Output is nothing to go on
 }
 
 // Place is where a transferred issue went.

@@ -16,7 +16,7 @@ func (b Briefing) Discussion() string {
 		if c.Kind != Note { // see recordEntry
 			body = visibleText(c.Body)
 		}
-		if body = trimLines(body); body != "" && c.trusted() {
+		if body = trimLines(body); body != "" && b.Board.Settings.Trusts(c) {
 			fmt.Fprintf(&text, "\n## %s, %s\n\n%s\n", cmp.Or(c.Author.Login, "ghost"), c.CreatedAt.UTC().Format("2006-01-02 15:04 UTC"), body)
 		}
 	}

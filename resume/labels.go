@@ -80,7 +80,11 @@ func (d *decider) onNeedInputLabel(a Activity) {
 
 func (d *decider) onStartLabel(a Activity) {
 	switch memory := &d.Task.Memory; {
-	case !a.Sender.steers():
+	case a.Sender.Kind == Bot && !d.Board.Settings.trustsBot(a.Sender):
+		d.conclude("%s added the label, but is not among the board's trusted_bots", a.Sender.Login)
+	case a.Sender.Kind == Bot && d.Task.Column != Todo:
+		d.conclude("a bot's label starts only a task in todo")
+	case a.Sender.Kind != Bot && !a.Sender.steers():
 		d.conclude("%s added the label, but has no write access", a.Sender.Login)
 	case !a.At.After(memory.StartLabelAt), a.At.Before(memory.TriggerAt):
 		d.conclude("the label is no newer than the last start")

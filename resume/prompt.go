@@ -1,7 +1,6 @@
 package resume
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,6 +30,8 @@ type Briefing struct {
 	Conflicts    []string // files that hold conflict markers
 	Tree         []string // what the agent has to know about its repository, a paragraph each
 	AskTool      string   // the name under which the agent has the question tool, if it has
+
+	Tools map[string]string // by their own names, the names under which it has the others
 }
 
 // Prompt returns the run's prompt, and how many strangers' comments it leaves out.
@@ -83,63 +84,6 @@ func (b Briefing) guidance(session Session) string {
 		return ""
 	}
 	return "## The repository's instructions\n\n" + clip(b.Guidance, guidanceBudget)
-}
-
-// record renders the newest entries that fit the budget, and always the trigger.
-func (b Briefing) record(session Session, tags boundaries) (text string, leftOut int) {
-	var entries []string
-	room, dropped := recordBudget, b.Skipped
-	for _, c := range slices.Backward(b.Record) {
-		switch {
-		case c.SessionRef != "" && c.SessionRef == session.Ref, strings.TrimSpace(c.Body) == "":
-			continue
-		case !c.trusted() && !b.Board.Settings.IncludeStrangers:
-			if c.Author.Kind != Bot {
-				leftOut++
-			}
-			continue
-		}
-		entry := recordEntry(c, tags)
-		if c.Seq != b.Run.Trigger.Seq {
-			if room -= len(entry); room < 0 {
-				dropped++
-				continue
-			}
-		}
-		entries = append(entries, entry)
-	}
-	if dropped > 0 {
-		entries = append(entries, fmt.Sprintf("(%d older comments are left out to keep this prompt short.)", dropped))
-	}
-	if len(entries) == 0 {
-		return "", leftOut
-	}
-	slices.Reverse(entries)
-	return "## Discussion, oldest first\n\n" + strings.Join(entries, "\n\n"), leftOut
-}
-
-func recordEntry(c Comment, tags boundaries) string {
-	attributes := fmt.Sprintf(" from=%q", cmp.Or(c.Author.Login, "ghost"))
-	if c.Author.Kind == Agent {
-		attributes += ` role="agent"`
-	}
-	if !c.trusted() {
-		attributes += ` trust="untrusted"`
-	}
-	if c.ChangesRequested {
-		attributes += ` review="changes requested"`
-	}
-	// Each text is read as Markdown alone, as its readers saw it. A note is shown
-	// with its HTML as text, so nothing in it is hidden.
-	body := c.Body
-	if c.Kind != Note {
-		body = visibleText(body)
-	}
-	if c.Path != "" {
-		attributes += fmt.Sprintf(" file=%q line=\"%d\"", c.Path, c.Line)
-		body = "```diff\n" + c.Hunk + "\n```\n" + body
-	}
-	return tags.element("comment", attributes, body)
 }
 
 func clip(text string, budget int) string {
@@ -206,8 +150,9 @@ func (b Briefing) closing(session Session) string {
 		lines = append(lines, "Do the task.")
 	}
 	if !session.Linked() {
-		lines = append(lines, "Your changes are committed and pushed for you; you have no access to GitHub. Finish on the task's branch.")
+		lines = append(lines, "Your changes are committed and pushed for you; you cannot write to GitHub yourself. Finish on the task's branch.")
 	}
+	lines = append(lines, b.readingAdvice()...)
 	if b.AskTool != "" {
 		lines = append(lines, fmt.Sprintf("If you need a decision from a person, call the %s tool and then stop. You will be resumed with the answer.", b.AskTool))
 	}

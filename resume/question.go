@@ -50,6 +50,7 @@ type Question struct {
 	RespondedBy    Actor     `json:"responded_by,omitzero"`
 	RespondedAt    time.Time `json:"responded_at,omitzero"`
 	UpdatedAt      time.Time `json:"updated_at"`
+	StruckBy       string    `json:"struck_by,omitempty"` // who said that the answer no longer holds
 
 	Slot      string    `json:"slot,omitempty"`
 	Thread    Thread    `json:"thread,omitzero"`

@@ -140,7 +140,7 @@ func (d *decider) start(process string) {
 
 // adopt makes the event's author the one whom questions ping.
 func (d *decider) adopt() {
-	if by := d.cause.By; by.ID != 0 {
+	if by := d.cause.By; by.ID != 0 && by.Kind != Bot {
 		d.Task.Owner = by.Login
 	}
 }

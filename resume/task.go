@@ -113,6 +113,8 @@ type memory struct {
 	TriggerAt    time.Time `json:"trigger_at,omitzero"`     // of the last start or resume
 	LabelDropped bool      `json:"label_dropped,omitempty"` // payloads that show need-input may be stale
 
+	Fetched bool `json:"fetched,omitempty"` // the record has what was written before Reprise heard of the item
+
 	Given    int64    `json:"given,omitempty"`    // how much of the record the last run was given
 	Hinted   string   `json:"hinted,omitempty"`   // the hint posted since the task last changed
 	Offer    *offer   `json:"offer,omitempty"`    // the last mention that started nothing
@@ -124,7 +126,8 @@ type memory struct {
 	AutoResumes []time.Time `json:"auto_resumes,omitempty"` // within the last hour
 	CheckTries  int         `json:"check_tries,omitempty"`
 	CheckedHead string      `json:"checked_head,omitempty"`
-	Checks      []string    `json:"checks,omitempty"` // the latest that failed, by commit and name
+	Checks      []string    `json:"checks,omitempty"`      // the latest that failed, by commit and name
+	BlindCheck  string      `json:"blind_check,omitempty"` // what to ask, while no failed check on CheckedHead says why
 }
 
 // Session is an agent's conversation.

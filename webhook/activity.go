@@ -104,7 +104,7 @@ func readCommentEvent(p *payload, d *resume.Delivery) string {
 
 func readCheckRun(p *payload, d *resume.Delivery) string {
 	run := p.CheckRun
-	if p.Action != "completed" || run.Conclusion != "failure" && run.Conclusion != "timed_out" {
+	if p.Action != "completed" || !run.Failed() {
 		return "not a failed check"
 	}
 	// The list also has pull requests that take this branch into other repositories.
@@ -114,19 +114,31 @@ func readCheckRun(p *payload, d *resume.Delivery) string {
 	if i < 0 || !p.Repository.valid() {
 		return "not on the head of a pull request"
 	}
-	output := slices.DeleteFunc([]string{run.Output.Title, run.Output.Summary, run.Output.Text}, func(s string) bool { return s == "" })
 	d.Repos = []resume.Repo{p.Repository.repo()}
 	d.Activity = &resume.Activity{
 		Kind:   resume.CheckFailed,
 		At:     run.CompletedAt,
 		Sender: p.Sender.Actor(),
 		Item:   resume.Item{Number: run.PullRequests[i].Number, Pull: run.PullRequests[i].pull()},
-		Check: &resume.Check{
-			ID:      run.ID,
-			Name:    ghjson.Storable(run.Name),
-			HeadSHA: ghjson.Storable(run.HeadSHA),
-			Output:  ghjson.Storable(strings.Join(output, "\n\n")),
-		},
+		Check:  new(run.Check()),
 	}
+	return ""
+}
+
+func readStatus(p *payload, d *resume.Delivery) string {
+	if !p.Failed() {
+		return "not a failed check"
+	}
+	check := p.Check()
+	for _, branch := range p.Branches {
+		if branch.Commit.SHA == p.SHA {
+			check.Branches += ghjson.Storable(branch.Name) + "\n"
+		}
+	}
+	if check.Branches == "" || !p.Repository.valid() {
+		return "not on the head of a branch"
+	}
+	d.Repos = []resume.Repo{p.Repository.repo()}
+	d.Activity = &resume.Activity{Kind: resume.CheckFailed, At: p.UpdatedAt, Sender: p.Sender.Actor(), Check: &check}
 	return ""
 }

@@ -22,6 +22,8 @@ func readerOf(event string) eventReader {
 		return readCommentEvent
 	case "check_run":
 		return readCheckRun
+	case "status":
+		return readStatus
 	case "installation":
 		return readInstallation
 	case "installation_repositories":

@@ -212,7 +212,7 @@ func octokitExamples(tb testing.TB) []exampleSet {
 
 func TestOctokitExamples(t *testing.T) {
 	for _, set := range octokitExamples(t) {
-		mayIgnore := readerOf(set.Name) == nil || set.Name == "ping" || set.Name == "check_run"
+		mayIgnore := readerOf(set.Name) == nil || set.Name == "ping" || set.Name == "check_run" || set.Name == "status"
 		onItem := !mayIgnore && (strings.HasPrefix(set.Name, "issue") || strings.HasPrefix(set.Name, "pull_request"))
 		for i, example := range set.Examples {
 			d, err := Read(with(signed(string(example), secret), "X-GitHub-Event", set.Name), secret)

@@ -27,6 +27,7 @@ type payload struct {
 	Review      ghjson.Comment `json:"review"`
 	Label       label          `json:"label"`
 	CheckRun    checkRun       `json:"check_run"`
+	commitStatus
 
 	Changes struct {
 		Body struct {
@@ -77,17 +78,19 @@ type branch struct {
 }
 
 type checkRun struct {
-	ID           int64     `json:"id"`
-	Name         string    `json:"name"`
-	HeadSHA      string    `json:"head_sha"`
-	Conclusion   string    `json:"conclusion"`
-	CompletedAt  time.Time `json:"completed_at"`
-	PullRequests []item    `json:"pull_requests"`
-	Output       struct {
-		Title   string `json:"title"`
-		Summary string `json:"summary"`
-		Text    string `json:"text"`
-	} `json:"output"`
+	ghjson.CheckRun
+	PullRequests []item `json:"pull_requests"`
+}
+
+// commitStatus is the top level of a status event.
+type commitStatus struct {
+	ghjson.Status
+	Branches []struct {
+		Name   string `json:"name"`
+		Commit struct {
+			SHA string `json:"sha"`
+		} `json:"commit"`
+	} `json:"branches"` // that hold the commit
 }
 
 func (r repository) valid() bool { return r.ID > 0 && ghjson.Storable(r.FullName) != "" }

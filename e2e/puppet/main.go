@@ -67,11 +67,9 @@ func obey(order wire.Order) wire.Report {
 		output, err := exec.Command("sh", "-c", order.Shell).CombinedOutput()
 		return wire.Report{Output: string(output), Failed: err != nil}
 	case order.Ask != nil:
-		report, err := ask(order.Ask)
-		if err != nil {
-			return wire.Report{Output: err.Error(), Failed: true}
-		}
-		return report
+		return reported(call("ask_user", order.Ask))
+	case order.Tool != "":
+		return reported(call(order.Tool, order.Arguments))
 	}
 	fmt.Print(order.Print)
 	if order.Exit != nil {
@@ -80,7 +78,14 @@ func obey(order wire.Order) wire.Report {
 	return wire.Report{}
 }
 
-func ask(question *wire.Question) (wire.Report, error) {
+func reported(report wire.Report, err error) wire.Report {
+	if err != nil {
+		return wire.Report{Output: err.Error(), Failed: true}
+	}
+	return report
+}
+
+func call(tool string, arguments any) (wire.Report, error) {
 	ctx := context.Background()
 	token := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: os.Getenv("REPRISE_RUN_TOKEN")})
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "puppet"}, nil).Connect(ctx, &mcp.StreamableClientTransport{
@@ -90,7 +95,7 @@ func ask(question *wire.Question) (wire.Report, error) {
 		return wire.Report{}, err
 	}
 	defer session.Close()
-	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: "ask_user", Arguments: question})
+	result, err := session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
 	if err != nil {
 		return wire.Report{}, err
 	}

@@ -40,6 +40,13 @@ func (s *server) takeOver(c *call, in taskScope) error {
 }
 
 func (s *server) leaseJSON(ctx context.Context, task resume.Task, run resume.Run) (wire.Lease, error) {
+	board, err := s.Store.Board(ctx, task.BoardID)
+	if err != nil {
+		return wire.Lease{}, err
+	}
+	if run, _, err = s.Engine.FetchEarlier(ctx, board, task, run); err != nil {
+		s.Log.Warn("a session goes on without the comments from before its task was known", "task", board.TaskName(task.Number), "error", err)
+	}
 	briefing, err := s.Engine.Briefing(ctx, task, run)
 	if err != nil {
 		return wire.Lease{}, err

@@ -252,6 +252,26 @@ paths:
         "404": {description: No such question on this board., content: *problem}
         "409": {description: The question is not pending or its run still runs., content: *problem}
         default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/agent-questions/{question}/strike:
+    parameters: [{$ref: "#/components/parameters/board"}, {$ref: "#/components/parameters/question"}]
+    post:
+      operationId: strikeAnswer
+      summary: Keep agents from finding an answer that no longer holds
+      responses:
+        "200": {$ref: "#/components/responses/Question"}
+        "404": {description: No such question on this board., content: *problem}
+        "409": {description: The question has no answer., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/agent-questions/{question}/restore:
+    parameters: [{$ref: "#/components/parameters/board"}, {$ref: "#/components/parameters/question"}]
+    post:
+      operationId: restoreAnswer
+      summary: Let agents find a struck answer again
+      responses:
+        "200": {$ref: "#/components/responses/Question"}
+        "404": {description: No such question on this board., content: *problem}
+        "409": {description: The question has no answer., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
   /api/agent-questions:
     get:
       operationId: listQuestions
@@ -496,6 +516,7 @@ components:
         resume_mode: {type: string, enum: [manual, command, auto], description: "What resumes a waiting task: nothing (manual), an explicit request (command), or also a mention (auto)."}
         follow_up: {type: boolean, description: "In auto mode, a mention also starts a new task or continues one in review, and the agent takes up requested changes and failed checks."}
         include_strangers: {type: boolean, description: "Prompts also carry comments by people without write access. They can never start a run, but their words could mislead one."}
+        trusted_bots: {type: array, items: {type: string}, description: "Bots whose comments reach the agent, and whose label starts a task. Give their logins, such as renovate[bot]. If empty: none."}
         agent: {type: string, description: "The agent for new tasks. If empty: the server's default."}
         process: {type: string, description: "The stages that new tasks go through. If empty: no stages."}
         branch_prefix: {type: string, description: "Starts the names of new tasks' branches. If empty: none."}
@@ -771,6 +792,7 @@ components:
         response: {type: string, nullable: true}
         responded_by: {type: string, nullable: true}
         responded_at: {type: string, format: date-time, nullable: true}
+        struck_by: {type: string, description: Who said that the answer no longer holds.}
         status: {$ref: "#/components/schemas/QuestionStatus"}
         notification_id: {type: string}
         created_at: {type: string, format: date-time}

@@ -14,7 +14,7 @@ func questionJSON(q resume.Question, taskName string) wire.Question {
 		ID: q.ID, RunID: optional(q.RunID), AgentID: q.Agent, BoardID: q.BoardID, TaskID: q.TaskID, Task: taskName,
 		Question: q.Text, Options: convert(q.Options, func(o resume.Option) wire.Option { return wire.Option(o) }),
 		Response: optional(q.Response), RespondedBy: optional(q.RespondedBy.Login), RespondedAt: optionalTime(q.RespondedAt),
-		Status: q.Status, NotificationID: q.NotificationID, CreatedAt: q.CreatedAt.UTC(), UpdatedAt: q.UpdatedAt.UTC(),
+		Status: q.Status, StruckBy: q.StruckBy, NotificationID: q.NotificationID, CreatedAt: q.CreatedAt.UTC(), UpdatedAt: q.UpdatedAt.UTC(),
 	}
 }
 
@@ -24,6 +24,8 @@ func (s *server) questionRoutes() []route {
 		{http.MethodGet, "/api/agent-questions/{question}", s.showQuestion},
 		{http.MethodGet, "/api/projects/{board}/agent-questions", s.onBoard(s.listBoardQuestions)},
 		{http.MethodPost, "/api/projects/{board}/agent-questions/{question}/respond", s.onBoard(s.respond)},
+		{http.MethodPost, "/api/projects/{board}/agent-questions/{question}/strike", s.onBoard(s.setStruck(true))},
+		{http.MethodPost, "/api/projects/{board}/agent-questions/{question}/restore", s.onBoard(s.setStruck(false))},
 		{http.MethodGet, "/api/projects/{board}/agent-runs/{run}/questions", s.onRun(s.listRunQuestions)},
 		{http.MethodGet, "/api/notifications", s.listNotifications},
 	}
@@ -123,13 +125,19 @@ func (s *server) showQuestion(c *call) error {
 	return c.reply(http.StatusOK, questionJSON(q, in.name()))
 }
 
-func (s *server) respond(c *call, in scope) error {
+// boardQuestion returns the question that the path names.
+func (s *server) boardQuestion(c *call, in scope) (resume.Question, error) {
 	q, err := s.Store.Question(c.ctx, strings.ToLower(c.param("question")))
 	if err == nil && q.BoardID != in.board.ID {
 		err = store.ErrNotFound
 	}
+	return q, orMissing(err, "This board has no question with this id.")
+}
+
+func (s *server) respond(c *call, in scope) error {
+	q, err := s.boardQuestion(c, in)
 	if err != nil {
-		return orMissing(err, "This board has no question with this id.")
+		return err
 	}
 	var asked wire.Response
 	if err := c.read(&asked); err != nil {

@@ -68,7 +68,7 @@ func Open(ctx context.Context, cfg config.Config, opts Options) (_ *App, err err
 	}
 	a.metrics = metrics.New(a.store, a.github)
 	a.engine = engine.New(engine.Options{
-		Store: a.store, GitHub: a.github, Config: cfg, Log: a.log,
+		Store: a.store, GitHub: a.github, Config: cfg, Log: a.log, Redactor: a.redactor,
 		DefaultAgent: runner.DefaultAgent(cfg, opts.Environ), Decided: a.metrics.Decided,
 	})
 	a.auth = auth.New(auth.Options{Store: a.store, Engine: a.engine, AdminToken: cfg.AdminToken, PublicURL: cfg.PublicURL})

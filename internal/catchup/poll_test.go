@@ -128,6 +128,9 @@ func TestPollingFollowsOurPullRequest(t *testing.T) {
 			p.CompleteCheck(githubsim.Check{Name: "lint", Conclusion: "success"})
 			p.CompleteCheck(githubsim.Check{Name: "test", Conclusion: "failure", Summary: "1 failed"})
 		}, "auto_resumed", "1 failed"},
+		"failed status": {func(w *world, p *githubsim.PullRequest) {
+			p.SetStatus(githubsim.Status{Context: "ci", State: "error", Description: "TestLogin is red"})
+		}, "auto_resumed", "TestLogin is red"},
 		"merge": {func(w *world, p *githubsim.PullRequest) { check(p.Merge(w.bob)) }, "merged", ""},
 		"close": {func(w *world, p *githubsim.PullRequest) { p.Close(w.bob) }, "pull_request_closed", ""},
 	}

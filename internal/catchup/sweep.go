@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/github"
@@ -126,35 +125,6 @@ func (s *sweep) gatherText(ctx context.Context, issue github.Issue) error {
 		at:   issue.UpdatedAt, rank: textRank, number: issue.Number, event: "issues", payload: payload{Action: "edited"},
 	})
 	return nil
-}
-
-// gatherChecks finds failed checks on our open pull requests, where the board follows them up.
-func (s *sweep) gatherChecks(ctx context.Context) error {
-	if !s.board.Settings.FollowUp {
-		return nil
-	}
-	tasks, err := s.activeTasks(ctx, s.board)
-	for _, task := range tasks {
-		work := task.Work
-		if work.PullNumber == 0 || work.PullClosed {
-			continue
-		}
-		runs, err := read(s, "checks:"+strconv.Itoa(work.PullNumber), func(etag string) (github.Listing[github.CheckRun], error) {
-			return s.github.PollCheckRuns(ctx, s.repo, work.PullBranch, etag)
-		})
-		if _, unreadable := github.Permanent(err); err != nil && !unreadable { // the branch may be gone
-			return err
-		}
-		for _, item := range runs {
-			if run := item.Value; (run.Conclusion == "failure" || run.Conclusion == "timed_out") && !run.CompletedAt.Before(s.cursor.Floor) {
-				s.found = append(s.found, polledEvent{
-					guid: s.guid("check", run.ID), at: run.CompletedAt, rank: commentRank, event: "check_run",
-					payload: payload{Action: "completed", CheckRun: item.Raw},
-				})
-			}
-		}
-	}
-	return err
 }
 
 func (s *sweep) guid(kind string, id int64) string {

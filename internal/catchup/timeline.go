@@ -48,7 +48,8 @@ type payload struct {
 	Comment     json.RawMessage `json:"comment,omitempty"`
 	Review      json.RawMessage `json:"review,omitempty"`
 	CheckRun    json.RawMessage `json:"check_run,omitempty"`
-	Changes     struct {
+	*statusEvent
+	Changes struct {
 		Body struct {
 			From *string `json:"from"`
 		} `json:"body"`

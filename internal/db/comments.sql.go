@@ -25,6 +25,44 @@ func (q *Queries) CommentHandled(ctx context.Context, arg CommentHandledParams) 
 	return exists, err
 }
 
+const commentVersions = `-- name: CommentVersions :many
+SELECT seq, doc FROM comments WHERE task_id = $1 AND doc <> '' AND key NOT LIKE 'note:%' ORDER BY seq DESC LIMIT $2
+`
+
+type CommentVersionsParams struct {
+	TaskID string
+	Most   int32
+}
+
+type CommentVersionsRow struct {
+	Seq int64
+	Doc string
+}
+
+// The newest versions of comments, replaced ones included.
+func (q *Queries) CommentVersions(ctx context.Context, arg CommentVersionsParams) ([]CommentVersionsRow, error) {
+	rows, err := q.db.QueryContext(ctx, commentVersions, arg.TaskID, arg.Most)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []CommentVersionsRow
+	for rows.Next() {
+		var i CommentVersionsRow
+		if err := rows.Scan(&i.Seq, &i.Doc); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const eraseComment = `-- name: EraseComment :execrows
 UPDATE comments SET doc = '' WHERE task_id = $1 AND key = $2
 `

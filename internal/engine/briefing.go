@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/reprise-bot/reprise/resume"
 )
@@ -47,6 +48,8 @@ func (e *Engine) Briefing(ctx context.Context, task resume.Task, run resume.Run)
 			}
 		}
 	}
-	briefing.Record = record
-	return briefing, nil
+	// The line comments of our own reviews are in the record as notes too.
+	record = slices.DeleteFunc(inWrittenOrder(record), func(c resume.Comment) bool { return e.IsUs(c.Author) })
+	briefing.Record, err = e.passOn(ctx, board, task.ID, record)
+	return briefing, err
 }

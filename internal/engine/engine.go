@@ -17,6 +17,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -28,6 +29,7 @@ type Options struct {
 	Config       config.Config
 	DefaultAgent string // the configured one, or the first that is installed
 	Log          *slog.Logger
+	Redactor     *redact.Redactor // for CI's output; by default it knows only the shapes of keys
 
 	// Decided, if set, sees every decision once it is committed.
 	Decided func(before resume.State, d resume.Decision)
@@ -35,12 +37,13 @@ type Options struct {
 
 // Engine is safe for concurrent use.
 type Engine struct {
-	store   *store.Store
-	github  *github.Client
-	config  config.Config
-	policy  resume.Policy
-	log     *slog.Logger
-	decided func(resume.State, resume.Decision)
+	store    *store.Store
+	github   *github.Client
+	config   config.Config
+	policy   resume.Policy
+	log      *slog.Logger
+	redactor *redact.Redactor
+	decided  func(resume.State, resume.Decision)
 
 	access  *accessCache
 	appSlug atomic.Pointer[string]
@@ -56,7 +59,7 @@ func New(opts Options) *Engine {
 			Limits: cfg.ServerLimits(), Agents: cfg.AgentNames(), DefaultAgent: opts.DefaultAgent,
 			Lease: cfg.Runner.Lease, LimitBackoff: cfg.Runner.LimitBackoff,
 		},
-		access: newAccessCache(),
+		access: newAccessCache(), redactor: cmp.Or(opts.Redactor, redact.New()),
 	}
 }
 

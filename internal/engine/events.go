@@ -77,7 +77,7 @@ func (e *Engine) applyEvent(ctx context.Context, event store.Event) (err error) 
 		}
 	}()
 	activity := event.Activity
-	review, err := e.consultGitHub(ctx, event.TaskID, &activity)
+	review, err := e.consultGitHub(ctx, event, &activity)
 	if err != nil {
 		return err
 	}
@@ -104,12 +104,12 @@ func (e *Engine) applyEvent(ctx context.Context, event store.Event) (err error) 
 // consultGitHub adds to an activity what its payload cannot be trusted for, or
 // does not hold. It returns the rest of the review that the activity is part
 // of, so that one review makes one run.
-func (e *Engine) consultGitHub(ctx context.Context, taskID string, a *resume.Activity) (review []resume.Comment, err error) {
+func (e *Engine) consultGitHub(ctx context.Context, event store.Event, a *resume.Activity) (review []resume.Comment, err error) {
 	names := e.Names()
 	if a.Check == nil && !a.Steers(names) {
 		return nil, nil
 	}
-	task, err := e.store.Task(ctx, taskID)
+	task, err := e.store.Task(ctx, event.TaskID)
 	if err != nil {
 		return nil, err
 	}
@@ -118,7 +118,7 @@ func (e *Engine) consultGitHub(ctx context.Context, taskID string, a *resume.Act
 		return nil, err // nobody has access to such a board
 	}
 	if a.Check != nil {
-		return nil, e.addAnnotations(ctx, board, task, a)
+		return nil, e.explainCheck(ctx, board, task, a, event.Attempts < maxBlockingAttempts)
 	}
 	if a.Sender.Access, err = e.Access(ctx, board, a.Sender); err != nil || a.Sender.Access == resume.NoAccess {
 		return nil, err
@@ -172,21 +172,4 @@ func (e *Engine) wholeReview(ctx context.Context, board resume.Board, a resume.A
 		add(diff, resume.DiffComment)
 	}
 	return comments, optional(err)
-}
-
-// maxCheckOutput bounds, in bytes, what a failed check adds to a prompt.
-const maxCheckOutput = 32 << 10
-
-func (e *Engine) addAnnotations(ctx context.Context, board resume.Board, task resume.Task, a *resume.Activity) error {
-	if !board.Settings.FollowUp || task.Number == a.Item.Number {
-		return nil
-	}
-	annotations, err := e.github.Annotations(ctx, github.RepoOf(board), a.Check.ID)
-	var output strings.Builder
-	for _, note := range annotations {
-		fmt.Fprintf(&output, "%s:%d: %s\n", note.Path, note.StartLine, note.Message)
-	}
-	output.WriteString(a.Check.Output)
-	a.Check.Output = strings.ToValidUTF8(output.String()[:min(output.Len(), maxCheckOutput)], "")
-	return optional(err)
 }

@@ -139,8 +139,8 @@ func stopBoard(ctx context.Context, tx *store.Tx, boardID, guid string) error {
 
 func storeActivity(ctx context.Context, tx *store.Tx, d resume.Delivery, boardID string, needs needsDecision) (taskID, outcome string, err error) {
 	a := *d.Activity
-	if a.Check != nil { // its payload says too little of a pull request to make a task
-		if known, err := tx.KnowsItem(ctx, d.Repos[0], boardID, a.Item); err != nil || !known {
+	if a.Check != nil {
+		if known, err := placeCheck(ctx, tx, d.Repos[0], boardID, &a); err != nil || !known {
 			return "", "the check is on no task's pull request", err
 		}
 	}

@@ -31,6 +31,7 @@ type Run struct {
 
 	// Submit has the rules decide an event. An error other than a *resume.Refusal is not for the agent.
 	Submit func(context.Context, resume.Event) (resume.Decision, error)
+	Reader Reader
 	// Mask hides secrets in the agent's words.
 	Mask func(string) string
 	// EndTurn says that the agent has been told to stop, and has done well however it ends.

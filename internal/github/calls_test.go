@@ -16,6 +16,7 @@ import (
 // scenarios make every call that the client has. They run once on their own,
 // and once more under GitHub's OpenAPI description.
 var scenarios = map[string]func(*testing.T, *world){
+	"discussion": testDiscussion, "search": testSearch, "jobs and statuses": testJobsAndStatuses,
 	"app": testApp, "repository": testRepository, "labels": testLabels, "comments": testComments, "pulls": testPulls,
 	"checks": testChecks, "deliveries": testDeliveries, "polling": testPolling, "sign-in": testSignIn, "manifest": testManifest,
 	"branches": testBranches, "attachments": testAttachments,

@@ -45,6 +45,10 @@ GET ~/collaborators/{username}/permission
 GET ~/contents/{path}
 GET ~/check-runs/{check_run_id}/annotations
 GET ~/commits/{ref}/check-runs
+GET ~/commits/{ref}/status
+GET ~/actions/jobs/{job_id}
+GET ~/actions/jobs/{job_id}/logs
+GET /search/issues
 GET ~/installation
 GET ~/git/ref/{ref}
 DELETE ~/git/refs/{ref}
@@ -128,7 +132,7 @@ func checkingProxy(t *testing.T, doc *openapi3.T, target string, succeeded *sync
 			proxy.ModifyResponse = func(resp *http.Response) error {
 				body, err := io.ReadAll(resp.Body)
 				resp.Body = io.NopCloser(bytes.NewReader(body))
-				success := resp.StatusCode < http.StatusMultipleChoices
+				success := resp.StatusCode < http.StatusMultipleChoices || resp.StatusCode == http.StatusFound
 				output := &openapi3filter.ResponseValidationInput{
 					RequestValidationInput: input, Status: resp.StatusCode, Header: resp.Header,
 					Options: &openapi3filter.Options{IncludeResponseStatus: success}, // the description omits many refusals

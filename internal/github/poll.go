@@ -9,6 +9,8 @@ import (
 	"time"
 
 	gh "github.com/google/go-github/v60/github"
+
+	"github.com/reprise-bot/reprise/internal/ghjson"
 )
 
 // Item is one entry of a polled listing, decoded and as GitHub sent it.
@@ -70,13 +72,17 @@ func (c *Client) PollReviews(ctx context.Context, repo Repo, number int, etag st
 }
 
 // PollCheckRuns lists the latest run of each check on the head of a branch.
-func (c *Client) PollCheckRuns(ctx context.Context, repo Repo, branch, etag string) (Listing[CheckRun], error) {
+func (c *Client) PollCheckRuns(ctx context.Context, repo Repo, branch, etag string) (Listing[ghjson.CheckRun], error) {
+	return c.pollCheckRuns(ctx, repo, "heads/"+branch, etag)
+}
+
+func (c *Client) pollCheckRuns(ctx context.Context, repo Repo, ref, etag string) (Listing[ghjson.CheckRun], error) {
 	type page struct {
-		CheckRuns []Item[CheckRun] `json:"check_runs"`
+		CheckRuns []Item[ghjson.CheckRun] `json:"check_runs"`
 	}
-	return pollAll(ctx, c.as(repo.Installation), "polling the checks on "+branch+" in "+repo.String(),
-		request{path: repo.path("/commits/%s/check-runs", url.PathEscape("heads/"+branch)), etag: etag},
-		func(p page) []Item[CheckRun] { return p.CheckRuns })
+	return pollAll(ctx, c.as(repo.Installation), "reading the checks on "+ref+" in "+repo.String(),
+		request{path: repo.path("/commits/%s/check-runs", url.PathEscape(ref)), etag: etag},
+		func(p page) []Item[ghjson.CheckRun] { return p.CheckRuns })
 }
 
 // PollRepositories lists all of an installation's repositories.

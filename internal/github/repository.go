@@ -99,22 +99,6 @@ func (c *Client) File(ctx context.Context, repo Repo, path string, maxSize int) 
 	return []byte(content), during(activity, err)
 }
 
-// CheckRun is one check's result on a commit.
-type CheckRun struct {
-	ID          int64     `json:"id"`
-	Name        string    `json:"name"`
-	HeadSHA     string    `json:"head_sha"`
-	Status      string    `json:"status"`
-	Conclusion  string    `json:"conclusion"`
-	HTMLURL     string    `json:"html_url"`
-	CompletedAt time.Time `json:"completed_at"`
-	Output      struct {
-		Title   string `json:"title"`
-		Summary string `json:"summary"`
-		Text    string `json:"text"`
-	} `json:"output"`
-}
-
 // Annotation is a check's remark on some lines of a file.
 type Annotation struct {
 	Path      string `json:"path"`

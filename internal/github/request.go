@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -31,6 +32,7 @@ type request struct {
 	into     any
 	priority Priority
 	readOnly bool // a POST that makes no content, and so is not paced
+	search   bool // it has a rate limit of its own, which must hold up nothing else
 }
 
 // sender makes a request as some identity.
@@ -106,7 +108,11 @@ func (c *Client) as(installationID int64) sender {
 		if err != nil {
 			return nil, err
 		}
-		if err := inst.throttle.check(c.now()); err != nil {
+		throttle := &inst.throttle
+		if r.search {
+			throttle = &inst.searchThrottle
+		}
+		if err := cmp.Or(throttle.check(c.now()), spendAllowance(ctx)); err != nil {
 			return nil, err
 		}
 		write, counted := r.method != "" && !r.readOnly, false
@@ -117,7 +123,7 @@ func (c *Client) as(installationID int64) sender {
 				}
 				counted = true
 			}
-			resp, err = c.send(ctx, c.sdk(http.DefaultTransport).WithAuthToken(token.Value), &inst.throttle, r)
+			resp, err = c.send(ctx, c.sdk(http.DefaultTransport).WithAuthToken(token.Value), throttle, r)
 			return err
 		})
 		if write {

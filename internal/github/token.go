@@ -144,6 +144,8 @@ type installation struct {
 	pace     pace
 	api      tokenKeeper // with all that the installation grants
 	git      sync.Map    // a *tokenKeeper for each Repo
+
+	searchThrottle throttle
 }
 
 func (c *Client) installation(id int64) (*installation, error) {

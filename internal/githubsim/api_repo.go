@@ -70,11 +70,14 @@ func getCheckRun(c *call) reply {
 }
 
 func listCheckRuns(c *call) reply {
-	sha := c.repo.BranchSHA(strings.TrimPrefix(c.text("ref"), "heads/"))
-	if sha == "" {
-		return invalid(detail{Code: "custom", Message: "No commit found for SHA: " + c.text("ref")})
+	sha, refused := c.commit()
+	if refused != nil {
+		return refused
 	}
-	runs := filter(c.repo.checkRuns, func(run *checkRun) bool { return run.sha == sha })
+	var runs []*checkRun // the latest of each name
+	for _, run := range filter(c.repo.checkRuns, func(run *checkRun) bool { return run.sha == sha }) {
+		runs = append(filter(runs, func(earlier *checkRun) bool { return earlier.Name != run.Name }), run)
+	}
 	return ok(struct {
 		TotalCount int             `json:"total_count"`
 		CheckRuns  []*checkRunJSON `json:"check_runs"`

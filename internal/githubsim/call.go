@@ -28,6 +28,8 @@ type call struct {
 	body   []byte
 	header http.Header // of the reply
 
+	unmetered bool // it does not count against the hourly limit
+
 	// Set by the route's guard.
 	token   *token
 	user    *User
@@ -140,7 +142,7 @@ func (s *Sim) handle(rt route, c *call, response *heldResponse) {
 			response.Reset()
 		}
 	}
-	if c.token != nil {
+	if c.token != nil && !c.unmetered {
 		inst := c.token.installation
 		if response.status != http.StatusNotModified {
 			inst.used = min(inst.used+1, s.opts.RateLimit)

@@ -14,6 +14,9 @@ type installation struct {
 	declined    []string // permissions of the App's
 	used        int      // of the rate limit
 	resetAt     time.Time
+
+	searches      int
+	searchResetAt time.Time
 }
 
 func (s *Sim) findInstallation(id int64) *installation {

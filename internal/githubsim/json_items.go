@@ -258,7 +258,7 @@ type checkRunJSON struct {
 
 func (c *checkRun) json() *checkRunJSON {
 	p, repo := c.pull, c.pull.Repo
-	api, web := fmt.Sprintf("%s/check-runs/%d", repo.apiURL(), c.id), fmt.Sprintf("%s/runs/%d", repo.webURL(), c.id)
+	api, web := fmt.Sprintf("%s/check-runs/%d", repo.apiURL(), c.id), c.webURL()
 	j := &checkRunJSON{
 		CheckRun: gh.CheckRun{
 			ID: &c.id, NodeID: nodeID("CR", c.id), Name: &c.Name, HeadSHA: &c.sha, ExternalID: new(""), URL: &api, HTMLURL: &web, DetailsURL: &web,

@@ -9,7 +9,8 @@ import (
 
 // payload is the body of any webhook.
 type payload struct {
-	Action              string           `json:"action"`
+	*StatusEvent
+	Action              string           `json:"action,omitempty"`
 	Number              int              `json:"number,omitempty"`
 	Before              string           `json:"before,omitempty"`
 	After               string           `json:"after,omitempty"`

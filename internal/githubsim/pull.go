@@ -209,6 +209,7 @@ type Annotation struct {
 
 type checkRun struct {
 	Check
+	job  *job // nil unless Actions ran it
 	id   int64
 	pull *PullRequest
 	sha  string
@@ -217,9 +218,13 @@ type checkRun struct {
 
 // CompleteCheck reports a check run on the head commit, and returns its id.
 func (p *PullRequest) CompleteCheck(check Check) int64 {
+	defer p.sim().change()()
+	return p.completeCheck(check, nil)
+}
+
+func (p *PullRequest) completeCheck(check Check, of *job) int64 {
 	s := p.sim()
-	defer s.change()()
-	run := &checkRun{Check: check, id: s.newID(), pull: p, sha: p.headSHA, at: s.stamp()}
+	run := &checkRun{Check: check, job: of, id: s.newID(), pull: p, sha: p.headSHA, at: s.stamp()}
 	p.Repo.checkRuns = append(p.Repo.checkRuns, run)
 	p.Repo.emit("check_run", s.account("github-actions[bot]", "Bot"), payload{Action: "completed", CheckRun: run.json()})
 	return run.id

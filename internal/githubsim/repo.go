@@ -51,6 +51,7 @@ type Repo struct {
 	comments     []*Comment
 	events       []issueEvent
 	checkRuns    []*checkRun
+	statuses     []*commitStatus
 }
 
 type label struct {

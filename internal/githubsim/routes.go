@@ -29,6 +29,7 @@ func apiRoutes() []route {
 		{"GET /installation/repositories", asInstallation, listInstallationRepos},
 		{"GET /users/{login}", asInstallation, getUser},
 		{"GET /user/{id:[0-9]+}", asInstallation, getUserByID},
+		{"GET /search/issues", asInstallation, searchIssues},
 		{"GET /user", asUser, getCurrentUser},
 		{"GET /user/installations", asUser, listUserInstallations},
 		{"GET /user/installations/{id}/repositories", asUser, listUserRepos},
@@ -40,6 +41,9 @@ func apiRoutes() []route {
 		{"GET ~/check-runs/{id}", checks, getCheckRun},
 		{"GET ~/check-runs/{id}/annotations", checks, listAnnotations},
 		{"GET ~/commits/{ref:.+}/check-runs", checks, listCheckRuns},
+		{"GET ~/commits/{ref:.+}/status", inRepo("statuses"), getCombinedStatus},
+		{"GET ~/actions/jobs/{id}", inRepo("actions"), getJob},
+		{"GET ~/actions/jobs/{id}/logs", inRepo("actions"), getJobLog},
 		{"GET ~/git/ref/{ref:.+}", contents, getRef},
 		{"DELETE ~/git/refs/{ref:.+}", contents, deleteRef},
 		{"GET ~/rules/branches/{branch:.+}", metadata, listBranchRules},
@@ -90,6 +94,7 @@ func (s *Sim) router() http.Handler {
 	}
 	router.Methods(http.MethodPost).Path(graphQLPath).Handler(s.serveAPI(route{guard: asInstallation, handle: queryLastEdit}))
 	router.PathPrefix(apiPrefix).Handler(s.serveAPI(route{guard: func(*call) *refusal { return notFound() }}))
+	router.HandleFunc("/job-logs/{id}", s.serveJobLog).Methods(http.MethodGet)
 	router.HandleFunc("/{owner}/{repo}.git/{action:info/refs|git-upload-pack|git-receive-pack}", s.serveGit)
 	s.routeLFS(router)
 	s.routeAttachments(router)

@@ -16,6 +16,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/gateway"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/picture"
+	"github.com/reprise-bot/reprise/internal/reading"
 	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/internal/workplace"
 	"github.com/reprise-bot/reprise/resume"
@@ -37,6 +38,7 @@ var errToldToStop = errors.New("the agent asked a question")
 type conversation struct {
 	session
 	gateway  *gateway.Gateway
+	reader   *reading.Reader
 	tools    []string
 	grace    time.Duration // for which an agent may go on once it is told to stop
 	patience time.Duration // with a provider that asks for a wait
@@ -52,7 +54,7 @@ type conversation struct {
 func (r *Runner) newConversation(x *execution, a *agent.Agent, task resume.Task, run resume.Run) *conversation {
 	return &conversation{
 		session: session{x: x, agent: a, home: r.home(task.ID), task: task, run: run},
-		gateway: r.gateway, tools: a.Tools(gateway.ToolNames()...), grace: r.config.Runner.QuestionGrace,
+		gateway: r.gateway, tools: a.Tools(toolsOn(x.board)...), reader: r.newReader(x, task), grace: r.config.Runner.QuestionGrace,
 		patience: min(max(r.config.Runner.LimitBackoff, minProviderWait), maxProviderWait),
 		github:   r.github, servers: r.config.Board(x.board.Name).MCPServers,
 	}
@@ -61,6 +63,7 @@ func (r *Runner) newConversation(x *execution, a *agent.Agent, task resume.Task,
 func (c *conversation) pursue(working context.Context, place workplace.Place) (finished bool, err error) {
 	ctx, stop := context.WithCancelCause(working)
 	defer stop(nil)
+	defer c.countWithheld()
 	defer c.admit(stop)()
 	c.messenger = newMessenger(c, place.Session())
 	if err := c.restore(ctx, place); err != nil {
@@ -93,7 +96,7 @@ func (c *conversation) pursue(working context.Context, place workplace.Place) (f
 
 // admit gives the run its token for the gateway, until revoke is called.
 func (c *conversation) admit(stop context.CancelCauseFunc) (revoke func()) {
-	run := gateway.Run{Lease: c.run.Lease(), Submit: c.x.lease.Submit, Mask: c.x.secrets.Mask, Servers: c.gatewaysServers(), EndTurn: func() {
+	run := gateway.Run{Lease: c.run.Lease(), Submit: c.x.lease.Submit, Reader: c.reader, Mask: c.x.secrets.Mask, Servers: c.gatewaysServers(), EndTurn: func() {
 		if !c.toldToStop.Swap(true) {
 			time.AfterFunc(c.grace, func() { stop(errToldToStop) })
 		}
@@ -117,6 +120,7 @@ func (c *conversation) finishes(ctx context.Context) (bool, error) {
 
 // prompt waits for as long as GitHub cannot say who may be heard.
 func (c *conversation) prompt(ctx context.Context, place workplace.Place) (string, error) {
+	c.fetchEarlier(ctx)
 	briefing, err := retry.Get(ctx, retry.Policy{
 		First: 250 * time.Millisecond, Max: 30 * time.Second,
 		Judge: func(err error) (retry.Verdict, time.Time) {
@@ -134,6 +138,7 @@ func (c *conversation) prompt(ctx context.Context, place workplace.Place) (strin
 	if slices.Contains(c.tools, gateway.AskUser) {
 		briefing.AskTool = c.agent.ToolSeenAs(gateway.AskUser)
 	}
+	c.inform(ctx, &briefing)
 	place.Brief(ctx, &briefing)
 	prompt, leftOut := briefing.Prompt()
 	c.x.report.LeftOut = leftOut

@@ -38,7 +38,7 @@ func meaning(e *Entry) string {
 	switch {
 	case e.Zero == "":
 		return e.Help
-	case e.Type.Kind() == reflect.String:
+	case e.Type.Kind() == reflect.String, e.Type.Kind() == reflect.Slice:
 		return fmt.Sprintf("%s If empty: %s.", e.Help, e.Zero)
 	default:
 		return fmt.Sprintf("%s If 0: %s.", e.Help, e.Zero)

@@ -11,7 +11,7 @@ import (
 // samples has, for each control, a value as it is typed and as it is shown.
 var samples = map[string][2]string{
 	"mode": {" AUTO ", "auto"}, "agent": {"codex ", "codex"}, "process": {" Careful", "careful"}, "text": {"bots/work/", "bots/work"},
-	"dollars": {"$2.5", "$2.50"}, "count": {"7", "7"}, "hours": {"90m", "1h30m"},
+	"dollars": {"$2.5", "$2.50"}, "count": {"7", "7"}, "hours": {"90m", "1h30m"}, "list": {"@Renovate[bot],  copilot", "renovate[bot], copilot"},
 }
 
 func TestEverySettingGoesThroughEveryForm(t *testing.T) {

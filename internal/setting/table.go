@@ -23,6 +23,10 @@ var (
 		Key: "include_strangers", Group: Resuming, Label: "Show the agent everyone's comments", field: "IncludeStrangers",
 		Help: "Prompts also carry comments by people without write access. They can never start a run, but their words could mislead one.",
 	})
+	TrustedBots = define(botLogins, []string{}, Entry{
+		Key: "trusted_bots", Group: Resuming, Label: "Trusted bots", Zero: "none",
+		Help: "Bots whose comments reach the agent, and whose label starts a task. Give their logins, such as renovate[bot].",
+	})
 
 	Agent = define(agentName, "", Entry{
 		Key: "agent", Group: Work, Label: "Agent", Zero: "the server's default", field: "Agent",

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/engine"
@@ -37,6 +38,8 @@ func (f settingField) Typed() string {
 	switch value := f.Value.(type) {
 	case time.Duration:
 		return hours(value)
+	case []string:
+		return strings.Join(value, ", ")
 	case float64:
 		return strconv.FormatFloat(value, 'f', -1, 64)
 	default:

@@ -76,6 +76,7 @@ func New(opts Options) http.Handler {
 	get("/agents/questions/{id}", s.signedIn(s.question))
 	get("/boards", s.signedIn(s.boards))
 	get("/boards/{id}", s.signedIn(s.board))
+	get("/boards/{id}/answers", s.signedIn(s.answersPage))
 	get("/boards/{id}/settings", s.signedIn(s.boardSettings))
 	get("/tasks/{id}", s.signedIn(s.task))
 	get("/runs/{id}", s.signedIn(s.run))

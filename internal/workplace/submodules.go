@@ -34,11 +34,16 @@ func (m *managed) submoduleRemote(ctx context.Context, address string) (remote w
 	case strings.EqualFold(other.String(), own.String()):
 		return m.places.remote(own), true, nil
 	}
-	readable, err := retry.Get(ctx, remoteRetries, func() (github.Repo, error) { return m.places.Readable(ctx, board, other) })
-	if err == nil {
+	var readable github.Repo
+	var private bool
+	err = retry.Do(ctx, remoteRetries, func() (err error) {
+		readable, private, err = m.places.Readable(ctx, board, other)
+		return err
+	})
+	if err == nil && private {
 		return m.places.remote(readable), true, nil
 	}
-	if errors.Is(err, ErrNotReadable) { // it may be public
+	if err == nil || errors.Is(err, ErrNotReadable) { // a public one needs no rights, and the App may have none there
 		return m.places.publicRemote(other), true, nil
 	}
 	return remote, false, err
@@ -48,33 +53,32 @@ func (m *managed) submoduleRemote(ctx context.Context, address string) (remote w
 var ErrNotReadable = errors.New("it is not among the board's read_repos, the App is not installed there, or it is private while this one is public")
 
 // Readable returns another repository, under its present name, if read_repos lets a board read it.
-func (p *Places) Readable(ctx context.Context, board Board, other github.Repo) (github.Repo, error) {
+func (p *Places) Readable(ctx context.Context, board Board, other github.Repo) (_ github.Repo, private bool, _ error) {
 	refusal := fmt.Errorf("%s: %w", other, ErrNotReadable)
 	if !board.lists(other.String()) {
-		return other, refusal
+		return other, false, refusal
 	}
 	other.Installation = board.InstallationID
 	if known, err := p.Saves.Store.BoardByName(ctx, other.String()); err == nil && !known.Local() {
 		other.Installation = known.InstallationID
 	} else if err != nil && !errors.Is(err, store.ErrNotFound) {
-		return other, err
+		return other, false, err
 	}
 	found, err := p.GitHub.Repository(ctx, other)
 	if _, permanent := github.Permanent(err); permanent || github.IsNotFound(err) {
-		return other, refusal
+		return other, false, refusal
 	}
 	if err != nil {
-		return other, err
+		return other, false, err
 	}
 	own, err := p.GitHub.Repository(ctx, github.RepoOf(board.Board))
 	if err != nil {
-		return other, err
+		return other, false, err
 	}
-	// A public one needs no rights, and the App may have none there.
-	if !found.Private || !own.Private || !board.lists(found.FullName) {
-		return other, refusal
+	if found.Private && !own.Private || !board.lists(found.FullName) {
+		return other, false, refusal
 	}
-	return github.Repo{Installation: other.Installation, ID: found.ID, Owner: found.Owner.Login, Name: found.Name}, nil
+	return github.Repo{Installation: other.Installation, ID: found.ID, Owner: found.Owner.Login, Name: found.Name}, found.Private, nil
 }
 
 func (b Board) lists(repository string) bool {

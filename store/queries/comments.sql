@@ -30,3 +30,7 @@ SELECT EXISTS (SELECT 1 FROM handled_comments WHERE task_id = $1 AND key = $2);
 
 -- name: MarkHandled :exec
 INSERT INTO handled_comments (task_id, key) VALUES ($1, $2) ON CONFLICT DO NOTHING;
+
+-- The newest versions of comments, replaced ones included.
+-- name: CommentVersions :many
+SELECT seq, doc FROM comments WHERE task_id = @task_id AND doc <> '' AND key NOT LIKE 'note:%' ORDER BY seq DESC LIMIT @most;

@@ -1,6 +1,8 @@
 // Package wire holds the JSON messages between a test and its puppet.
 package wire
 
+import "encoding/json"
+
 // Hello is the puppet's first message.
 type Hello struct {
 	Prompt  string
@@ -10,12 +12,14 @@ type Hello struct {
 	Args    []string
 }
 
-// Order is one thing to do: run a command, ask, or print and perhaps exit.
+// Order is one thing to do: run a command, ask, call a tool, or print and perhaps exit.
 type Order struct {
-	Shell string
-	Ask   *Question
-	Print string
-	Exit  *int
+	Shell     string
+	Ask       *Question
+	Tool      string          // to call with Arguments
+	Arguments json.RawMessage `json:",omitempty"`
+	Print     string
+	Exit      *int
 }
 
 // Question is the arguments of ask_user.

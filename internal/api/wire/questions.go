@@ -19,6 +19,7 @@ type Question struct {
 	Response       *string               `json:"response"`
 	RespondedBy    *string               `json:"responded_by"`
 	RespondedAt    *time.Time            `json:"responded_at"`
+	StruckBy       string                `json:"struck_by,omitempty"`
 	Status         resume.QuestionStatus `json:"status"`
 	NotificationID string                `json:"notification_id"`
 	CreatedAt      time.Time             `json:"created_at"`

@@ -213,6 +213,7 @@ const scaled = (amount) => Math.round(amount) || Math.sign(amount);
 /** @param {Field} field */
 function valueOf(field) {
   if (field instanceof HTMLInputElement && field.type === "checkbox") return field.checked;
+  if ("list" in field.dataset) return field.value.split(/[\s,]+/).filter(Boolean);
   if (field.type !== "number") return field.value;
   return field.dataset.scale ? scaled(Number(field.value) * Number(field.dataset.scale)) : Number(field.value);
 }
