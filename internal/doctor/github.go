@@ -96,7 +96,7 @@ func (e *exam) clock(theirs, asked, answered time.Time) {
 
 func (e *exam) permissions(registration github.App) {
 	const check = "permissions"
-	if missing := lacking(registration.Permissions, github.NeededPermissions()); missing != "" {
+	if missing := github.Lacking(registration.Permissions, github.NeededPermissions()); missing != "" {
 		e.report(check, Fault, "the App lacks "+missing, "grant it under Permissions & events in the App's settings on GitHub")
 		return
 	}
@@ -110,20 +110,8 @@ func (e *exam) permissions(registration github.App) {
 func lackingOptional(granted, wanted map[string]string) string {
 	var missing []string
 	for _, name := range slices.Sorted(maps.Keys(wanted)) {
-		if lack := lacking(granted, map[string]string{name: wanted[name]}); lack != "" {
+		if lack := github.Lacking(granted, map[string]string{name: wanted[name]}); lack != "" {
 			missing = append(missing, lack+" (for "+github.OptionalUse(name)+")")
-		}
-	}
-	return strings.Join(missing, ", ")
-}
-
-// lacking lists the needed permissions that are not granted.
-func lacking(granted, needed map[string]string) string {
-	levels := []string{"read", "write", "admin"}
-	var missing []string
-	for _, name := range slices.Sorted(maps.Keys(needed)) {
-		if slices.Index(levels, granted[name]) < slices.Index(levels, needed[name]) {
-			missing = append(missing, name+": "+needed[name])
 		}
 	}
 	return strings.Join(missing, ", ")
@@ -139,14 +127,14 @@ func (e *exam) installations(ctx context.Context, registration github.App) {
 	// An account can accept only what the App asks for.
 	asked, optional := github.NeededPermissions(), github.OptionalPermissions()
 	unasked := func(name, level string) bool {
-		return lacking(registration.Permissions, map[string]string{name: level}) != ""
+		return github.Lacking(registration.Permissions, map[string]string{name: level}) != ""
 	}
 	maps.DeleteFunc(asked, unasked)
 	maps.DeleteFunc(optional, unasked)
 	before := len(e.findings)
 	for _, installation := range installations {
 		account, declined := installation.Account.Login, lackingOptional(installation.Permissions, optional)
-		switch missing := lacking(installation.Permissions, asked); {
+		switch missing := github.Lacking(installation.Permissions, asked); {
 		case !e.github.Serves(account, e.Config.GitHub.AllowedAccounts):
 			e.report(check, Hint, account+" has installed the App, and is ignored", "add it to github.allowed_accounts if it should be served")
 		case !installation.SuspendedAt.IsZero():

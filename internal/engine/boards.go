@@ -21,6 +21,11 @@ type Installation struct {
 // Works reports whether an agent could be put to work there.
 func (i Installation) Works() bool { return i.Repositories > 0 }
 
+// Lacks lists the needed permissions that the account has not granted.
+func (i Installation) Lacks() string {
+	return github.Lacking(i.Permissions, github.NeededPermissions())
+}
+
 // FindBoards gives a board to each repository that no event has told of yet. It
 // returns where the App is installed, also if some of that could not be read.
 func (e *Engine) FindBoards(ctx context.Context) (found []Installation, err error) {

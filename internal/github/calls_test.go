@@ -252,6 +252,7 @@ func TestWhereGitHubCanSendWebhooks(t *testing.T) {
 	hosted, own := must(github.New(github.Options{})), must(github.New(github.Options{WebURL: "https://git.example.com"}))
 	for address, want := range map[string][]bool{
 		"https://bot.example.com": {true, true}, "http://203.0.113.7:8080": {true, true}, "http://10.0.0.7": {false, true},
+		"http://100.101.2.3": {false, true}, "http://buildbox:8080": {false, true}, "https://Bot.corp.internal": {false, true},
 		"http://localhost.:8080": {false, false}, "http://bot.localhost": {false, false},
 		"http://127.0.0.1:8080": {false, false}, "http://[::1]": {false, false}, "http://0.0.0.0": {false, false},
 	} {

@@ -2,9 +2,12 @@ package github
 
 import (
 	"context"
-	"net"
+	"maps"
 	"net/http"
+	"net/netip"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -24,6 +27,18 @@ func OptionalUse(permission string) string {
 	return map[string]string{"actions": "the logs of failed Actions jobs", "statuses": "commit statuses from other CI services"}[permission]
 }
 
+// Lacking lists the needed permissions that are not granted.
+func Lacking(granted, needed map[string]string) string {
+	levels := []string{"read", "write", "admin"}
+	var missing []string
+	for _, name := range slices.Sorted(maps.Keys(needed)) {
+		if slices.Index(levels, granted[name]) < slices.Index(levels, needed[name]) {
+			missing = append(missing, name+": "+needed[name])
+		}
+	}
+	return strings.Join(missing, ", ")
+}
+
 // OptionalEvents returns the events that go with [OptionalPermissions].
 func OptionalEvents() []string { return []string{"status"} }
 
@@ -40,9 +55,18 @@ func (c *Client) CanReach(address *url.URL) bool {
 		return false
 	}
 	hosted := own == "github.com" || strings.HasSuffix(own, ".ghe.com") // Enterprise Server may share a network with us
-	ip := net.ParseIP(host)
-	return ip == nil || host == own || ip.IsGlobalUnicast() && (!hosted || !ip.IsPrivate())
+	ip, err := netip.ParseAddr(host)
+	if err != nil {
+		return !hosted || !privateName.MatchString(host)
+	}
+	ip = ip.Unmap()
+	return host == own || ip.IsGlobalUnicast() && (!hosted || !ip.IsPrivate() && !sharedAddresses.Contains(ip))
 }
+
+var (
+	privateName     = regexp.MustCompile(`^[^.]*$|\.(local|internal|lan|home\.arpa)$`)
+	sharedAddresses = netip.MustParsePrefix("100.64.0.0/10") // of carriers' networks and VPNs such as Tailscale
+)
 
 // AppsURL returns the page that lists an organisation's Apps, or the person's own if org is "".
 func (c *Client) AppsURL(org string) string {

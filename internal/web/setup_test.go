@@ -67,6 +67,9 @@ func TestSetUpIsGreenOnlyWhereTheAppWorks(t *testing.T) {
 	v.get("/setup").is(t, http.StatusOK, "<b>acme</b>, for 2 repositories", `value="auto" checked`, "give <b>Command</b> mode")
 	v.post("/setup/defaults", url.Values{"resume_mode": {"auto"}}).is(t, http.StatusOK).lacks(t, "Finish setting up")
 
+	s.shop.Decline("contents")
+	v.get("/setup").is(t, http.StatusOK, "lacks <code>contents: write</code>").lacks(t, "note green")
+
 	s.github.Inject(githubsim.Fault{Path: "/app", Times: githubsim.Always})
 	v.get("/setup").is(t, http.StatusBadGateway).lacks(t, "Start again")
 }
