@@ -151,6 +151,9 @@ func TestALocalBoardIsGivenItsRepository(t *testing.T) {
 	equal(t, "follow-up", board.Settings.FollowUp, false)
 	w.expect(200, patch, `{"repo":"`+board.Repo+`"}`)
 	equal(t, "remote", must(w.store.Board(w.Context(), id)).Remote, "https://me:secret@example.com/app.git")
+	if said := w.expect(200, patch, `{"repo":"`+t.TempDir()+`"}`).Body.String(); !strings.Contains(said, "not the top folder of a git repository") {
+		t.Errorf("a plain folder gets no warning: %s", said)
+	}
 	_, onGitHub := w.repo("acme/app")
 	w.refused(400, "PATCH /api/projects/"+onGitHub, `{"repo":"/src/app"}`, "local board")
 }

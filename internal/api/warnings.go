@@ -55,5 +55,9 @@ func repoWarning(board resume.Board) string {
 	if _, err := os.Stat(board.Remote); err != nil {
 		return fmt.Sprintf("The server cannot see the folder %s, so agents may have nothing to work in.", board.Remote)
 	}
+	_, cloneErr := os.Stat(filepath.Join(board.Remote, ".git"))
+	if _, bareErr := os.Stat(filepath.Join(board.Remote, "HEAD")); cloneErr != nil && bareErr != nil {
+		return fmt.Sprintf("%s is not the top folder of a git repository, so agents will have nothing to work in.", board.Remote)
+	}
 	return ""
 }
