@@ -27,6 +27,8 @@ func TestOneProxyAndCAServeTheAPIGitSetupAndAgents(t *testing.T) {
 	listRemote := "git ls-remote " + company.WebURL + "acme/shop.git"
 	_, err = w.repo.Push(w.alice, githubsim.DefaultBranch, "Add setup", githubsim.Files{config.RepoFilePath: "setup: " + listRemote + " > seen-by-setup\n"})
 	must(t, err)
+	diagnosis, _, _ := w.try("", "doctor")
+	contains(t, diagnosis, "git reaches acme/shop")
 	w.start()
 	issue := w.startTask("Add login")
 	agent := w.agent.next()

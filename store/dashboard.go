@@ -37,7 +37,7 @@ type ColumnQuery struct {
 	Before  Position // by the tasks' UpdatedAt
 	Most    int
 
-	// Search, if set, keeps the tasks whose title contains it in any letter case, and the one with this Number.
+	// Search, if set, keeps the tasks whose title has all its words in any letter case, and the one with this Number.
 	Search string
 	Number int
 }
