@@ -88,7 +88,8 @@ func (d *Draft) addRepo(ctx context.Context, n int, s Source) error {
 	}
 	part := h.part
 	part.Path, part.N = s.Path, n
-	if part.Settings, err = s.Git.Settings(ctx, savedSettings, "--local"); err != nil {
+	// Not the local ones alone: "git sparse-checkout" writes to config.worktree.
+	if part.Settings, err = s.Git.Settings(ctx, savedSettings); err != nil {
 		return err
 	}
 	changed, deleted, err := changedPaths(ctx, s, part.Head)

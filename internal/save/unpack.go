@@ -113,7 +113,19 @@ func checkOut(ctx context.Context, to Repo, head string) error {
 		}
 		head = empty
 	}
-	return to.Git.Run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "-u", head)
+	// Setup may have made the checkout sparser than it was saved. What the save lacked is removed later.
+	lines, err := to.Git.List(ctx, "ls-files", "-z", "-t")
+	var skipped []string
+	for _, line := range lines {
+		if name, ok := strings.CutPrefix(line, "S "); ok {
+			skipped = append(skipped, name)
+		}
+	}
+	whole := to.Git.WithConfig("core.sparseCheckout", "false")
+	if err := errors.Join(err, whole.UpdateIndex(ctx, skipped, "--no-skip-worktree", "--stdin")); err != nil {
+		return err
+	}
+	return whole.Run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "-u", head)
 }
 
 // restoreRefs leaves out a ref whose commit upstream has lost.
@@ -132,7 +144,7 @@ func restoreRefs(ctx context.Context, to Repo, saved git.Refs) error {
 }
 
 func (m *Image) unpackState(ctx context.Context, top *os.Root, p Part, to Repo) error {
-	present, err := to.Git.Settings(ctx, savedSettings, "--local")
+	present, err := to.Git.Settings(ctx, savedSettings)
 	if err != nil {
 		return err
 	}

@@ -143,7 +143,8 @@ func (t *Tree) move(ctx context.Context, l look, files, newHead, newFiles, why s
 			if err := t.unshield(ctx, repo); err != nil {
 				return err
 			}
-			return repo.Run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "-u", newFiles)
+			// Given both trees, git leaves alone what they agree on, such as an edit that it was told not to look at.
+			return repo.Run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "-u", files, newFiles)
 		})
 		if err != nil {
 			return err
@@ -156,11 +157,30 @@ func (t *Tree) move(ctx context.Context, l look, files, newHead, newFiles, why s
 	if err := t.top.Git.Stage(ctx, git.Entries(changes)); err != nil {
 		return err
 	}
+	if err := t.keepSparse(ctx, changes, newHead, newFiles); err != nil {
+		return err
+	}
 	if err := t.top.Git.Run(ctx, "update-ref", "-m", "reprise: "+why, "HEAD", newHead, l.Head); err != nil {
 		return err
 	}
 	t.ledger.Head = newHead
 	return t.settle(ctx, newFiles != files)
+}
+
+// keepSparse marks the newly staged files that a sparse checkout leaves out. Unmarked, they would pass for deleted.
+func (t *Tree) keepSparse(ctx context.Context, staged []git.Change, head, files string) error {
+	absent := git.Paths(slices.DeleteFunc(slices.Clone(staged), func(c git.Change) bool {
+		_, err := t.root.Lstat(c.Path)
+		return c.Mode == git.ModeAbsent || !errors.Is(err, fs.ErrNotExist)
+	}))
+	if len(absent) == 0 {
+		return nil
+	}
+	uncommitted, err := t.repo.Diff(ctx, head, files)
+	if err != nil {
+		return err
+	}
+	return t.top.Git.UpdateIndex(ctx, without(absent, git.Paths(uncommitted)), "--skip-worktree", "--stdin")
 }
 
 // settle follows a change of the index. If files were checked out, submodules follow too.
