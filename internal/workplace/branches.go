@@ -76,6 +76,10 @@ func (m *managed) seeRemote(ctx context.Context, o origin) (resume.Work, error) 
 	seen := resume.RemoteSeen{
 		Lease: run.Lease(), Base: o.base, ForkHead: o.forkHead, Unpushed: !mirror.HasBranch(work.Branch) && !mirror.HasBranch(work.PullBranch),
 	}
+	// An earlier pull request's base may have been renamed or deleted since.
+	if o.base == "" && work.Base != "" && !mirror.HasBranch(work.Base) {
+		seen.Base = mirror.DefaultBranch()
+	}
 	if o.forkPull != 0 {
 		var err error
 		if seen.ForkDropped, err = retry.Get(ctx, remoteRetries, func() (bool, error) { return mirror.FetchFork(ctx, o.forkPull, o.forkHead, work.Fork) }); err != nil {

@@ -2,6 +2,7 @@ package worktree
 
 import (
 	"context"
+	"errors"
 	"fmt"
 )
 
@@ -47,11 +48,13 @@ func (t *Tree) join(ctx context.Context, head string, n news) (j joined, err err
 	if held, err := t.mirror.holds(ctx, head, n.tip); err != nil || held && added {
 		return joined{head: head}, err
 	}
-	own, err := t.between(ctx, head, n.anchor, n.tip)
-	if err != nil {
+	ahead, aheadErr := t.between(ctx, head, n.anchor, n.tip)
+	own, err := t.between(ctx, head, n.anchor, n.tip, t.baseTip())
+	if err := errors.Join(aheadErr, err); err != nil {
 		return j, err
 	}
-	if !n.mergeOnly || len(own) == 0 {
+	// The base's commits are never copied: work that has newer ones than the news is merged with it.
+	if len(ahead) == 0 || j.rewritten || !n.mergeOnly && len(own) == len(ahead) {
 		if j.head, j.conflicts, err = t.replay(ctx, without(own, t.ledger.Dropped.Commits), n.tip); err != nil || j.head != "" || j.rewritten {
 			return j, err
 		}

@@ -12,7 +12,11 @@ import (
 func (t *Tree) notice(ctx context.Context) error {
 	l := &t.ledger
 	if l.BaseName != t.baseName() {
-		l.BaseName, l.Base = t.baseName(), followed{}
+		// A base that is gone has been renamed, and its history may have been cleaned on the way.
+		if t.mirror.HasBranch(l.BaseName) || t.task.Theirs || t.task.ForkCommit != "" {
+			l.Base = followed{}
+		}
+		l.BaseName = t.baseName()
 	}
 	if err := t.recoverTips(ctx); err != nil {
 		return err

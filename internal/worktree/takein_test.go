@@ -202,3 +202,22 @@ func TestForksPullRequest(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheBasesCommitsAreNeverCopied(t *testing.T) {
+	b := newBoard(t)
+	b.sh(b.person, "echo mine >p; git add p; git commit -qm Mine; git push -q origin HEAD:refs/heads/$TASK")
+	b.personPushes("trunk", "echo newer >n")
+	b.finish(b.open())
+	b.want(b.origin, "git log --no-merges --format=%s trunk..$PULL", "Mine")
+}
+
+func TestWhatWasDroppedInRenamingTheBaseStaysOut(t *testing.T) {
+	b := newBoard(t)
+	b.personPushes("trunk", "echo secret >creds.txt")
+	tree := b.open()
+	b.sh(tree.Dir, "echo two >a; git commit -qam Two")
+	b.ok(tree.Save(t.Context()))
+	b.sh(b.origin, "git branch main trunk^; git symbolic-ref HEAD refs/heads/main; git branch -D trunk")
+	b.finish(b.open())
+	b.want(b.origin, "git log --format= --name-only main..$PULL", "a")
+}
