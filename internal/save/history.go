@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path"
 	"regexp"
@@ -22,6 +21,8 @@ type history struct {
 	state map[string][]byte // by path in the git folder
 	pack  []byte
 	lost  string // what had to go for it to fit
+
+	fetched []string // the commits of [Source.Fetched]
 }
 
 // mentioned finds the objects that a state file names. A sequence of picks has them abbreviated.
@@ -57,8 +58,17 @@ func readState(ctx context.Context, top *os.Root, s Source, room int64) (h histo
 	if h.part.Refs, err = s.Git.Refs(ctx); err != nil {
 		return h, nil, nil, err
 	}
-	maps.DeleteFunc(h.part.Refs, func(name, id string) bool { return s.Given[name] == id })
-	vital, optional = []string{s.Status.Head}, slices.AppendSeq(slices.Clone(s.Pinned), maps.Values(h.part.Refs))
+	vital, optional = []string{s.Status.Head}, slices.Clone(s.Pinned)
+	for name, id := range h.part.Refs {
+		switch fetched := s.Fetched != "" && strings.HasPrefix(name, s.Fetched); {
+		case s.Given[name] == id, fetched && s.Given[name] != "":
+			delete(h.part.Refs, name)
+		case fetched:
+			h.fetched = append(h.fetched, id)
+		default:
+			optional = append(optional, id)
+		}
+	}
 	err = walkState(top, s.GitDir, func(name string) error {
 		if info, err := top.Lstat(path.Join(s.GitDir, name)); err != nil || info.Size() > room {
 			return cmp.Or(err, fmt.Errorf("git's %s is %w", name, git.ErrTooLarge))
@@ -118,7 +128,7 @@ func (h *history) packObjects(ctx context.Context, repo git.Repo, room int64, vi
 	isOwn := func(id string) bool { return own[id] }
 	h.part.Format = git.ObjectFormat(h.part.Head)
 	h.part.Needs = git.Distinct(append(needs, slices.DeleteFunc(ids(vital, "commit"), isOwn)...)...)
-	h.part.Wants = slices.DeleteFunc(ids(optional, "commit"), isOwn)
+	h.part.Wants = slices.DeleteFunc(append(ids(optional, "commit"), h.fetched...), isOwn)
 
 	// With no new commit, git would not know that upstream has the files of the index.
 	known := ids(upstream, "commit", "tag")

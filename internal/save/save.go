@@ -34,6 +34,7 @@ type Source struct {
 	Upstream []string // commits and tags whose history can be fetched again
 	Pinned   []string // commits to keep although nothing may point at them; upstream has them for now
 	Given    git.Refs // refs that are not the agent's, and are made anew
+	Fetched  string   // if set, begins the names of refs that copy upstream's branches, whose commits are not saved
 	Skip     []string // paths that are never saved
 	Also     []string // ignored files that are
 

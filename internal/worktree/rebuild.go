@@ -154,12 +154,16 @@ func (t *Tree) unpackImage(ctx context.Context, image *save.Image, submodules ma
 // supply gives a repository in the tree what a part of a save relies on upstream for.
 func (t *Tree) supply(ctx context.Context, from *Mirror, to save.Repo, part save.Part) error {
 	commits := slices.Concat(part.Needs, part.Wants)
-	lost, err := from.fetchIfKept(ctx, commits...)
+	tips := slices.Collect(maps.Values(from.branches))
+	doubtful := without(commits, tips)
+	if err := from.fetch(ctx, without(commits, doubtful)...); err != nil {
+		return err
+	}
+	lost, err := from.fetchIfKept(ctx, doubtful...)
 	if err != nil {
 		return err
 	}
-	commits = slices.DeleteFunc(commits, func(id string) bool { return slices.Contains(lost, id) })
-	if err := t.send(ctx, from, to, commits, slices.Collect(maps.Values(from.branches))); err != nil {
+	if err := t.send(ctx, from, to, without(commits, lost), tips); err != nil {
 		return err
 	}
 	t.giveLFSObjects(ctx, from, to, part.LFS)

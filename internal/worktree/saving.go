@@ -99,7 +99,8 @@ func (t *Tree) reportLosses(ledger *Ledger, linked []string, draft *save.Draft) 
 // sources lists the repositories to save, and the folders of those that cannot be.
 func (t *Tree) sources(ctx context.Context, l look) (sources []save.Source, unsaved []string, err error) {
 	top := t.source(l)
-	top.Skip, top.Given = t.task.shielded(), t.record.Given
+	// In a public repository the agent's own "git fetch" works, and brings every branch.
+	top.Skip, top.Given, top.Fetched = t.task.shielded(), t.record.Given, originRefs
 	for name, id := range t.record.Given {
 		if strings.HasPrefix(name, "refs/tags/") || name == originRefs+t.baseName() || name == originRefs+t.mirror.defaultBranch {
 			top.Upstream = append(top.Upstream, id)

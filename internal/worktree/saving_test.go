@@ -205,3 +205,16 @@ func TestLinksLeadNowhere(t *testing.T) {
 	b.want(b.root, "find out -type f; cat out/plan/p.md", "out/plan/p.md private")
 	b.want(b.origin, "git grep -l private $TASK || true", "")
 }
+
+func TestWhatTheAgentFetchedIsNotSaved(t *testing.T) {
+	b := newBoard(t)
+	tree := b.open()
+	b.sh(b.person, "head -c 200000 /dev/urandom >big; git add big; git commit -qm Big; git push -q origin HEAD:other")
+	b.personPushes("trunk", "echo two >b")
+	b.sh(tree.Dir, "git fetch -q origin")
+	if b.pause(tree); len(b.shelf.image) > 100_000 {
+		t.Errorf("the save takes %d bytes", len(b.shelf.image))
+	}
+	b.personPushes("trunk", "echo three >b")
+	b.want(b.openElsewhere().Dir, "git log -1 --format=%s origin/other; git show origin/trunk:b", "Big three")
+}
