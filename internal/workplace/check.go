@@ -46,7 +46,7 @@ func (m *managed) Verify(ctx context.Context) error {
 	if strings.TrimSpace(m.repo.File.Verify) == "" {
 		return nil
 	}
-	return m.runScript(ctx, "verify", m.repo.File.Verify)
+	return m.tree.RunScript(ctx, func() error { return m.runScript(ctx, "verify", m.repo.File.Verify) })
 }
 
 // scriptError is a repository's command that ran and failed.

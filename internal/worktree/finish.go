@@ -112,6 +112,9 @@ func (t *Tree) commitInMirror(ctx context.Context, f *finished, message string) 
 	if committed, err := t.treeOf(ctx, f.Head); err != nil || committed == f.files {
 		return f.Head, err
 	}
+	if only, err := t.onlyLeftovers(ctx, *f); err != nil || only {
+		return f.Head, err
+	}
 	return t.repo.NewCommit(ctx, f.files, message, f.Head)
 }
 

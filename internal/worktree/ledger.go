@@ -44,6 +44,7 @@ type Ledger struct {
 	Head       string            `json:"head,omitempty"`       // as Reprise last saw it
 	Shielded   []string          `json:"shielded,omitempty"`   // see shield
 	Submodules map[string]string `json:"submodules,omitempty"` // by path, the commit that Reprise checked out
+	Leftovers  string            `json:"leftovers,omitempty"`  // see [Tree.areLeftovers]
 
 	Lineage []string `json:"lineage,omitempty"` // the task's own checkpoints, newest first
 	Kept    string   `json:"kept,omitempty"`    // see [checkpoint.Snapshot]

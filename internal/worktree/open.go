@@ -101,7 +101,7 @@ func (t *Tree) reuse(ctx context.Context, r record, shelved Ledger, checkpoint s
 		}
 	}
 	if !t.record.Ready {
-		return t.setUpAgain(ctx)
+		return t.RunScript(ctx, func() error { return t.setUpAgain(ctx) })
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ const (
 // SecretError, checkpoint.FilterError, git.RefusedError and git.UnreachableError.
 func (t *Tree) Publish(ctx context.Context, message string) (outcome Outcome, head string, err error) {
 	defer wrap(&err, "publishing")
-	t.ledger.Tell, t.finished = nil, true
+	t.ledger.Tell, t.finished, t.idle = nil, true, false
 	for range maxPushAttempts {
 		if outcome, err = t.publish(ctx, message); !errors.Is(err, errMoved) {
 			break
@@ -39,7 +39,6 @@ func (t *Tree) Publish(ctx context.Context, message string) (outcome Outcome, he
 	if _, asks := errors.AsType[*ApprovalError](err); err != nil && !asks && ctx.Err() == nil {
 		t.ledger.Tell = []string{"Your last run's work was not published: " + err.Error()}
 	}
-	t.idle = err == nil && outcome <= Standing
 	return outcome, t.ledger.Head, err
 }
 
@@ -60,16 +59,17 @@ func (t *Tree) publish(ctx context.Context, message string) (Outcome, error) {
 		t.note("%s", advice.What)
 	}
 	if outcome, err := t.outcomeOf(ctx, head); err != nil || outcome != Pushed {
+		t.idle = err == nil
 		return outcome, err
 	}
 	if t.task.Unapproved {
 		return Unapproved, nil
 	}
-	if err := cmp.Or(objection, t.checkRewrite(ctx, head)); err != nil {
+	if err := cmp.Or(objection, t.checkDeleted(head), t.checkRewrite(ctx, head)); err != nil {
 		return 0, err
 	}
 	before := t.pullTip()
-	t.ledger.Offered = head
+	t.ledger.Offered, t.offers = head, true
 	if err := t.Save(ctx); err != nil {
 		return 0, err
 	}
@@ -87,7 +87,10 @@ func (t *Tree) outcomeOf(ctx context.Context, head string) (Outcome, error) {
 	case head == tip && head == t.ledger.Offered && head != t.task.Offered:
 		return Pushed, nil // by a run that did not live to say so
 	case head != tip && tip != "" && tip != t.ledger.Spent:
-		return Pushed, nil
+		// Once its branch is merged, catching up with the base is nothing to offer.
+		if merged, err := t.repo.Reached(ctx, tip, t.baseTip()); err != nil || !merged || t.task.Theirs {
+			return Pushed, err
+		}
 	}
 	fork, err := t.repo.MergeBase(ctx, head, t.start())
 	if err != nil {

@@ -20,6 +20,8 @@ type work struct {
 	head   string                      // the commit that it mostly consists of, if the tree is to have one
 	files  []string                    // that differ from head
 	unpack func(context.Context) error // safe to repeat
+
+	committed bool // all of it is known to be
 }
 
 // rebuild makes the tree anew: the start of the work, then setup, then the work.
@@ -54,6 +56,9 @@ func (t *Tree) rebuild(ctx context.Context, shelved Ledger, shelvedCheckpoint st
 		return err
 	}
 	t.record.Ready = true
+	if t.task.Setup != nil && (w == nil || w.committed) {
+		defer t.noteLeftovers(ctx)
+	}
 	if w == nil {
 		t.ledger.Head = start
 		return nil

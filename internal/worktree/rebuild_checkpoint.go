@@ -63,7 +63,9 @@ func (t *Tree) fromSnapshot(ctx context.Context, s checkpoint.Snapshot) (_ *work
 	}
 	changes, err := t.repo.Diff(ctx, s.Head, s.Files)
 	t.ledger.Head = s.Head
-	return &work{head: s.Head, files: git.Paths(changes), unpack: func(ctx context.Context) error { return t.unpackSnapshot(ctx, s) }}, err
+	w := &work{head: s.Head, files: git.Paths(changes), unpack: func(ctx context.Context) error { return t.unpackSnapshot(ctx, s) }}
+	w.committed = !slices.ContainsFunc(w.files, func(name string) bool { return !folder.Under(name, checkpoint.StateDir) })
+	return w, err
 }
 
 func (t *Tree) unpackSnapshot(ctx context.Context, s checkpoint.Snapshot) error {

@@ -127,9 +127,7 @@ func (t *Tree) unmerged(ctx context.Context, tip string, safe []string) (string,
 	if held, err := t.repo.Reached(ctx, s.Head, safe...); err != nil || !held {
 		return "it has commits that are not merged", err
 	}
-	if same, err := t.withPathsOf(ctx, s.Files, s.Head, []string{checkpoint.StateDir}); err != nil {
-		return "", err
-	} else if committed, err := t.treeOf(ctx, s.Head); err != nil || committed != same {
+	if uncommitted, err := t.hasUncommitted(ctx, s); err != nil || uncommitted {
 		return "it has uncommitted work", err
 	}
 	return "", nil

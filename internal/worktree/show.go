@@ -32,7 +32,12 @@ func (t *Tree) show(ctx context.Context, l look, leftOut []string) (s shown, err
 	if s.patch, err = t.patch(ctx, snapshot); err != nil {
 		return s, err
 	}
-	if stays, err := t.checkpointStays(ctx, snapshot); err != nil || stays {
+	// The remote may have been listed again, and its tips not fetched.
+	public, err := t.repo.Present(ctx, t.public()...)
+	if err != nil {
+		return s, err
+	}
+	if stays, err := t.checkpointStays(ctx, snapshot, public); err != nil || stays {
 		return s, err
 	}
 	snapshot.Kept, snapshot.Replaces = git.Distinct(t.ledger.Kept), t.ledger.Lineage
@@ -40,8 +45,7 @@ func (t *Tree) show(ctx context.Context, l look, leftOut []string) (s shown, err
 	if err != nil {
 		return s, err
 	}
-	// The remote may have been listed again, and its tips not fetched.
-	known, err := t.repo.Present(ctx, append(t.public(), t.ledger.Base.Seen, t.ledger.Pull.Seen, t.ledger.Kept)...)
+	known, err := t.repo.Present(ctx, append(public, t.ledger.Base.Seen, t.ledger.Pull.Seen, t.ledger.Kept)...)
 	if err != nil {
 		return s, err
 	}
@@ -79,8 +83,8 @@ func (t *Tree) snapshot(ctx context.Context, l look, leftOut []string) (s checkp
 		if repo = l.filters.Required(repo); halfWay {
 			t.note("the agent is in the middle of a %s, which is saved as it is. The checkpoint shows the branch as it stood before", l.operation)
 			err = repo.Run(ctx, "read-tree", s.Head)
-		} else {
-			_, err = checkpoint.Scan(ctx, repo, l.Status, slices.Concat(t.task.shielded(), leftOut))
+		} else if s.Files, err = checkpoint.Scan(ctx, repo, l.Status, slices.Concat(t.task.shielded(), leftOut)); err == nil && t.areLeftovers(l.Head, s.Files) {
+			err = repo.Run(ctx, "read-tree", s.Head)
 		}
 		if err == nil {
 			s.Files, err = checkpoint.AddState(ctx, repo)
@@ -110,24 +114,6 @@ func (t *Tree) patch(ctx context.Context, s checkpoint.Snapshot) ([]byte, error)
 	return patch.Bytes(), err
 }
 
-// checkpointStays reports whether a run has finished without changing what the pushed checkpoint shows.
-func (t *Tree) checkpointStays(ctx context.Context, s checkpoint.Snapshot) (bool, error) {
-	if tip := t.branchTip(); !t.idle || tip == "" || tip != t.ledger.Checkpoint {
-		return false, nil
-	}
-	last, err := checkpoint.Read(ctx, t.repo, t.ledger.Checkpoint)
-	if err != nil || last.Head != s.Head {
-		return false, err
-	}
-	return t.sameWork(ctx, last.Files, s.Files)
-}
-
-// sameWork reports whether two trees differ in nothing but what Reprise writes about the task.
-func (t *Tree) sameWork(ctx context.Context, a, b string) (bool, error) {
-	changes, err := t.repo.Diff(ctx, a, b)
-	return len(without(git.Paths(changes), []string{checkpoint.StatusFile, checkpoint.DiscussionFile})) == 0, err
-}
-
 // lineageWith adds a checkpoint. The one on the remote stays listed, however many pushes fail.
 func (t *Tree) lineageWith(commit string) []string {
 	lineage := checkpoint.Lineage(t.ledger.Lineage, commit)
@@ -139,6 +125,7 @@ func (t *Tree) lineageWith(commit string) []string {
 
 // PushCheckpoint pushes the checkpoint that Save made to the task's branch, unless the run changed
 // nothing or a fork's commit is unapproved. The work is safe whether or not that succeeds.
+// Unfinished work gets its branch even with no change, since the first release's laptop commands need one.
 func (t *Tree) PushCheckpoint(ctx context.Context) (err error) {
 	if t.shown == nil || t.task.Unapproved {
 		return nil

@@ -163,7 +163,9 @@ func (t *Tree) move(ctx context.Context, l look, files, newHead, newFiles, why s
 	if err := t.top.Git.Run(ctx, "update-ref", "-m", "reprise: "+why, "HEAD", newHead, l.Head); err != nil {
 		return err
 	}
-	t.ledger.Head = newHead
+	if t.ledger.Head = newHead; t.areLeftovers(l.Head, files) {
+		t.ledger.Leftovers = mark(newHead, newFiles)
+	}
 	return t.settle(ctx, newFiles != files)
 }
 

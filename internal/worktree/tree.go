@@ -36,6 +36,7 @@ type Tree struct {
 	saved        bool              // the shelf has the tree as it is
 	finished     bool              // Publish has been called
 	idle         bool              // the run has finished with nothing to publish
+	offers       bool              // it has come to pushing finished work
 	moves        int               // how often Reprise has moved the task's branch
 	plains       map[string]string // what plain has returned
 	saidPointers bool
