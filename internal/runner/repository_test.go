@@ -84,6 +84,19 @@ func TestATaskKnowsItsBase(t *testing.T) {
 	equal(t, "base", w.task().Work.Base, "release")
 }
 
+func TestATaskOutlivesTheBaseOfItsEarlierPullRequest(t *testing.T) {
+	w := newWorld(t, nil)
+	w.agentDoes("echo waiting; until [ -e $SHARED/go ]; do sleep 0.05; done")
+	w.request("start")
+	wait := w.begin(t.Context())
+	w.untilLogged("waiting")
+	w.submit(resume.RemoteSeen{Lease: must(w.store.Runs(t.Context(), w.taskID))[0].Lease(), Base: "renamed"})
+	check(os.WriteFile(filepath.Join(w.shared, "go"), nil, 0o600))
+	wait()
+	w.ended(w.do("resume", "echo two >a"), resume.Completed)
+	equal(t, "base", w.task().Work.Base, "main")
+}
+
 func TestRewritingPeoplesCommitsWaitsForApproval(t *testing.T) {
 	w := newWorld(t, nil)
 	w.do("start", "echo one >a")
