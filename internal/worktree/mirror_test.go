@@ -59,6 +59,8 @@ func TestWhatAPlainCloneAcceptsWorks(t *testing.T) {
 		"SHA-256": `rm -rf origin.git; git init -q --object-format=sha256 -b trunk new; cd new; echo one >a; git add a; git commit -qm Start
 			git clone -q --bare . ../origin.git`,
 		"a tag of a blob, and one named like the branch": `cd origin.git; git tag key trunk:a; git tag trunk trunk`,
+		"flawed .gitattributes and .gitmodules": `cd person; printf '%03000d text\n' 1 >.gitattributes; printf '[submodule "../x"]\npath=x\n' >.gitmodules
+			git add -A; git commit -qm Flawed; git push -q origin trunk`,
 		"odd names": `cd person; for f in '-rf' ':(top)x' '*' "$(printf 'a\nb\377')"; do echo 1 >"./$f"; done; git add -A; git commit -qm Odd; git push -q origin trunk`,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -68,6 +70,7 @@ func TestWhatAPlainCloneAcceptsWorks(t *testing.T) {
 			b.sh(tree.Dir, `for f in ./*; do echo more >>"$f"; done; echo two >a`)
 			before := b.view(tree)
 			b.pause(tree)
+			b.want(b.origin, "git show $TASK:a", "two")
 			tree = b.openElsewhere()
 			b.sameView("on another runner", tree, before)
 			b.finish(tree)

@@ -86,7 +86,7 @@ func (t *Tree) reportLosses(ledger *Ledger, linked []string, draft *save.Draft) 
 		causes = append(causes, fmt.Sprintf("a save may take %d MiB, which leaves no room for %s", save.MaxSize>>20, strings.Join(large, "; ")))
 	}
 	if len(linked) > 0 {
-		causes = append(causes, "a save cannot hold a linked worktree, such as "+folder.Names(linked))
+		causes = append(causes, "a save cannot hold a linked worktree, or files in a submodule that is not checked out: "+folder.Names(linked))
 	}
 	for _, cause := range causes {
 		text := cause + ". That is on one runner alone, and is lost if the task goes on elsewhere. All else is saved"

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -52,11 +53,36 @@ func (t *Tree) receive(ctx context.Context, ids ...string) error {
 		return err
 	}
 	// As loose objects, so that a file which comes again at each run is stored once.
-	err = copyObjects(ctx, t.top.Git, t.repo, missing, withTrees(shared), maxTransfer, "unpack-objects", "-q", strictly)
+	unpack := func(strict string) error {
+		return copyObjects(ctx, t.top.Git, t.repo, missing, withTrees(shared), maxTransfer, "unpack-objects", "-q", strict)
+	}
+	err = unpack(strictly)
+	if excused := t.inheritedFlaws(ctx, err); excused != "" {
+		err = unpack(strictly + excused)
+	}
 	if errors.Is(err, git.ErrTooLarge) {
 		return fmt.Errorf("the work is %w: it may take %d MiB compressed, so delete or ignore large files", git.ErrTooLarge, maxTransfer>>20)
 	}
 	return err
+}
+
+// flawedFile is git's complaint about a .gitmodules or .gitattributes, which it checks in each new tree, changed or not.
+var flawedFile = regexp.MustCompile(`error: object ([0-9a-f]+): (git(?:modules|attributes)\w+):`)
+
+// inheritedFlaws returns an addition to strictly if git has refused only such files as the work started with.
+func (t *Tree) inheritedFlaws(ctx context.Context, refusal error) (excused string) {
+	failure, ok := errors.AsType[*git.Error](refusal)
+	if !ok {
+		return ""
+	}
+	for _, flaw := range flawedFile.FindAllStringSubmatch(failure.Stderr, -1) {
+		blobs, err := t.repo.Inspect(ctx, "ls-tree", "-r", "-z", "--object-only", t.start())
+		if err != nil || !slices.Contains(blobs, flaw[1]) {
+			return ""
+		}
+		excused += "," + flaw[2] + "=ignore"
+	}
+	return excused
 }
 
 // withTrees adds the commits' trees, without which git would pack the unchanged files of a tree that no commit leads to.
