@@ -15,7 +15,7 @@ func (a Activity) NeedsDecision(n Names, newTask bool) bool {
 	}
 	switch a.Kind {
 	case ItemSeen:
-		return false
+		return a.Steers(n)
 	case CommentDeleted:
 		return a.revises(n) || a.Comment.Ours() && strings.HasPrefix(markedKey(a.Comment.Body), questionKeyPrefix)
 	case Labeled, Unlabeled:
@@ -87,7 +87,7 @@ func (a Activity) apply(d *decider) {
 
 // hear makes the activity the cause of what follows.
 func (d *decider) hear(a Activity) {
-	d.cause = Trigger{By: a.Sender, At: a.At}
+	d.cause, d.startFacts = Trigger{By: a.Sender, At: a.At}, a.StartFacts
 	d.inThread = a.Item.Number != 0
 	d.replyKey = fmt.Sprintf("reply:%s:%d", a.Kind, a.At.Unix())
 	switch {
@@ -129,6 +129,9 @@ func (d *decider) onOwnItem(a Activity) (more bool) {
 	default:
 		if d.inThread {
 			d.followState(a)
+			if a.Opened {
+				d.onOpening(a)
+			}
 			d.followLabels(a)
 		}
 		return true
@@ -140,6 +143,7 @@ func (d *decider) onOwnItem(a Activity) (more bool) {
 // but only the event itself wins a tie with what we know.
 func (d *decider) followState(a Activity) {
 	memory := &d.Task.Memory
+	memory.Merged = memory.Merged || a.Item.Pull != nil && a.Item.Pull.Merged
 	closed, at := a.Item.Closed, cmp.Or(a.Item.UpdatedAt, a.At)
 	announced := a.Kind == ItemClosed || a.Kind == ItemReopened
 	if announced {

@@ -23,11 +23,13 @@ type commandSpec struct {
 	freeText bool // the arguments run on over the following lines
 }
 
+const startUsage = "start [PROCESS] [--base BRANCH] [TEXT]"
+
 // commands drives parsing, permissions and help.
 var commands = []commandSpec{
 	{verb: "help", usage: "help", summary: "List these commands."},
 	{verb: "status", usage: "status", summary: "Show where the task stands and what it waits for."},
-	{verb: "start", usage: "start [PROCESS]", summary: "Hand this item to the agent."},
+	{verb: "start", usage: startUsage, summary: "Hand this item to the agent, with your text if you give any."},
 	{verb: "resume", usage: "resume [TEXT]", summary: "Continue the agent's session, with your text if you give any.", freeText: true},
 	{verb: "answer", usage: "answer TEXT", summary: "Answer the open question with an option's number, its label or your own words.", freeText: true},
 	{verb: "block", usage: "block QUESTION", summary: "Make the task wait for the answer to a question.", freeText: true},
@@ -49,23 +51,36 @@ func lookupCommand(verb string) (commandSpec, bool) {
 	return commandSpec{}, false
 }
 
+func isVerb(verbs ...string) func(Command) bool {
+	return func(c Command) bool { return slices.Contains(verbs, c.Verb) }
+}
+
 // nearestCommand returns the verb that a typo was meant to be, or "".
 func nearestCommand(verb string) string {
-	const maxTypos = 2
-	nearest, fewest := "", maxTypos+1
+	var verbs []string
 	for _, spec := range commands {
-		if len(verb) > len(spec.verb)+maxTypos {
+		verbs = append(verbs, spec.verb)
+	}
+	return nearest(verb, verbs)
+}
+
+// nearest returns the name that a typo was meant to be, or "".
+func nearest(typed string, names []string) (meant string) {
+	const maxTypos = 2
+	fewest := maxTypos + 1
+	for _, name := range names {
+		if len(typed) > len(name)+maxTypos {
 			continue
 		}
-		typos := levenshtein.ComputeDistance(verb, spec.verb)
-		if typos == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(verb))), slices.Sorted(slices.Values([]byte(spec.verb)))) {
+		typos := levenshtein.ComputeDistance(typed, name)
+		if typos == 2 && slices.Equal(slices.Sorted(slices.Values([]byte(typed))), slices.Sorted(slices.Values([]byte(name)))) {
 			typos = 1 // two letters have changed places
 		}
-		if typos < fewest && 2*typos <= min(len(verb), len(spec.verb)) {
-			nearest, fewest = spec.verb, typos
+		if typos < fewest && 2*typos <= min(len(typed), len(name)) {
+			meant, fewest = name, typos
 		}
 	}
-	return nearest
+	return meant
 }
 
 // helpText lists the commands as code, so that quoting the list runs none.

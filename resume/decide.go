@@ -136,6 +136,9 @@ type decider struct {
 
 	cause Trigger // who caused what is being decided, when and where; see actFor
 
+	startFacts *StartFacts
+	goesOn     bool // the message, or a label beside it, also starts or resumes the task
+
 	// Replies go to whoever sent the event, whatever the cause is by then.
 	inThread    bool   // it came from GitHub, so replies and refusals are posted there
 	replyThread Thread // where

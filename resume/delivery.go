@@ -74,6 +74,12 @@ type Activity struct {
 	Check    *Check   `json:"check,omitempty"`    // CheckFailed; Item then has only Number and Pull
 	MovedTo  *Place   `json:"moved_to,omitempty"` // ItemTransferred
 
+	// Opened says that Sender has just opened the item, so that its description counts as a comment would.
+	// It is also set for the labels that they opened it with, whose events may come first.
+	Opened bool `json:"opened,omitempty"`
+
+	StartFacts *StartFacts `json:"-"`
+
 	// LabelConfirmed is set by the engine when [Activity.DoubtsLabel] holds and
 	// GitHub shows the label although all our own label writes are done.
 	LabelConfirmed bool `json:"-"`

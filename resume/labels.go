@@ -88,8 +88,11 @@ func (d *decider) onStartLabel(a Activity) {
 		d.conclude("%s added the label, but has no write access", a.Sender.Login)
 	case !a.At.After(memory.StartLabelAt), a.At.Before(memory.TriggerAt):
 		d.conclude("the label is no newer than the last start")
+	case d.startedByOpening(a):
+		memory.StartLabelAt = a.At
+		d.conclude("the description has said how to start")
 	default:
 		memory.StartLabelAt = a.At
-		d.start("")
+		d.start("", "")
 	}
 }

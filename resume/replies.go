@@ -43,7 +43,20 @@ func (d *decider) ping() string {
 }
 
 func (d *decider) doneText() string {
-	return "This task is done. Reopen it if there is more to do."
+	const done = "This task is done"
+	work, memory := d.Task.Work, d.Task.Memory
+	item := "it"
+	if d.cause.Thread.Pull != 0 {
+		item = fmt.Sprintf("#%d", d.Task.Number)
+	}
+	switch {
+	case memory.Merged:
+		return done + ", and its pull request is merged. Open a new issue if there is more to do."
+	case !memory.Closed && work.MergedHead != "":
+		return fmt.Sprintf("%s, and its pull request is merged. If there is more to do, open a new issue, or close and reopen #%d.", done, d.Task.Number)
+	default:
+		return fmt.Sprintf("%s. Reopen %s if there is more to do.", done, item)
+	}
 }
 
 func (d *decider) busyText() string {

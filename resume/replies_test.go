@@ -26,10 +26,24 @@ func TestReplies(t *testing.T) {
 		column Column
 		act    func(*world)
 	}{
-		"help":         {Todo, says("/agent help")},
-		"status":       {InProgress, says("/agent status")},
-		"mistakes":     {Review, says("/agent resme", "/agent @agent`", "/agent use gpt", "/agent mode x", "/agent answer", "/agent answer 1", "/agent block", "/agent stop", "/agent approve", "/agent reject x", "/agent process", "/agent budget x", strings.Repeat("/agent stop\n", 6))},
-		"done":         {Done, says("@agent go")},
+		"help":     {Todo, says("/agent help")},
+		"status":   {InProgress, says("/agent status")},
+		"mistakes": {Review, says("/agent resme", "/agent @agent`", "/agent use gpt", "/agent mode x", "/agent answer", "/agent answer 1", "/agent block", "/agent stop", "/agent approve", "/agent reject x", "/agent process", "/agent budget x", strings.Repeat("/agent stop\n", 6))},
+		"done":     {Done, says("@agent go")},
+		"start_mistakes": {Review, func(w *world) {
+			for _, body := range []string{"/agent start brainstrom", "/agent start --bsae x", "/agent start --base", "/agent start --base v1"} {
+				w.do(knowing(w.comment(bob, body)))
+			}
+		}},
+		"merged": {Review, func(w *world) {
+			w.do(onPull(w.activity(ItemClosed, alice), true))
+			w.say(bob, "/agent resume")
+			w.do(w.activity(ItemClosed, alice))
+			w.do(onPull(w.comment(bob, "/agent resume"), true))
+			theirs := w.comment(bob, "/agent resume")
+			theirs.Item.Pull = &PullInfo{Merged: true}
+			w.do(theirs)
+		}},
 		"busy":         {InProgress, says("/agent start", "@agent go")},
 		"not_waiting":  {Review, says("@agent go")},
 		"mode":         {Todo, says("/agent mode command")},

@@ -24,10 +24,13 @@ type Request struct {
 
 	// Seen, if set, makes the request count only while the task has this [State.Standing].
 	Seen string
+
+	StartFacts *StartFacts
 }
 
 func (r Request) apply(d *decider) {
 	d.hearDirect(r.By)
+	d.startFacts = r.StartFacts
 	switch run, live := d.liveRun(); {
 	case !r.By.steers():
 		d.refuse(Forbidden, writersOnlyText)
@@ -63,7 +66,7 @@ func (d *decider) command(c Command) {
 		d.conclude("the status was given")
 		d.reply(d.statusText())
 	case "start":
-		d.start(word)
+		d.startCommand(c.Args)
 	case "resume":
 		d.resume(c.Args)
 	case "answer":
@@ -93,7 +96,7 @@ func firstWord(args string) string {
 	if len(words) == 0 {
 		return ""
 	}
-	return strings.ToLower(strings.Trim(words[0], "`'\".,!"))
+	return strings.ToLower(strings.Trim(words[0], "`'\".,:;!"))
 }
 
 // idle reports whether the task can take a run, and refuses if not.
@@ -116,26 +119,6 @@ func (d *decider) hasRepository() bool {
 		return false
 	}
 	return true
-}
-
-func (d *decider) start(process string) {
-	_, hasSession := d.Task.Session()
-	if hasSession && process == "" {
-		d.resume("")
-		return
-	}
-	if !d.idle() || !d.hasRepository() {
-		return
-	}
-	if process == "" && d.Task.Process == nil {
-		process = d.Board.Settings.Process
-	}
-	if process != "" {
-		d.Task.Process = &Process{Template: process, Status: ProcessRunning}
-	}
-	d.adopt()
-	d.cause.Kind = ByStart
-	d.launch()
 }
 
 // adopt makes the event's author the one whom questions ping.
@@ -223,7 +206,11 @@ func (d *decider) use(agent string) {
 	d.record("agent_changed", d.cause.By, "agent", Change{From: cmp.Or(session.Tool, d.Task.Agent), To: agent})
 	d.Task.Agent = agent
 	if !hasSession {
-		d.reply(fmt.Sprintf("%s will take this task. Write %s to begin.", code(agent), d.slash("start")))
+		text := code(agent) + " will take this task."
+		if !d.goesOn {
+			text += fmt.Sprintf(" Write %s to begin.", d.slash("start"))
+		}
+		d.reply(text)
 		return
 	}
 	d.dropQuestion()
@@ -233,7 +220,7 @@ func (d *decider) use(agent string) {
 		verb = "starts again"
 	}
 	d.reply(fmt.Sprintf("%s %s in a fresh session, from this task's record and working tree.", code(agent), verb))
-	if !d.Task.Process.awaitsApproval() {
+	if !d.Task.Process.awaitsApproval() && !d.goesOn {
 		d.resume("")
 	}
 }

@@ -1,20 +1,28 @@
 package resume
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
 // message is what the activity newly says to the bot. An edit counts only if
 // the comment's author made it, and the comment said nothing to the bot before.
 func (a Activity) message(n Names) Message {
-	switch a.Kind {
-	case Commented:
+	switch {
+	case a.Opened:
+		return n.Read(a.Item.Body)
+	case a.Kind == Commented:
 		return n.Read(a.Comment.Body)
-	case CommentEdited:
+	case a.Kind == CommentEdited:
 		if a.Previous != nil && a.Sender.ID == a.Comment.Author.ID && !n.Read(*a.Previous).Addressed() {
 			return n.Read(a.Comment.Body)
 		}
 	}
 	return Message{}
 }
+
+// Commands returns the slash commands that the activity newly gives.
+func (a Activity) Commands(n Names) []Command { return a.message(n).Commands }
 
 func (d *decider) onComment(a Activity) {
 	message, ticks := a.message(d.Names), a.ticks()
@@ -56,7 +64,8 @@ func (d *decider) onMessage(a Activity, message Message) (accepted bool) {
 	case len(message.Commands) > maxCommands:
 		d.refuse(Invalid, fmt.Sprintf("A comment can hold %d commands at most, so none was carried out.", maxCommands))
 	case len(message.Commands) > 0:
-		for _, command := range message.Commands {
+		d.goesOn = d.goesOn || slices.ContainsFunc(message.Commands, isVerb("start", "resume"))
+		for _, command := range agentFirst(message.Commands) {
 			d.actFor(d.cause, func() { d.command(command) })
 		}
 	case d.cause.Seq > 0 && d.cause.Seq <= givenBefore:
@@ -68,6 +77,15 @@ func (d *decider) onMessage(a Activity, message Message) (accepted bool) {
 		d.onChangesRequested()
 	}
 	return len(d.out.History) > historyBefore || d.Task.Memory.Given > givenBefore
+}
+
+// agentFirst moves a choice of agent ahead of the start that it is meant for.
+func agentFirst(commands []Command) []Command {
+	start, use := slices.IndexFunc(commands, isVerb("start", "resume")), slices.IndexFunc(commands, isVerb("use"))
+	if start < 0 || use < start {
+		return commands
+	}
+	return slices.Concat(commands[:start], commands[use:use+1], commands[start:use], commands[use+1:])
 }
 
 // onMention is the resume rule. Its first two conditions, a human who may steer
@@ -88,7 +106,7 @@ func (d *decider) onMention(text string, sawLabel bool) {
 	case d.Task.Process.awaitsApproval():
 		d.hint(mention, "a stage awaits approval", d.approvalHintText())
 	case column == Todo && !hasSession && settings.followsUp():
-		d.start("")
+		d.start("", "")
 	case !hasSession:
 		d.hint(mention, "the task has no session", d.noSessionText())
 	case settings.Mode == Manual:

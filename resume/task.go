@@ -104,7 +104,9 @@ type Gate struct {
 // reordered events.
 type memory struct {
 	Closed       bool      `json:"closed,omitempty"`
+	Merged       bool      `json:"merged,omitempty"` // the item is a pull request, and so cannot be reopened
 	Deleted      bool      `json:"deleted,omitempty"`
+	OpenedAt     time.Time `json:"opened_at,omitzero"`      // set once a new item's description has been acted on
 	StateAt      time.Time `json:"state_at,omitzero"`       // of the newest payload that Closed rests on
 	PullStateAt  time.Time `json:"pull_state_at,omitzero"`  // the same for our pull request
 	LabelAt      time.Time `json:"label_at,omitzero"`       // of a person's last change to need-input

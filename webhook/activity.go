@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reprise-bot/reprise/internal/ghjson"
 	"github.com/reprise-bot/reprise/resume"
 )
+
+// labelLag is how long after an item GitHub may date the labels that it was opened with.
+const labelLag = 5 * time.Second
 
 // readItem starts the activity that every event on an issue or pull request has.
 func readItem(p *payload, d *resume.Delivery) string {
@@ -27,6 +31,8 @@ func readItem(p *payload, d *resume.Delivery) string {
 		if p.Action == "opened" && a.Item.Author.Kind == resume.Bot {
 			a.Sender.Kind = resume.Bot
 		}
+		fresh := p.Action == "opened" && p.Changes.OldIssue.Number == 0 || p.Action == "labeled" && subject.UpdatedAt.Sub(subject.CreatedAt) <= labelLag
+		a.Opened = fresh && a.Item.Author.Kind == resume.Human && a.Item.Body != ""
 	}
 	d.Repos, d.Activity = []resume.Repo{p.Repository.repo()}, a
 	return ""

@@ -33,6 +33,7 @@ type payload struct {
 		Body struct {
 			From *string `json:"from"`
 		} `json:"body"`
+		OldIssue      item       `json:"old_issue"` // of one that is opened by a transfer
 		NewIssue      item       `json:"new_issue"`
 		NewRepository repository `json:"new_repository"`
 	} `json:"changes"`
@@ -56,6 +57,7 @@ type item struct {
 	Body      string    `json:"body"`
 	State     string    `json:"state"`
 	Labels    []label   `json:"labels"`
+	CreatedAt time.Time `json:"created_at"`
 	UpdatedAt time.Time `json:"updated_at"`
 
 	Head     branch    `json:"head"`

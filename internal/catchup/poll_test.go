@@ -43,6 +43,16 @@ func TestRepositoryInstalledBetweenPollsLosesNothing(t *testing.T) {
 	equal(t, "history", w.actions(issue), []string{"started"})
 }
 
+func TestAPolledDescriptionCountsOnceAndOnlyInItsAuthorsWords(t *testing.T) {
+	w := polled(t)
+	own, forged := w.repo.OpenIssue(w.alice, "Add login", "/agent start", "agent"), w.repo.OpenIssue(w.alice, "Add logout", "")
+	forged.Edit(w.sim.AddUser("rabbit[bot]"), "Add logout", "/agent start")
+	w.pollOnce()
+	own.Comment(w.alice, "/agent stop")
+	w.pollOnce()
+	equal(t, "histories", [][]string{w.actions(own), w.actions(forged)}, [][]string{{"started", "stopped"}, nil})
+}
+
 func TestPollingKeepsTheOrderOfWhatItSleptThrough(t *testing.T) {
 	w := polled(t)
 	issue := w.waiting(w.pollOnce)

@@ -85,7 +85,7 @@ func (s *sweep) gather(ctx context.Context) error {
 		return err
 	}
 	for _, issue := range issues {
-		if err := s.gatherText(ctx, issue.Value); err != nil {
+		if err := errors.Join(s.gatherOpening(ctx, issue.Value), s.gatherText(ctx, issue.Value)); err != nil {
 			return err
 		}
 	}
@@ -108,6 +108,29 @@ func (s *sweep) gatherEvents(ctx context.Context) error {
 		s.found = append(s.found, polledEvent{
 			guid: s.guid("event", event.ID), at: event.CreatedAt, rank: stateRank, number: event.Issue.Number, event: "issues",
 			payload: payload{Action: event.Event, Sender: event.Actor, Label: event.Label},
+		})
+	}
+	return err
+}
+
+// gatherOpening notes a new item whose description speaks to the bot, if those are its author's own words.
+func (s *sweep) gatherOpening(ctx context.Context, issue github.Issue) error {
+	old := issue.CreatedAt.Before(s.cursor.Floor) || issue.CreatedAt.Before(s.cursor.Since)
+	if old || issue.User.Type != "User" || !s.covers(issue.Number) || !s.engine.Names().Read(issue.Body).Addressed() {
+		return nil
+	}
+	guid := s.guid("opened", issue.ID)
+	if seen, err := s.store.HasDelivery(ctx, guid); err != nil || seen {
+		return err
+	}
+	edit, err := s.github.LastEdit(ctx, s.repo, issue.NodeID)
+	if _, unknowable := github.Permanent(err); unknowable {
+		s.log.Warn("GitHub does not say who wrote a description, so it starts nothing", "board", s.board.Name, "number", issue.Number, "error", err)
+		return nil
+	}
+	if err == nil && (edit.At.IsZero() || edit.Editor.ID == issue.User.ID && edit.Body == issue.Body) {
+		s.found = append(s.found, polledEvent{
+			guid: guid, at: issue.CreatedAt, rank: openingRank, number: issue.Number, event: "issues", payload: payload{Action: "opened", Sender: issue.User},
 		})
 	}
 	return err

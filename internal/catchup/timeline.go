@@ -25,7 +25,8 @@ type polledEvent struct {
 
 // Within one second, a comment is taken to follow the label or the reopening that it goes with.
 const (
-	stateRank = iota
+	openingRank = iota
+	stateRank
 	commentRank
 	textRank
 )
@@ -57,7 +58,7 @@ type payload struct {
 }
 
 // timeline returns what was found, oldest first. Lists show an item as it is
-// now, so its labels and state are wound back to what eace polledEvent saw.
+// now, so its labels and state are wound back to what each event saw.
 func (s *sweep) timeline() []polledEvent {
 	slices.SortStableFunc(s.found, func(a, b polledEvent) int { return cmp.Or(a.at.Compare(b.at), a.rank-b.rank) })
 	for i := range slices.Backward(s.found) {
@@ -114,6 +115,9 @@ func (s *sweep) delivery(ctx context.Context, e polledEvent) (resume.Delivery, e
 		return resume.Delivery{}, err
 	}
 	delivery, err := webhook.Parse(e.guid, e.event, data)
+	if a := delivery.Activity; a != nil && e.rank != openingRank {
+		a.Opened = false // nobody has asked who wrote the description
+	}
 	if a := delivery.Activity; err == nil && a != nil && a.Item.Pull != nil && a.Check == nil {
 		err = s.describePull(ctx, a)
 	}

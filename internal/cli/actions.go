@@ -56,7 +56,7 @@ A TEXT of - reads standard input.`,
 }
 
 func (e *env) startCommand() *cobra.Command {
-	var process string
+	var process, base string
 	cmd := &cobra.Command{
 		Use:               "start TASK",
 		Short:             "Hand a task to the agent, or continue its session",
@@ -64,10 +64,15 @@ func (e *env) startCommand() *cobra.Command {
 		Args:              takes("TASK"),
 		ValidArgsFunction: firstArgument(e.completeTasks),
 		RunE: e.acting(func(ctx context.Context, taskID string, _ []string) (wire.Result, error) {
-			return e.client.Command(ctx, taskID, wire.Command{Verb: "start", Args: process})
+			args := process
+			if base != "" {
+				args += " --base=" + base
+			}
+			return e.client.Command(ctx, taskID, wire.Command{Verb: "start", Args: args})
 		}),
 	}
 	cmd.Flags().StringVar(&process, "process", "", "`name` of the process to take it through (default: the board's)")
+	cmd.Flags().StringVar(&base, "base", "", "`branch` that the work starts from and is for (default: the repository's default branch)")
 	completeFlag(cmd, "process", e.completeProcesses)
 	return e.withJSON(cmd)
 }

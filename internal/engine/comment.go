@@ -33,6 +33,10 @@ var errRepeat = errors.New("the comment was stored before")
 // repeat returns the stored comment, and a decision that changes nothing.
 func (e *Engine) Comment(ctx context.Context, taskID string, made NewComment) (resume.Comment, resume.Decision, error) {
 	comment := resume.Comment{Kind: resume.LocalComment, ID: requestID(made.Key, made.By, taskID, made.Body), Author: made.By, Body: made.Body}
+	facts, err := e.startFacts(ctx, taskID, e.Names().Read(made.Body).Commands...)
+	if err != nil {
+		return comment, resume.Decision{}, err
+	}
 	var task resume.Task
 	decision, err := e.commit(ctx, taskID, func(tx *store.Tx) (event resume.Event, err error) {
 		if task, err = tx.LockTask(ctx, taskID); err != nil {
@@ -48,7 +52,7 @@ func (e *Engine) Comment(ctx context.Context, taskID string, made NewComment) (r
 		comment.CreatedAt = e.store.Now().UTC()
 		comment.UpdatedAt = comment.CreatedAt
 		comment.Seq, err = tx.AddComment(ctx, taskID, comment, false)
-		return resume.Activity{Kind: resume.Commented, At: comment.CreatedAt, Sender: made.By, Comment: &comment, Seen: made.Seen}, err
+		return resume.Activity{Kind: resume.Commented, At: comment.CreatedAt, Sender: made.By, Comment: &comment, Seen: made.Seen, StartFacts: facts}, err
 	}, func(tx *store.Tx, d resume.Decision) error {
 		return tx.AddDelivery(ctx, store.Delivery{
 			GUID: comment.ID, Event: "api", Action: "comment", BoardID: d.Task.BoardID, TaskID: taskID, Sender: made.By.Login, Outcome: d.Outcome,

@@ -79,7 +79,13 @@ func (e *Engine) Submit(ctx context.Context, taskID string, event resume.Event) 
 
 // SubmitWith is Submit with more to commit together with the decision, such as
 // a run's checkpoint.
-func (e *Engine) SubmitWith(ctx context.Context, taskID string, event resume.Event, also func(*store.Tx, resume.Decision) error) (resume.Decision, error) {
+func (e *Engine) SubmitWith(ctx context.Context, taskID string, event resume.Event, also func(*store.Tx, resume.Decision) error) (_ resume.Decision, err error) {
+	if request, ok := event.(resume.Request); ok {
+		if request.StartFacts, err = e.startFacts(ctx, taskID, request.Command); err != nil {
+			return resume.Decision{}, err
+		}
+		event = request
+	}
 	return e.commit(ctx, taskID, func(*store.Tx) (resume.Event, error) { return event, nil }, also)
 }
 

@@ -123,6 +123,9 @@ func (e *Engine) consultGitHub(ctx context.Context, event store.Event, a *resume
 	if a.Sender.Access, err = e.Access(ctx, board, a.Sender); err != nil || a.Sender.Access == resume.NoAccess {
 		return nil, err
 	}
+	if a.StartFacts, err = e.startFacts(ctx, task.ID, a.Commands(names)...); err != nil {
+		return nil, err
+	}
 	if a.DoubtsLabel(names, task) {
 		if a.LabelConfirmed, err = e.personAddedLabel(ctx, board, task); err != nil {
 			return nil, err

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// Edit is the last change to the text of a comment or review.
+// Edit is the last change to the text of a comment, a review or an item.
 type Edit struct {
 	Body   string    // the text as it stands
 	At     time.Time // zero if it was never edited
@@ -25,7 +25,7 @@ const lastEditQuery = `query($id: ID!) {
   }
 }`
 
-// LastEdit says who last edited a comment or review, which only GraphQL tells.
+// LastEdit says who last edited such a text, which only GraphQL tells.
 func (c *Client) LastEdit(ctx context.Context, repo Repo, nodeID string) (Edit, error) {
 	type variables struct {
 		ID string `json:"id"`

@@ -12,15 +12,19 @@ import (
 
 // Issue is an issue, or a pull request seen as one.
 type Issue struct {
-	ID          int64     `json:"id"`
-	Number      int       `json:"number"`
-	Title       string    `json:"title"`
-	Body        string    `json:"body"`
-	State       string    `json:"state"` // open or closed
-	Locked      bool      `json:"locked"`
-	User        User      `json:"user"`
-	Labels      []Label   `json:"labels"`
-	HTMLURL     string    `json:"html_url"`
+	ID      int64   `json:"id"`
+	NodeID  string  `json:"node_id"`
+	Number  int     `json:"number"`
+	Title   string  `json:"title"`
+	Body    string  `json:"body"`
+	State   string  `json:"state"` // open or closed
+	Locked  bool    `json:"locked"`
+	User    User    `json:"user"`
+	Labels  []Label `json:"labels"`
+	HTMLURL string  `json:"html_url"`
+	ViaApp  *struct {
+		ID int64 `json:"id"`
+	} `json:"performed_via_github_app,omitempty"` // nil unless opened through an App
 	CreatedAt   time.Time `json:"created_at"`
 	UpdatedAt   time.Time `json:"updated_at"`
 	PullRequest *struct {

@@ -55,6 +55,13 @@ func (c *call) lastEdit(id string) *lastEditJSON {
 			}
 			return edit
 		}
+		if issue := find(repo.issues, func(i *Issue) bool { return *nodeID("I", i.ID) == id }); issue != nil {
+			edit := &lastEditJSON{Body: issue.body}
+			if by := issue.editor; by != nil {
+				edit.LastEditedAt, edit.Editor = &issue.editedAt, &editorJSON{by.Type, by.Login, by.ID}
+			}
+			return edit
+		}
 		for _, pull := range repo.pulls() {
 			if review := find(pull.reviews, func(r *Review) bool { return *nodeID("PRR", r.ID) == id }); review != nil {
 				return &lastEditJSON{Body: review.body}

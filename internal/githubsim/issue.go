@@ -14,6 +14,8 @@ type Issue struct {
 	Author *User
 
 	title, body          string
+	editor               *User // of the body, last
+	editedAt             time.Time
 	locked, deleted      bool
 	labels               []*label
 	createdAt, updatedAt time.Time
@@ -143,7 +145,7 @@ func (i *Issue) edit(by *User, title, body string) {
 		changes.Title = &fromJSON{i.title}
 	}
 	if body != i.body {
-		changes.Body = &fromJSON{i.body}
+		changes.Body, i.editor, i.editedAt = &fromJSON{i.body}, by, i.sim().now()
 	}
 	if changes != (changesJSON{}) {
 		i.title, i.body, i.updatedAt = title, body, i.sim().stamp()

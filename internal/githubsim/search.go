@@ -32,6 +32,7 @@ func searchIssues(c *call) reply {
 	}
 	type itemJSON struct {
 		*issueJSON
+		Body  string  `json:"body"` // here alone GitHub's description has no null
 		Score float64 `json:"score"`
 	}
 	return ok(struct {
@@ -39,7 +40,7 @@ func searchIssues(c *call) reply {
 		Incomplete bool       `json:"incomplete_results"`
 		Type       string     `json:"search_type"`
 		Items      []itemJSON `json:"items"`
-	}{len(found), false, "lexical", page(c, found, func(i *Issue) itemJSON { return itemJSON{i.json(), 1} })})
+	}{len(found), false, "lexical", page(c, found, func(i *Issue) itemJSON { return itemJSON{i.json(), i.body, 1} })})
 }
 
 func (c *call) countSearch() *refusal {

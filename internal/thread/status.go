@@ -84,6 +84,9 @@ func (v View) result(run resume.Run) string {
 		return "The agent made no changes."
 	case run.Pushed == "":
 		return ""
+	case run.Pushed == work.PullBranch && work.PullNumber != 0 && run.Trigger.Thread.Pull == work.PullNumber,
+		run.Pushed != work.PullBranch && v.Task.IsPull:
+		return "The work is pushed to this pull request."
 	case run.Pushed == work.PullBranch && work.PullNumber != 0 && !work.PullClosed:
 		return fmt.Sprintf("The work is in pull request #%d.", work.PullNumber)
 	default:

@@ -130,6 +130,11 @@ var goldens = map[string]func(*scene) string{
 		s.run.Pushed = "fix-typo"
 		return s.end(resume.Completed, "", "Mended the typo.")
 	},
+	"status-on-the-pull": func(s *scene) string {
+		s.Task.Work.PullNumber = 13
+		s.run.Pushed, s.run.Trigger.Thread.Pull = s.Task.Work.PullBranch, 13
+		return s.end(resume.Completed, "", "Renamed it.")
+	},
 	"status-no-changes": func(s *scene) string {
 		s.run.ChangedNoFile = true
 		return s.end(resume.Completed, "", "Login works already.")

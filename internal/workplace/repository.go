@@ -67,6 +67,9 @@ func (p *Places) Fetch(ctx context.Context, board resume.Board) (*Repository, er
 	return &Repository{File: file.File(), Note: file.NoOwnerFile, mirror: mirror}, nil
 }
 
+// HasBranch reports whether the remote had a branch when it was fetched.
+func (r *Repository) HasBranch(name string) bool { return r.mirror.HasBranch(name) }
+
 // Close comes after that of any place in the repository.
 func (r *Repository) Close() error { return r.mirror.Close() }
 
