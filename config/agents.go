@@ -25,6 +25,19 @@ type Agent struct {
 	Env   []string `koanf:"env" as:"variable"`
 	Tools []string `koanf:"tools" as:"tool"` // their names, or "all"
 	Price Price    `koanf:"price"`
+
+	// Gateway says whether its model calls go through the gateway. Nil: where they can, but not under a wrapper.
+	Gateway  *bool    `koanf:"gateway"`
+	Provider Provider `koanf:"provider"`
+}
+
+// Provider is where an agent's model calls go, and how its program is told so.
+type Provider struct {
+	API     string `koanf:"api" oneof:"anthropic openai gemini"`
+	URL     string `koanf:"url" as:"url"`
+	KeyFrom string `koanf:"key_from" as:"variable"` // the server's variable with the key
+	URLIn   string `koanf:"url_in" as:"variable"`   // the agent's variable for the address
+	KeyIn   string `koanf:"key_in" as:"variable"`   // and for the key
 }
 
 // Price is in dollars for a million tokens.
@@ -69,7 +82,11 @@ func (a Agent) completed(name string) Agent {
 
 func (a Agent) check(from origins) error {
 	key := "agents." + a.Name
-	switch {
+	switch p := a.Provider; {
+	case p != (Provider{}) && (p.API == "" || p.URL == "" || p.URLIn == "" || p.KeyIn == ""):
+		return from.errorf(key+".provider", "needs api, url, url_in and key_in")
+	case p != (Provider{}) && a.LoginFile != "":
+		return from.errorf(key+".provider", "give either provider or login_file, not both")
 	case a.Kind != "" && len(a.Start) > 0:
 		return from.errorf(key+".start", "give either kind or start, not both")
 	case len(a.Start) == 0 && len(a.Resume) > 0:

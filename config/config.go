@@ -101,6 +101,9 @@ type Runner struct {
 	SandboxRead    []string      `koanf:"sandbox_read" as:"path"`
 	SandboxWrite   []string      `koanf:"sandbox_write" as:"path"`
 	SandboxWrapper []string      `koanf:"sandbox_wrapper" as:"argv"`
+	Network        string        `koanf:"network" oneof:"open allowlist"` // empty: what set-up chose, else open
+	AllowHosts     []string      `koanf:"allow_hosts" as:"host"`
+	RequestHosts   bool          `koanf:"request_hosts"`
 }
 
 // Sandbox says whether agents must be confined.
@@ -124,6 +127,8 @@ type Board struct {
 
 	// ReadRepos names other repositories, or patterns of them, that submodules may be read from.
 	ReadRepos []string `koanf:"read_repos" as:"repositories"`
+	// AllowHosts adds to the runner's.
+	AllowHosts []string `koanf:"allow_hosts" as:"host"`
 
 	Instructions string               `koanf:"instructions"` // for every agent's prompt
 	MCPServers   map[string]MCPServer `koanf:"mcp_servers" keys:"name"`
@@ -165,6 +170,7 @@ func Default() Config {
 			LimitBackoff:  5 * time.Minute,
 			IdleTrees:     72 * time.Hour,
 			Sandbox:       SandboxAuto,
+			RequestHosts:  true,
 		},
 		Agents: builtInAgents(),
 	}

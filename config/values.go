@@ -18,6 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/reprise-bot/reprise/internal/agentname"
+	"github.com/reprise-bot/reprise/internal/network"
 	boardsetting "github.com/reprise-bot/reprise/internal/setting"
 )
 
@@ -141,6 +142,12 @@ func (r reader) inForm(text, form string) (string, error) {
 		return strings.ToLower(text), nil
 	case "repositories":
 		return matching(strings.ToLower(text), repositoriesPattern, "a repository as owner/name, in which * stands for any part of a name")
+	case "host":
+		host, err := network.ParseHost(text)
+		if err != nil {
+			return "", fmt.Errorf("%s is not valid: %w", quoted(text), err)
+		}
+		return host.String(), nil
 	case "label":
 		if utf8.RuneCountInString(text) > maxLabelLength {
 			return "", invalid(text, fmt.Sprintf("up to %d characters", maxLabelLength))

@@ -42,6 +42,9 @@ func checkNode(t *testing.T, environ []string, stopTimeout string) config.Config
 	if cfg.Runner.Sandbox != config.SandboxRequired || cfg.DataDir != "/var/lib/reprise" {
 		t.Errorf("the sandbox is %s, and the data folder %s", cfg.Runner.Sandbox, cfg.DataDir)
 	}
+	if cfg.Runner.Network != "allowlist" {
+		t.Errorf("a new install's network is %q", cfg.Runner.Network)
+	}
 	if timeout, err := time.ParseDuration(stopTimeout); err != nil || timeout < cfg.Runner.ShutdownGrace+savingTime {
 		t.Errorf("a stop time-out of %q leaves no time after a grace period of %s", stopTimeout, cfg.Runner.ShutdownGrace)
 	}

@@ -11,6 +11,8 @@ type Ask struct {
 	Lease
 	Text    string
 	Options []Option
+	// Host makes it a request to connect to that host. Text is then the reason, and the options are the rules' own.
+	Host string
 }
 
 func (e Ask) apply(d *decider) {
@@ -22,6 +24,9 @@ func (e Ask) apply(d *decider) {
 		d.refuse(LeaseLost, "The run has been stopped.")
 		return
 	}
+	if e.Host != "" {
+		e.Text, e.Options = hostQuestion(e.Host, e.Text)
+	}
 	text, options, err := cleanQuestion(e.Text, e.Options)
 	if err != nil {
 		d.refuse(Invalid, sentence(err.Error()))
@@ -29,7 +34,7 @@ func (e Ask) apply(d *decider) {
 	}
 	d.cancelQuestion()
 	d.Task.Memory.Deferred = nil // an answer to the run's earlier question goes along with this one's
-	run.QuestionID = d.ask(Question{Text: text, Options: options, RunID: run.ID, Agent: run.Agent, Slot: run.Slot, Thread: run.Trigger.Thread})
+	run.QuestionID = d.ask(Question{Text: text, Options: options, Host: e.Host, RunID: run.ID, Agent: run.Agent, Slot: run.Slot, Thread: run.Trigger.Thread})
 	d.putRun(run)
 	d.conclude("the agent asked a question")
 }
@@ -110,6 +115,9 @@ func (d *decider) answer(given response) {
 	if given.offered != nil {
 		author = given.offered.Trigger
 	}
+	if !d.mayAnswer(q, author.By) {
+		return
+	}
 	q.Status, q.Response, q.Literal, q.RespondedBy, q.RespondedAt = Answered, given.value, given.literal, author.By, d.Now
 	d.putQuestion(q)
 	d.actFor(author, func() { d.record("answered", author.By, "", Change{}) })
@@ -121,6 +129,7 @@ func (d *decider) answer(given response) {
 		d.note(system("reprise"), fmt.Sprintf("%s wrote that answer in an earlier comment, and %s has now passed it on. Comments since then may disagree with it.",
 			code(author.By.Login), code(d.cause.By.Login)), "")
 	}
+	d.settleHost(q)
 	if !d.inThread {
 		d.cause.Thread = q.Thread
 	}

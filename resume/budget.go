@@ -42,24 +42,46 @@ func reached(used Usage, usd float64, tokens int64) string {
 	}
 }
 
+// Allowance says what the task may still spend once its running agent has used this much: the dollars
+// under its tightest limit, or zero if it has none; and once a limit is reached, which and what can be done.
+func (s State) Allowance(running Usage) (usd float64, limit, remedy string) {
+	settings, goOn := s.Board.Settings, "resume"
+	if _, hasSession := s.Task.Session(); !hasSession {
+		goOn = "start"
+	}
+	d := decider{State: s}
+	tomorrow := fmt.Sprintf("The operator can raise it, or write %s after midnight UTC.", d.slash(goOn))
+	if limit := s.Task.OverBudget(settings, running); limit != "" {
+		return 0, limit, fmt.Sprintf("An admin can raise it with %s, and the work goes on.", d.slash("budget USD"))
+	}
+	if limit := reached(s.BoardToday.Plus(running), settings.DailyUSD, settings.DailyTokens); limit != "" {
+		return 0, boardCapOf + limit + " is reached", tomorrow
+	}
+	if limit := reached(s.ServerToday.Plus(running), s.Limits.DailyUSD, s.Limits.DailyTokens); limit != "" {
+		return 0, serverCapOf + limit + " is reached", tomorrow
+	}
+	budget, _ := s.Task.Budget(settings)
+	for _, l := range []struct{ most, spent float64 }{
+		{budget, s.Task.Spent.CostUSD}, {settings.DailyUSD, s.BoardToday.CostUSD}, {s.Limits.DailyUSD, s.ServerToday.CostUSD},
+	} {
+		if left := l.most - l.spent - running.CostUSD; l.most > 0 && (usd == 0 || left < usd) {
+			usd = left
+		}
+	}
+	return usd, "", ""
+}
+
 // capReached says why the task may not have another run now, and what to do.
 func (d *decider) capReached() (reason, remedy string) {
 	if d.cause.Kind == ByPublish { // it runs no agent
 		return "", ""
 	}
-	settings, goOn := d.Board.Settings, d.slash("resume")
+	if _, reason, remedy := d.Allowance(Usage{}); reason != "" {
+		return reason, remedy
+	}
+	goOn := d.slash("resume")
 	if _, hasSession := d.Task.Session(); !hasSession {
 		goOn = d.slash("start")
-	}
-	tomorrow := fmt.Sprintf("The operator can raise it, or write %s after midnight UTC.", goOn)
-	if reason := d.Task.OverBudget(settings, Usage{}); reason != "" {
-		return reason, fmt.Sprintf("An admin can raise it with %s, and the work goes on.", d.slash("budget USD"))
-	}
-	if limit := reached(d.BoardToday, settings.DailyUSD, settings.DailyTokens); limit != "" {
-		return boardCapOf + limit + " is reached", tomorrow
-	}
-	if limit := reached(d.ServerToday, d.Limits.DailyUSD, d.Limits.DailyTokens); limit != "" {
-		return serverCapOf + limit + " is reached", tomorrow
 	}
 	if limit := d.Limits.AutoResumesPerHour; d.cause.Automatic && limit > 0 && len(d.recentAutoResumes()) >= limit {
 		return fmt.Sprintf("it has reached its cap of %d automatic resumes in an hour", limit), fmt.Sprintf("Write %s to go on.", goOn)
@@ -85,7 +107,11 @@ func (d *decider) setBudget(word string) {
 	earlier, _ := d.Task.Budget(d.Board.Settings)
 	d.Task.BudgetUSD = usd
 	d.record("budget_changed", d.cause.By, "budget_usd", Change{From: fmt.Sprintf("%.2f", earlier), To: fmt.Sprintf("%.2f", usd)})
-	d.reply(fmt.Sprintf("This task's budget is now $%.2f, of which $%.2f is spent.", usd, d.Task.Spent.CostUSD))
+	text := "This task's budget is now " + dollarLimit(usd)
+	if spent := d.Task.Spent.CostUSD; spent > 0 { // zero may only mean that the agent reports no cost
+		text += fmt.Sprintf(", of which $%.2f is spent", spent)
+	}
+	d.reply(text + ".")
 
 	_, hasSession := d.Task.Session()
 	waits := d.Task.Column == NeedInput && d.Question == nil && d.Task.Gate == nil

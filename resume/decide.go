@@ -35,7 +35,7 @@ type State struct {
 	Question *Question // the pending one
 
 	BoardRunning int   // runs on the board that hold a lease; needed for [Claim]
-	BoardToday   Usage // since midnight UTC
+	BoardToday   Usage // since midnight UTC; for a [Claim], with other tasks' runs under way
 	ServerToday  Usage
 
 	Saved      Revision // for a [Handoff]

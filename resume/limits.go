@@ -2,6 +2,7 @@ package resume
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 )
 
@@ -47,7 +48,14 @@ const (
 	serverCapOf = "the server's daily cap of "
 )
 
-func dollarLimit(usd float64) string { return fmt.Sprintf("$%.2f", usd) }
+// dollarLimit never rounds to $0.00, which stands for no limit.
+func dollarLimit(usd float64) string {
+	if usd > 0 && usd < 0.01 {
+		return "$" + strconv.FormatFloat(usd, 'f', -1, 64)
+	}
+	return fmt.Sprintf("$%.2f", usd)
+}
+
 func tokenLimit(tokens int64) string { return fmt.Sprintf("%d tokens", tokens) }
 
 // waitsForFormerLimit reports whether the task's reason for waiting names a
@@ -55,7 +63,7 @@ func tokenLimit(tokens int64) string { return fmt.Sprintf("%d tokens", tokens) }
 func (d *decider) waitsForFormerLimit() bool {
 	former := func(start string, usd float64, tokens int64) bool {
 		_, size, named := strings.Cut(d.Task.WaitReason, start)
-		return named && !strings.HasPrefix(size, dollarLimit(usd)) && !strings.HasPrefix(size, tokenLimit(tokens))
+		return named && !strings.HasPrefix(size, dollarLimit(usd)+" ") && !strings.HasPrefix(size, tokenLimit(tokens))
 	}
 	settings := d.Board.Settings
 	usd, tokens := d.Task.Budget(settings)

@@ -5,6 +5,7 @@ import "testing"
 func TestAChangedLimitFreesTheTaskThatItHeld(t *testing.T) {
 	for name, set := range map[string]func(*world, int64){
 		"dollars":          func(w *world, n int64) { w.Board.Settings.BudgetUSD = float64(n) },
+		"less than a cent": func(w *world, n int64) { w.Board.Settings.BudgetUSD = float64(n) / 10000 },
 		"tokens":           func(w *world, n int64) { w.Board.Settings.BudgetTokens = n },
 		"the board's day":  func(w *world, n int64) { w.Board.Settings.DailyUSD = float64(n) },
 		"the server's day": func(w *world, n int64) { w.Limits.DailyTokens = n },

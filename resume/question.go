@@ -45,6 +45,7 @@ type Question struct {
 	NotificationID string    `json:"notification_id"`
 	Text           string    `json:"text"`
 	Options        []Option  `json:"options,omitempty"`
+	Host           string    `json:"host,omitempty"` // set if it asks for leave to connect there
 	Response       string    `json:"response,omitempty"`
 	Literal        bool      `json:"literal,omitempty"` // Response is someone's own words, even if an option has that value
 	RespondedBy    Actor     `json:"responded_by,omitzero"`

@@ -222,12 +222,16 @@ func (d *decider) statusText() string {
 	} else if task.Work.Branch != "" {
 		add("Branch: %s", code(task.Work.Branch))
 	}
-	spent := fmt.Sprintf("Used so far: %d tokens, $%.2f", task.Spent.InputTokens+task.Spent.OutputTokens, task.Spent.CostUSD)
+	used := task.Spent
+	for _, run := range d.Runs {
+		used = used.Plus(run.Progress.Usage)
+	}
+	spent := fmt.Sprintf("Used so far: %d tokens, $%.2f", used.InputTokens+used.OutputTokens, used.CostUSD)
 	switch usd, _ := task.Budget(d.Board.Settings); {
-	case task.Spent == (Usage{}) && task.LastRunID != "" && len(d.Runs) == 0:
+	case used == (Usage{}) && task.LastRunID != "":
 		spent = "Used so far: the agent has reported nothing"
-	case task.Spent.CostUSD == 0 && task.Spent.UnpricedTokens > 0:
-		spent = fmt.Sprintf("Used so far: %d tokens, which have no price", task.Spent.UnpricedTokens)
+	case used.CostUSD == 0 && used.UnpricedTokens > 0:
+		spent = fmt.Sprintf("Used so far: %d tokens, which have no price", used.UnpricedTokens)
 	case usd > 0:
 		spent += fmt.Sprintf(" of $%.2f", usd)
 	}

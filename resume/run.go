@@ -81,6 +81,8 @@ type Progress struct {
 	Doing   string `json:"doing,omitempty"`
 	Usage   Usage  `json:"usage,omitzero"` // since this claim
 	LeftOut int    `json:"left_out,omitempty"`
+	// ByModel divides as much of Usage as is known. It is a pointer so that Progress stays comparable.
+	ByModel *map[string]Usage `json:"by_model,omitempty"`
 }
 
 // TriggerKind says what asked for a run.

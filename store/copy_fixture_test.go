@@ -100,6 +100,7 @@ func (in *install) fill() {
 	in.addTask("queued", "in_progress", "queued", 1)
 	in.exec(`INSERT INTO checkpoints VALUES ('waiting', 'b', 'head', 'tip', NULL, 1), ('queued', 'b', '1e5', '0123', $1, 1)`, []byte{})
 	in.exec(`INSERT INTO saves VALUES ('waiting', 'b', '{}', $1, NULL, 1)`, []byte("PK\x00"))
+	in.exec(`INSERT INTO allowed_hosts VALUES ('b', '', 'a.example', 'setup', 'B-1', '', 1, TRUE)`)
 	in.exec(`INSERT INTO previews VALUES ('waiting', 'b', '{}', '{}')`)
 	in.exec(`INSERT INTO transcripts VALUES ('waiting', '', 'ref', 'v', $1, $2)`, []byte("\x00\xff12"), int64(1)<<53+1)
 	in.exec(`INSERT INTO events (task_id, n, guid, doc, due_at) VALUES ('queued', 1, 'queued1', '{}', 1)`)

@@ -79,7 +79,7 @@ func (r reader) stateOf(ctx context.Context, task resume.Task, event resume.Even
 	case resume.Handoff:
 		state.Saved, err = r.savedRevision(ctx, task)
 	case resume.Claim:
-		if state.Board.Settings.MaxLiveRuns == 0 {
+		if err = r.addRunning(ctx, &state); err != nil || state.Board.Settings.MaxLiveRuns == 0 {
 			break
 		}
 		if err := lockBoard(task.BoardID); err != nil { // two nodes must not both take its last slot
@@ -90,6 +90,22 @@ func (r reader) stateOf(ctx context.Context, task resume.Task, event resume.Even
 		return state, err
 	}
 	return state, err
+}
+
+// addRunning adds to today's usage what other tasks' agents have used, on any node, and is not booked yet.
+func (r reader) addRunning(ctx context.Context, state *resume.State) error {
+	rows, err := r.q.ProgressOfOthers(ctx, state.Task.ID)
+	for _, row := range rows {
+		progress, err := decode[resume.Progress](row.Progress)
+		if err != nil {
+			return err
+		}
+		state.ServerToday = state.ServerToday.Plus(progress.Usage)
+		if row.BoardID == state.Board.ID {
+			state.BoardToday = state.BoardToday.Plus(progress.Usage)
+		}
+	}
+	return err
 }
 
 func (r reader) savedRevision(ctx context.Context, task resume.Task) (saved resume.Revision, err error) {

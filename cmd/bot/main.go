@@ -8,11 +8,13 @@ import (
 	"syscall"
 
 	"github.com/reprise-bot/reprise/internal/cli"
+	"github.com/reprise-bot/reprise/internal/sandbox"
 	"github.com/reprise-bot/reprise/internal/supervisor"
 )
 
 func main() {
 	supervisor.Main() // returns unless this process was started as an agent's supervisor
+	sandbox.Main()    // or as the way out of its sandbox
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second signal ends the process at once

@@ -50,6 +50,7 @@ type Spec struct {
 	// InputPrice and OutputPrice, in dollars per million tokens, apply where the
 	// program reports no cost.
 	InputPrice, OutputPrice float64
+	Provider                ProviderSpec
 }
 
 // Agent is one configured agent. It is safe for concurrent use.
@@ -58,6 +59,9 @@ type Agent struct {
 	environ environment
 	driver  driver
 	profile
+
+	withhold func(environment) // see Through
+	offline  bool
 }
 
 // BuiltIn lists the built-in agents in order of preference.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -51,11 +52,13 @@ const (
 type claudeSettings struct {
 	KeepDays int               `json:"cleanupPeriodDays"`
 	Hooks    map[string][]hook `json:"hooks,omitempty"`
+	// NoPreflight keeps WebFetch from first asking Anthropic, which an allowlist would refuse.
+	NoPreflight bool `json:"skipWebFetchPreflight,omitempty"`
 }
 
 // settings has no hooks for a person's home, where their own rules hold.
 func (claude) settings(w workspace) string {
-	settings := claudeSettings{KeepDays: 36500}
+	settings := claudeSettings{KeepDays: 36500, NoPreflight: w.offline}
 	if w.hears() {
 		// Even with edits accepted it asks before it touches .husky, .vscode and the like.
 		settings.Hooks = map[string][]hook{"PermissionRequest": commandHook("Bash|Edit|Write|NotebookEdit", claudeAllows)}
@@ -101,10 +104,13 @@ func claudeMessage(prompt string, pictures []Picture) string {
 func (c claude) launch(t *turn) launch {
 	w := t.w
 	// Listing the tools works as root too, where bypassing permissions is refused.
-	allowed := "Bash,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch,Skill"
+	allowed, disallowed := "Bash,Read,Edit,Write,NotebookEdit,WebFetch,WebSearch,Skill", claudeDisallowed
+	if w.offline {
+		disallowed += ",WebSearch"
+	}
 	args := []string{
 		"-p", "--output-format", "stream-json", "--verbose",
-		"--permission-mode", "acceptEdits", "--disallowedTools", claudeDisallowed,
+		"--permission-mode", "acceptEdits", "--disallowedTools", disallowed,
 		"--setting-sources", "user", "--strict-mcp-config",
 		"--settings", c.settings(w),
 	}
@@ -118,6 +124,9 @@ func (c claude) launch(t *turn) launch {
 	args = append(args, "--allowedTools", allowed)
 	if w.spec.Model != "" {
 		args = append(args, "--model", w.spec.Model)
+	}
+	if usd := t.req.BudgetUSD; usd > 0 {
+		args = append(args, "--max-budget-usd", strconv.FormatFloat(usd, 'f', -1, 64))
 	}
 	if w.Ref == "" {
 		args = append(args, "--session-id", uuid.NewString())
@@ -261,7 +270,11 @@ func (p *claudeParser) closing(e claudeEvent) {
 		p.refused(denial.Tool, denial.Input)
 	}
 	if e.IsError {
-		p.fail(reportedError{status: e.Status, text: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)})
+		c := reportedError{status: e.Status, text: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)}
+		if e.Subtype == "error_max_budget_usd" {
+			c.kind = OverBudget
+		}
+		p.fail(c)
 		return
 	}
 	p.text, p.completed = shorten(e.Result, MaxTextBytes), true

@@ -56,6 +56,9 @@ func (codex) launch(t *turn) (launch, error) {
 	if len(t.req.Servers) > 0 {
 		settings = append(settings, "mcp_optional_startup_grace_ms=30000") // or it begins without one that is slow to start
 	}
+	if w.offline {
+		settings = append(settings, `web_search="disabled"`)
+	}
 	if !w.Linked {
 		settings = append(settings, codexWithoutSkills(w)...)
 	}

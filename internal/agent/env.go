@@ -85,6 +85,11 @@ func (a *Agent) inheritedEnv() environment {
 		// The programs prefer a key to a login, and would bill it.
 		return a.environ.only(a.spec.Env...)
 	}
+	if p := a.spec.Provider; p.API != "" {
+		env := a.environ.only(a.spec.Env...)
+		env[p.URLIn], env[p.KeyIn] = p.URL, a.environ[p.KeyFrom]
+		return env
+	}
 	return a.environ.only(slices.Concat(a.keys, a.spec.Env)...)
 }
 
@@ -99,7 +104,7 @@ func (a *Agent) Secrets() []string {
 		}
 	}
 	for name, value := range a.inheritedEnv() {
-		if redact.IsSecretName(name) {
+		if redact.IsSecretName(name) || name == a.spec.Provider.KeyIn {
 			secrets = append(secrets, value)
 		}
 		secrets = append(secrets, redact.URLPassword(value))

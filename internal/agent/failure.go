@@ -32,6 +32,8 @@ const (
 	ProviderDown FailureKind = "provider_down"
 	// NoCredit means that the account is empty, which no wait will mend.
 	NoCredit FailureKind = "no_credit"
+	// OverBudget means that the program has stopped itself at [Request.BudgetUSD].
+	OverBudget FailureKind = "over_budget"
 	// MissingProgram means that the agent is not installed.
 	MissingProgram FailureKind = "missing_program"
 	// OtherFailure is everything else.

@@ -41,7 +41,7 @@ func newGemini() (driver, profile) {
 	}
 }
 
-// geminiSettings takes the login's type, whether to load skills, and the hooks and MCP servers as JSON.
+// geminiSettings takes the login's type, whether to load skills, and as JSON the tools to leave out, the hooks and the MCP servers.
 const geminiSettings = `{
   "security": {"auth": {"selectedType": %q}},
   "privacy": {"usageStatisticsEnabled": false},
@@ -49,6 +49,7 @@ const geminiSettings = `{
   "advanced": {"ignoreLocalEnv": true},
   "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false, "sessionRetention": {"enabled": false}},
   "skills": {"enabled": %t},
+  "tools": {"exclude": %s},
   "hooks": %s,
   "mcpServers": %s
 }
@@ -145,7 +146,11 @@ func (gemini) writeSettings(t *turn) error {
 			s.Env = variables
 		}
 	}).Servers)
-	settings := fmt.Appendf(nil, geminiSettings, geminiLoginType(w, store), w.Linked, hooksJSON, serversJSON)
+	leftOut := `[]`
+	if w.offline {
+		leftOut = `["google_web_search", "web_fetch"]` // Google carries out both
+	}
+	settings := fmt.Appendf(nil, geminiSettings, geminiLoginType(w, store), w.Linked, leftOut, hooksJSON, serversJSON)
 	return replaceFile(private, "settings.json", bytes.NewReader(settings), 0o600)
 }
 

@@ -17,7 +17,12 @@ import (
 // credentials. Its error tells a person what is missing. It cannot tell whether
 // the provider will accept them.
 func (a *Agent) CheckLogin() (source string, err error) {
-	if len(a.keys) == 0 {
+	if from := a.spec.Provider.KeyFrom; from != "" && a.environ[from] == "" {
+		return "", fmt.Errorf("%s has no login: set %s in the server's environment", a.spec.Name, from)
+	} else if from != "" {
+		return from, nil
+	}
+	if len(a.keys) == 0 || a.spec.Provider.API != "" {
 		return "its own settings", nil
 	}
 	if a.spec.LoginFile != "" {

@@ -55,6 +55,9 @@ func (openCode) baseLaunch(w workspace, args ...string) launch {
 	for _, feature := range []string{"AUTOUPDATE", "LSP_DOWNLOAD", "SHARE", "PROJECT_CONFIG", "EXTERNAL_SKILLS"} {
 		env["OPENCODE_DISABLE_"+feature] = "1"
 	}
+	if w.offline {
+		env["OPENCODE_DISABLE_MODELS_FETCH"] = "1"
+	}
 	return launch{args: args, env: env, hide: w.findHidden()}
 }
 

@@ -25,6 +25,8 @@ type Request struct {
 	Env []string
 	// Totals is Result.Totals of the session's previous run.
 	Totals Usage
+	// BudgetUSD, unless zero, is where a program that has such a switch stops itself.
+	BudgetUSD float64
 	// ProviderWait replaces the minute for which the program may wait for its
 	// provider, and ExitWait the ten seconds for which it may outlive its turn.
 	ProviderWait, ExitWait time.Duration

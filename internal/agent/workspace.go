@@ -119,6 +119,9 @@ func (a *Agent) workspace(exec Exec, s Session, extraEnv []string) (workspace, e
 	env := a.environ.basic()
 	maps.Copy(env, a.inheritedEnv())
 	maps.Copy(env, parseEnvironment(extraEnv))
+	if a.withhold != nil {
+		a.withhold(env)
+	}
 	env["PWD"], env["HOME"] = s.Dir, s.Home
 	if s.Linked {
 		env["HOME"] = cmp.Or(a.environ["HOME"], s.Home)

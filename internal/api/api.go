@@ -49,6 +49,7 @@ type route struct {
 func (s *server) routes() []route {
 	return slices.Concat(
 		s.boardRoutes(),
+		s.hostRoutes(),
 		s.taskRoutes(),
 		s.actionRoutes(),
 		s.writeRoutes(),

@@ -52,7 +52,7 @@ func TestSettingsChangeWholeOrNotAtAll(t *testing.T) {
 		`"branch_prefix":"a..b"`: "branch prefix", `"branch_prefix":"-x"`: "branch prefix", `"budget_usd":101`: "$100.00", `"budget_usd":0`: "$100.00",
 		`"daily_tokens":-1`: "negative", `"question_expiry_seconds":9223372036854775807`: "ten years",
 		`"branch_prefix":"` + strings.Repeat("a", 101) + `"`: "100 bytes",
-		`"max_live_runs":1.5`:                                "Runs at once: it cannot be a JSON number", `"question_expiry":5`: "unknown field",
+		`"max_live_runs":1.5`:                                "Runs at once: 1.5 is too large, or not a whole", `"question_expiry":5`: "unknown field",
 		`"reset":["colour"]`: "no setting", `"reset":["follow_up"]`: "both",
 	} {
 		w.refused(400, "PATCH "+path, `{"follow_up":false,`+field+`}`, detail)

@@ -51,6 +51,29 @@ paths:
         "409": {description: The repository cannot be changed now., content: *problem}
         "404": {description: No such board., content: *problem}
         default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/hosts:
+    parameters: [{$ref: "#/components/parameters/board"}]
+    get:
+      operationId: listHosts
+      summary: List the hosts that a board's agents may connect to under an allowlist
+      responses:
+        "200": {$ref: "#/components/responses/AllowedHosts"}
+        "404": {description: No such board., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
+  /api/projects/{board}/hosts/{host}:
+    parameters:
+      - $ref: "#/components/parameters/board"
+      - {name: host, in: path, required: true, schema: {type: string}}
+      - {name: task, in: query, description: "The entry's task_id, if it has one.", schema: {type: string}}
+    delete:
+      operationId: removeHost
+      summary: Take a host off a board's list, to which no setup adds it again
+      responses:
+        "200": {$ref: "#/components/responses/AllowedHosts"}
+        "403": {description: The caller is no admin., content: *problem}
+        "404": {description: No such board or entry., content: *problem}
+        "409": {description: The host is in the server's settings., content: *problem}
+        default: {$ref: "#/components/responses/Problem"}
   /api/projects/{board}/tasks:
     parameters: [{$ref: "#/components/parameters/board"}]
     get:
@@ -462,6 +485,9 @@ components:
     Task: {description: The task., content: {application/json: {schema: {$ref: "#/components/schemas/Task"}}}}
     TaskDetail: {description: The task., content: {application/json: {schema: {$ref: "#/components/schemas/TaskDetail"}}}}
     Why: {description: The explanation., content: {application/json: {schema: {$ref: "#/components/schemas/Why"}}}}
+    AllowedHosts:
+      description: All of the board's allowed hosts.
+      content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/AllowedHost"}}}}
     GivenUpWrites:
       description: The writes that were acted on. None, if none was given up.
       content: {application/json: {schema: {type: array, items: {$ref: "#/components/schemas/GivenUpWrite"}}}}
@@ -661,6 +687,8 @@ components:
         input_tokens: {type: integer}
         output_tokens: {type: integer}
         cost_usd: {type: number}
+        cached_tokens: {type: integer, description: "Input that was read from the provider's cache, beside input_tokens."}
+        unpriced_tokens: {type: integer, description: "Those whose cost is unknown, and so not in cost_usd."}
     Comment:
       type: object
       required: [id, author, author_type, body, created_at]
@@ -906,6 +934,16 @@ components:
       properties:
         action: {type: string, description: Either retry or dismiss.}
         key: {type: string, description: "Of one write, as in troubled_writes. Left out, all are meant."}
+    AllowedHost:
+      type: object
+      required: [host, source]
+      properties:
+        host: {type: string, description: "As host, *.host or host:port."}
+        source: {type: string, enum: [operator, setup, request]}
+        task_id: {type: string, description: Set if it is allowed for that task alone.}
+        task: {type: string, description: The name of the task in which it was used or asked for.}
+        added_by: {type: string, description: The admin who granted the request.}
+        added_at: {type: string, format: date-time}
     GivenUpWrite:
       type: object
       required: [task, key, kind, problem]

@@ -25,7 +25,7 @@ func runJSON(r resume.Run) wire.Run {
 }
 
 func usageJSON(u resume.Usage) wire.Usage {
-	return wire.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD}
+	return wire.Usage{InputTokens: u.InputTokens, OutputTokens: u.OutputTokens, CostUSD: u.CostUSD, CachedTokens: u.CachedTokens, UnpricedTokens: u.UnpricedTokens}
 }
 
 func (s *server) runRoutes() []route {

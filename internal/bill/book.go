@@ -61,6 +61,26 @@ func (a *Account) Use(run resume.Run, model string, used resume.Usage, at time.T
 	a.add(row)
 }
 
+// UseAll books what a run has used: by model as far as that is known, and the rest under its usual model.
+func (a *Account) UseAll(run resume.Run, usual string, used resume.Usage, byModel *map[string]resume.Usage, at time.Time) {
+	if byModel == nil || len(*byModel) == 0 {
+		a.Use(run, usual, used, at)
+		return
+	}
+	parts, rest := maps.Clone(*byModel), used
+	for _, part := range parts {
+		rest = Minus(rest, part)
+	}
+	if rest.InputTokens+rest.CachedTokens+rest.OutputTokens > 0 {
+		parts[usual] = parts[usual].Plus(rest)
+	}
+	for _, model := range slices.SortedFunc(maps.Keys(parts), func(m, n string) int {
+		return cmp.Or(cmp.Compare(parts[m].CostUSD, parts[n].CostUSD), cmp.Compare(m, n))
+	}) {
+		a.Use(run, model, parts[model], at)
+	}
+}
+
 // PullOpened credits a new pull request to the latest run.
 func (a *Account) PullOpened(at time.Time) {
 	if len(a.rows) > 0 {
@@ -144,4 +164,11 @@ func (b *Batch) Save(ctx context.Context, q *db.Queries) error {
 		}
 	}
 	return nil
+}
+
+// Minus returns how much more u is than v.
+func Minus(u, v resume.Usage) resume.Usage {
+	return u.Plus(resume.Usage{
+		InputTokens: -v.InputTokens, CachedTokens: -v.CachedTokens, OutputTokens: -v.OutputTokens, CostUSD: -v.CostUSD, UnpricedTokens: -v.UnpricedTokens,
+	})
 }

@@ -20,7 +20,7 @@ func (e *env) boardCommand() *cobra.Command {
 		Short:   "Make, show and set up boards",
 		Example: "  bot board create notes\n  bot board update acme/app --resume-mode auto",
 	}
-	cmd.AddCommand(e.boardCreateCommand(), e.boardListCommand(), e.boardShowCommand(), e.boardUpdateCommand())
+	cmd.AddCommand(e.boardCreateCommand(), e.boardListCommand(), e.boardShowCommand(), e.boardUpdateCommand(), e.boardHostsCommand())
 	return cmd
 }
 

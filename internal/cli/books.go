@@ -75,13 +75,13 @@ func (e *env) usageCommand() *cobra.Command {
 
 func describeUsage(s *sheet, by string, rows []wire.UsageRow) {
 	s.row(strings.ToUpper(by), "RUNS", "INPUT", "OUTPUT", "COST", "UNPRICED TOKENS", "PULL REQUESTS", "MERGED")
-	var total float64
+	var total wire.UsageRow
 	for _, r := range rows {
-		total += r.CostUSD
-		s.row(r.Key, fmt.Sprint(r.Runs), fmt.Sprint(r.InputTokens), fmt.Sprint(r.OutputTokens), fmt.Sprintf("$%.2f", r.CostUSD),
+		total.CostUSD, total.UnpricedTokens = total.CostUSD+r.CostUSD, total.UnpricedTokens+r.UnpricedTokens
+		s.row(r.Key, fmt.Sprint(r.Runs), fmt.Sprint(r.InputTokens), fmt.Sprint(r.OutputTokens), costText(r.CostUSD, r.UnpricedTokens),
 			fmt.Sprint(r.UnpricedTokens), fmt.Sprint(r.PullRequests), fmt.Sprint(r.Merged))
 	}
-	s.lines(fmt.Sprintf("\nIn all: $%.2f", total))
+	s.lines("\nIn all: " + costText(total.CostUSD, total.UnpricedTokens))
 }
 
 func (e *env) auditCommand() *cobra.Command {

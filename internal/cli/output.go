@@ -118,7 +118,20 @@ func usageText(u wire.Usage) string {
 	if u.CostUSD == 0 {
 		return fmt.Sprintf("%d tokens, with no price", u.InputTokens+u.OutputTokens)
 	}
-	return fmt.Sprintf("%d tokens, $%.2f", u.InputTokens+u.OutputTokens, u.CostUSD)
+	return fmt.Sprintf("%d tokens, %s", u.InputTokens+u.OutputTokens, costText(u.CostUSD, u.UnpricedTokens))
+}
+
+// costText shows as free neither what has no price nor what is cheap.
+func costText(usd float64, unpricedTokens int64) string {
+	switch {
+	case usd == 0 && unpricedTokens > 0:
+		return "unknown"
+	case unpricedTokens > 0:
+		return fmt.Sprintf("over $%.2f", usd)
+	case usd > 0 && usd < 0.005:
+		return "under $0.01"
+	}
+	return fmt.Sprintf("$%.2f", usd)
 }
 
 func orDash(text string) string { return cmp.Or(text, "-") }

@@ -8,6 +8,17 @@ import (
 	"database/sql"
 )
 
+type AllowedHost struct {
+	BoardID string
+	TaskID  string
+	Host    string
+	Source  string
+	Task    string
+	AddedBy string
+	AddedAt int64
+	Removed bool
+}
+
 type Audit struct {
 	ID       string
 	At       int64

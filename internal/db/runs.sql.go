@@ -325,6 +325,38 @@ func (q *Queries) PostponeDueRun(ctx context.Context, arg PostponeDueRunParams) 
 	return result.RowsAffected()
 }
 
+const progressOfOthers = `-- name: ProgressOfOthers :many
+SELECT board_id, progress FROM runs WHERE lease_until > 0 AND task_id <> $1
+`
+
+type ProgressOfOthersRow struct {
+	BoardID  string
+	Progress string
+}
+
+func (q *Queries) ProgressOfOthers(ctx context.Context, taskID string) ([]ProgressOfOthersRow, error) {
+	rows, err := q.db.QueryContext(ctx, progressOfOthers, taskID)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []ProgressOfOthersRow
+	for rows.Next() {
+		var i ProgressOfOthersRow
+		if err := rows.Scan(&i.BoardID, &i.Progress); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
 const renewLease = `-- name: RenewLease :one
 UPDATE runs SET lease_until = $3, progress = $4 WHERE id = $1 AND epoch = $2 AND lease_until > 0 RETURNING id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at
 `

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/reprise-bot/reprise/internal/hosts"
 	"github.com/reprise-bot/reprise/internal/layers"
 	"github.com/reprise-bot/reprise/store"
 )
@@ -33,6 +34,9 @@ func (e *exam) database(ctx context.Context) {
 	if err == nil {
 		defer db.Close()
 		if e.boards, err = db.Boards(ctx); err == nil {
+			e.allowlist, err = hosts.Limited(ctx, db, cfg)
+		}
+		if err == nil {
 			err = db.Check(ctx)
 		}
 	}

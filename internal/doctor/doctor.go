@@ -57,7 +57,7 @@ type Options struct {
 
 // Examine runs every check.
 func Examine(ctx context.Context, opts Options) []Finding {
-	e := &exam{Options: opts}
+	e := &exam{Options: opts, allowlist: opts.Config.Runner.Network == "allowlist"}
 	for _, step := range []func(context.Context){e.database, e.githubApp, e.git, e.gitAccess, e.sandbox, e.agents, e.cloneFile, e.boardEntries, e.boardFiles, e.rulesets} {
 		ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 		step(ctx)
@@ -75,8 +75,9 @@ type exam struct {
 	Options
 	findings []Finding
 
-	boards []resume.Board // once the database has been read
-	github *github.Client // once GitHub has accepted the App's key
+	boards    []resume.Board // once the database has been read
+	allowlist bool           // by the settings or, once the database has been read, by set-up
+	github    *github.Client // once GitHub has accepted the App's key
 }
 
 func (e *exam) ok(check, format string, args ...any) {

@@ -62,6 +62,7 @@ func (e *exam) sandbox(ctx context.Context) {
 	default:
 		e.ok(check, "bubblewrap works")
 	}
+	e.network(box)
 }
 
 func (e *exam) wrapper(check, program string) {
@@ -124,6 +125,7 @@ func (e *exam) agent(a *agent.Agent, needed bool) {
 		for _, caveat := range a.Caveats() {
 			e.report(check, Hint, caveat.Problem, caveat.Fix)
 		}
+		e.exposure(check, a)
 	case needed:
 		e.report(check, Fault, program+" has no login that runs can use", err.Error())
 	default:

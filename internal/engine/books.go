@@ -8,6 +8,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/audit"
 	"github.com/reprise-bot/reprise/internal/bill"
 	"github.com/reprise-bot/reprise/internal/db"
+	"github.com/reprise-bot/reprise/internal/hosts"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -17,6 +18,9 @@ func (e *Engine) keepBooks(ctx context.Context, q *db.Queries, before resume.Sta
 	for _, question := range d.Questions {
 		if question.Status == resume.Answered && before.Question != nil && before.Question.ID == question.ID {
 			batch.Answered(question)
+			if err := hosts.Answered(ctx, q, before.Board, before.Task, question); err != nil {
+				return fmt.Errorf("allowing a host: %w", err)
+			}
 		}
 	}
 	run, released := releasedRun(before, d)
@@ -29,7 +33,7 @@ func (e *Engine) keepBooks(ctx context.Context, q *db.Queries, before resume.Sta
 		}
 		if released {
 			agent, _ := e.config.Agent(run.Agent)
-			account.Use(run, agent.Model, d.Spent, before.Now)
+			account.UseAll(run, agent.Model, d.Spent, lastProgress(before, run.ID).ByModel, before.Now)
 		}
 		if opened {
 			account.PullOpened(before.Now)
@@ -53,4 +57,9 @@ func releasedRun(before resume.State, d resume.Decision) (resume.Run, bool) {
 		}
 	}
 	return resume.Run{}, false
+}
+
+// lastProgress is what a run's holder last reported, which is all that is left after a crash.
+func lastProgress(state resume.State, runID string) resume.Progress {
+	return state.Runs[slices.IndexFunc(state.Runs, func(r resume.Run) bool { return r.ID == runID })].Progress
 }

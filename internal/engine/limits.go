@@ -8,6 +8,13 @@ import (
 	"github.com/reprise-bot/reprise/resume"
 )
 
+// Allowance is [resume.State.Allowance] as the task stands now. It takes no lock.
+func (e *Engine) Allowance(ctx context.Context, taskID string, running resume.Usage) (usd float64, limit, remedy string, err error) {
+	state, err := e.snapshot(ctx, taskID, resume.Claim{})
+	usd, limit, remedy = state.Allowance(running)
+	return usd, limit, remedy, err
+}
+
 // ApplyLimits lets a board's tasks go on that wait for a limit which has changed since.
 func (e *Engine) ApplyLimits(ctx context.Context, boardID string, by resume.Actor) error {
 	taskIDs, err := db.Of(e.store).TasksHeldByLimits(ctx, boardID)

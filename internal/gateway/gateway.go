@@ -1,7 +1,8 @@
-// Package gateway is what an agent reaches outside its sandbox, behind one token for its run.
+// Package gateway is what an agent reaches outside its sandbox, behind one token for its run:
+// its tools, its model (model.go) and, under an allowlist, other hosts (outlet.go).
 //
 // It listens on loopback, apart from the API, so a token opens nothing but its own run's
-// tools. Each tool is one file, tool_NAME.go, which calls define.
+// routes. Each tool is one file, tool_NAME.go, which calls define.
 package gateway
 
 import (
@@ -15,15 +16,20 @@ import (
 	"sync"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/network"
+	"github.com/reprise-bot/reprise/internal/provider"
 	"github.com/reprise-bot/reprise/resume"
 )
 
 const (
 	maxHeaderBytes = 16 << 10
 	readTimeout    = 30 * time.Second
+	tokenPrefix    = "reprise_run_"
+	// lastCallsWait is how long a run's end waits for the usage of calls that its agent has abandoned.
+	lastCallsWait = 2 * time.Second
 )
 
-// Run is all that tools know of the run which calls them. Its functions must be safe for concurrent use.
+// Run is all that the gateway knows of a run. Its functions must be safe for concurrent use.
 type Run struct {
 	Lease   resume.Lease
 	Tools   []Offer
@@ -36,25 +42,47 @@ type Run struct {
 	Mask func(string) string
 	// EndTurn says that the agent has been told to stop, and has done well however it ends.
 	EndTurn func()
+
+	// Providers are those that its model calls may go to. Meter counts them.
+	Providers []provider.Provider
+	Meter     Meter
+	// Offline says that it is under an allowlist, and AllowsHost whether that has a host.
+	Offline    bool
+	AllowsHost func(context.Context, network.Host) (bool, error)
+}
+
+// admitted is a run that has a token.
+type admitted struct {
+	Run
+	lasts context.Context // ends soon after the token
+	calls sync.WaitGroup  // of a model
+	slots chan struct{}   // one for each that is in flight
 }
 
 // Gateway is safe for concurrent use.
 type Gateway struct {
-	url    string
-	server *http.Server
+	address network.Host
+	url     string
+	server  *http.Server
+	dialer  *network.Dialer
+	models  *http.Transport
 
 	mu   sync.Mutex
-	runs map[[sha256.Size]byte]*Run // by the token's hash, so that a look-up's timing tells nothing
+	runs map[[sha256.Size]byte]*admitted // by the token's hash, so that a look-up's timing tells nothing
 }
 
 // Listen serves on a free loopback port until Close.
-func Listen(ctx context.Context) (*Gateway, error) {
+func Listen(ctx context.Context, dialer *network.Dialer) (*Gateway, error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, fmt.Errorf("listening for agents' tool calls: %w", err)
 	}
-	g := &Gateway{url: "http://" + listener.Addr().String(), runs: map[[sha256.Size]byte]*Run{}}
-	g.server = &http.Server{Handler: g.authorize(withServers(toolHandler())), ReadTimeout: readTimeout, MaxHeaderBytes: maxHeaderBytes}
+	g := &Gateway{url: "http://" + listener.Addr().String(), runs: map[[sha256.Size]byte]*admitted{}}
+	g.address, g.dialer, g.models = network.ParseHosts(listener.Addr().String())[0], dialer, dialer.Transport()
+	routes := http.NewServeMux()
+	routes.Handle("/", g.authorize(withServers(toolHandler())))
+	routes.HandleFunc(modelPrefix+"{provider}/{path...}", g.serveModel)
+	g.server = &http.Server{Handler: routes, ReadHeaderTimeout: readTimeout, MaxHeaderBytes: maxHeaderBytes}
 	go func() { _ = g.server.Serve(listener) }() // returns only at Close
 	return g, nil
 }
@@ -63,36 +91,62 @@ func Listen(ctx context.Context) (*Gateway, error) {
 func (g *Gateway) ToolsURL() string { return g.url + "/mcp" }
 
 // Close stops listening and ends all requests.
-func (g *Gateway) Close() error { return g.server.Close() }
+func (g *Gateway) Close() error {
+	defer g.models.CloseIdleConnections()
+	return g.server.Close()
+}
 
-// Admit returns a new bearer token, which stands for the run until revoke is called.
+// Admit returns a new token, which stands for the run until revoke is called. Once that
+// returns, the run's meter has counted every call.
 func (g *Gateway) Admit(run Run) (token string, revoke func()) {
-	token = "reprise_run_" + rand.Text()
+	token = tokenPrefix + rand.Text()
 	key := sha256.Sum256([]byte(token))
+	lasts, end := context.WithCancel(context.Background())
+	a := &admitted{Run: run, lasts: lasts, slots: make(chan struct{}, maxModelCalls)}
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.runs[key] = &run
+	g.runs[key] = a
 	return token, func() {
 		g.mu.Lock()
-		defer g.mu.Unlock()
 		delete(g.runs, key)
+		g.mu.Unlock()
+		defer time.AfterFunc(lastCallsWait, end).Stop()
+		a.calls.Wait()
+		end()
 	}
+}
+
+// enter returns the run of a token, or nil. The run's end waits for its calls.Done.
+func (g *Gateway) enter(token string) *admitted {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	run := g.runs[sha256.Sum256([]byte(token))]
+	if run != nil {
+		run.calls.Add(1)
+	}
+	return run
+}
+
+func bearerToken(r *http.Request) string {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(token)
+	}
+	return ""
 }
 
 type runKey struct{}
 
 func (g *Gateway) authorize(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		g.mu.Lock()
-		run := g.runs[sha256.Sum256([]byte(strings.TrimSpace(token)))]
+		run := g.runs[sha256.Sum256([]byte(bearerToken(r)))]
 		g.mu.Unlock()
-		if run == nil || !strings.EqualFold(scheme, "Bearer") {
+		if run == nil {
 			w.Header().Set("WWW-Authenticate", "Bearer")
 			http.Error(w, "send the token of a run that is under way, as in Authorization: Bearer $REPRISE_RUN_TOKEN", http.StatusUnauthorized)
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), runKey{}, run)))
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), runKey{}, &run.Run)))
 	})
 }
 

@@ -8,6 +8,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
+
+	"github.com/reprise-bot/reprise/internal/network"
 )
 
 func bearer(t *testing.T, token string) *http.Client {
@@ -15,7 +17,7 @@ func bearer(t *testing.T, token string) *http.Client {
 }
 
 func listen(t *testing.T) *Gateway {
-	s, err := Listen(t.Context())
+	s, err := Listen(t.Context(), network.NewDialer(nil))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -55,6 +55,11 @@ func ask(ctx context.Context, run *Run, q question) (any, error) {
 	for _, o := range q.Options {
 		event.Options = append(event.Options, resume.Option{Label: run.Mask(o.Label), Value: run.Mask(o.Value), Description: run.Mask(o.Description)})
 	}
+	return pause(ctx, run, event)
+}
+
+// pause records a question, and tells the agent to end its turn.
+func pause(ctx context.Context, run *Run, event resume.Ask) (any, error) {
 	decision, err := run.Submit(ctx, event)
 	if refusal, ok := errors.AsType[*resume.Refusal](err); ok {
 		return nil, refusal

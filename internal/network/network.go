@@ -1,5 +1,6 @@
-// Package network passes the operator's proxy and certificate settings on to
-// the programs that Reprise starts.
+// Package network knows the way out of the server: the operator's proxy and certificate
+// settings, which it passes on to the programs that Reprise starts, and which hosts and
+// addresses an allowlist covers.
 //
 // The settings are those that Go obeys: HTTPS_PROXY, HTTP_PROXY, NO_PROXY,
 // SSL_CERT_FILE and SSL_CERT_DIR. Other programs each read their own.
@@ -7,6 +8,7 @@ package network
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/environ"
@@ -51,6 +53,16 @@ func GitEnv(env []string) []string {
 		}
 	}
 	return entries
+}
+
+// WithProxy returns env with this proxy in place of the operator's, whose address may hold a password.
+// With "" it names none.
+func WithProxy(env []string, address string) []string {
+	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
+		return name == "NO_PROXY" || name == "NODE_USE_ENV_PROXY" || slices.Contains(proxyVariables, name)
+	})
+	return append(env, proxyEnv([]string{"HTTPS_PROXY=" + address, "HTTP_PROXY=" + address})...)
 }
 
 // Secrets returns the proxies' passwords, for masking.

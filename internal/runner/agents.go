@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -64,8 +65,19 @@ func newAgent(name string, a config.Agent, environ []string) (*agent.Agent, erro
 	return agent.New(agent.Spec{
 		Name: cmp.Or(a.Name, name), Kind: a.Kind, Program: a.Program, Start: a.Start, Resume: a.Resume,
 		Env: a.Env, Tools: a.Tools, Model: a.Model, Args: a.Args, LoginFile: a.LoginFile,
-		InputPrice: a.Price.Input, OutputPrice: a.Price.Output,
+		InputPrice: a.Price.Input, OutputPrice: a.Price.Output, Provider: agent.ProviderSpec(a.Provider),
 	}, environ)
+}
+
+// GatewayRoutes returns the ways of a managed session's model calls through the gateway, or why they go round it.
+func GatewayRoutes(cfg config.Config, a *agent.Agent, boardEnv []string) (agent.Routes, error) {
+	switch on := cfg.Agents[a.Name()].Gateway; {
+	case on != nil && !*on:
+		return nil, fmt.Errorf("agents.%s.gateway is false", a.Name())
+	case on == nil && len(cfg.Runner.SandboxWrapper) > 0 && cfg.Runner.Sandbox != config.SandboxOff:
+		return nil, errors.New("it runs under a sandbox_wrapper")
+	}
+	return a.Routes(boardEnv)
 }
 
 // recorded is an agent's usage as tasks keep it.

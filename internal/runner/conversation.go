@@ -1,9 +1,11 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -22,8 +24,12 @@ import (
 	"github.com/reprise-bot/reprise/resume"
 )
 
-// budgetGrace lets an agent exit by itself, since some tell their cost only in their last words.
-const budgetGrace = time.Second
+// At a limit on money, an agent gets a while to exit by itself. Some tell their cost only in their last words.
+// One whose calls the gateway refuses can spend no more meanwhile.
+const (
+	budgetGrace  = time.Second
+	refusalGrace = 10 * time.Second
+)
 
 // An agent waits for its provider no longer than a parked run would, within these bounds.
 const (
@@ -44,6 +50,8 @@ type conversation struct {
 	patience time.Duration // with a provider that asks for a wait
 	github   picture.GitHub
 	servers  map[string]config.MCPServer
+	meter    *meter
+	mayAsk   bool // for hosts
 
 	pictures   picture.Set // of the prompt
 	messenger  *messenger
@@ -57,6 +65,7 @@ func (r *Runner) newConversation(x *execution, a *agent.Agent, task resume.Task,
 		gateway: r.gateway, tools: a.Tools(toolsOn(x.board)...), reader: r.newReader(x, task), grace: r.config.Runner.QuestionGrace,
 		patience: min(max(r.config.Runner.LimitBackoff, minProviderWait), maxProviderWait),
 		github:   r.github, servers: r.config.Board(x.board.Name).MCPServers,
+		meter: newMeter(x, r.config.Agents[a.Name()]), mayAsk: r.config.Runner.RequestHosts,
 	}
 }
 
@@ -64,6 +73,7 @@ func (c *conversation) pursue(working context.Context, place workplace.Place) (f
 	ctx, stop := context.WithCancelCause(working)
 	defer stop(nil)
 	defer c.countWithheld()
+	defer c.meter.close()
 	defer c.admit(stop)()
 	c.messenger = newMessenger(c, place.Session())
 	if err := c.restore(ctx, place); err != nil {
@@ -87,9 +97,6 @@ func (c *conversation) pursue(working context.Context, place workplace.Place) (f
 		if prompt, err = place.Check(ctx); err != nil || prompt == "" {
 			return err == nil, err
 		}
-		if err := c.overBudget(c.x.report.Usage); err != nil {
-			return false, err
-		}
 	}
 	return false, err
 }
@@ -101,11 +108,24 @@ func (c *conversation) admit(stop context.CancelCauseFunc) (revoke func()) {
 			time.AfterFunc(c.grace, func() { stop(errToldToStop) })
 		}
 	}}
+	run.Providers, run.Meter = c.x.routes.Providers(), c.meter
+	for _, p := range run.Providers {
+		maps.Copy(c.meter.prices, p.Prices)
+	}
+	if c.x.network != nil {
+		run.Offline, run.AllowsHost, c.agent = true, c.x.network.allows, c.agent.Offline()
+	}
+	if !run.Offline || !c.mayAsk {
+		c.tools = slices.DeleteFunc(c.tools, func(tool string) bool { return tool == gateway.RequestHost })
+	}
 	for _, tool := range c.tools {
 		run.Tools = append(run.Tools, gateway.Offer{Tool: tool, As: c.agent.ToolServedAs(tool)})
 	}
 	c.token, revoke = c.gateway.Admit(run)
 	c.x.secrets.add(c.token)
+	if c.x.routes != nil {
+		c.agent = c.agent.Through(c.x.routes, c.gateway.ModelURL, c.token)
+	}
 	return revoke
 }
 
@@ -156,10 +176,18 @@ func (c *conversation) turn(ctx context.Context, place workplace.Place, prompt s
 	if x.report.Totals != nil {
 		totals = *x.report.Totals
 	}
+	left, err := c.meter.left(ctx)
+	if err != nil {
+		return err
+	}
+	if x.routes != nil {
+		left = 0 // the gateway holds it to that, and sees a budget that is raised meanwhile
+	}
+	c.meter.beginTurn(func(limit error) { time.AfterFunc(refusalGrace, func() { end(limit) }) })
 	var outOfBudget sync.Once
 	stopMessenger := c.messenger.serve(ctx)
 	result := c.agent.Run(ctx, place.Exec, agent.Request{
-		Session: c.in(place), Prompt: prompt, Pictures: pictures, Env: place.Env(), Totals: reported(totals), ProviderWait: c.patience,
+		Session: c.in(place), Prompt: prompt, Pictures: pictures, Env: place.Env(), Totals: reported(totals), ProviderWait: c.patience, BudgetUSD: left,
 		Tools: c.tools, MCPURL: c.gateway.ToolsURL(), Token: c.token, Servers: c.agentsServers(),
 		OnSecrets: func(secrets []string) { x.secrets.add(secrets...) },
 		OnSession: func(ref string) {
@@ -169,9 +197,10 @@ func (c *conversation) turn(ctx context.Context, place workplace.Place, prompt s
 		},
 		OnStep: func(step agent.Step) { x.journal.add(string(step.Kind), step.Text) },
 		OnUsage: func(usage agent.Usage) {
-			used := x.report.Usage.Plus(recorded(usage))
-			x.journal.update(func(p *resume.Progress) { p.Usage = used })
-			if err := c.overBudget(used); err != nil {
+			if c.meter.report(usage); c.meter.seesCalls() {
+				return
+			}
+			if _, err := c.meter.left(ctx); err != nil {
 				outOfBudget.Do(func() { time.AfterFunc(budgetGrace, func() { end(err) }) })
 			}
 		},
@@ -179,12 +208,17 @@ func (c *conversation) turn(ctx context.Context, place workplace.Place, prompt s
 	stopMessenger()
 	x.report.catchUp()
 	c.book(result)
-	switch {
+	switch refusal := c.meter.refusal(); {
+	case refusal != nil && !c.toldToStop.Load():
+		return refusal
 	case result.Failure == nil || c.toldToStop.Load():
 		x.report.Read = true
 		return nil
 	case ctx.Err() != nil:
 		return context.Cause(ctx)
+	case result.Failure.Kind == agent.OverBudget:
+		_, err := c.meter.left(ctx)
+		return cmp.Or[error](err, result.Failure)
 	default:
 		c.ran = c.ran && !wouldNotLoad(result.Failure)
 		return result.Failure
@@ -199,8 +233,7 @@ func wouldNotLoad(err error) bool {
 // book adds a turn to the run's report.
 func (c *conversation) book(result agent.Result) {
 	report, mask := c.x.report, c.x.secrets.Mask
-	report.Usage = report.Usage.Plus(recorded(result.Usage))
-	c.x.journal.update(func(p *resume.Progress) { p.Usage = report.Usage })
+	c.meter.report(result.Usage)
 	report.Totals = new(recorded(result.Totals))
 	if result.Text != "" {
 		report.Summary = clip.Head(mask(result.Text), agent.MaxTextBytes)
@@ -211,12 +244,4 @@ func (c *conversation) book(result agent.Result) {
 	if len(result.Refused) > 0 {
 		report.note(fmt.Sprintf("%s's own permission rules refused the agent this: %s.", c.agent.Name(), strings.Join(result.Refused, ", ")))
 	}
-}
-
-func (c *conversation) overBudget(used resume.Usage) error {
-	task, _ := c.x.lease.Latest()
-	if limit := task.OverBudget(c.x.board.Settings, used); limit != "" {
-		return fmt.Errorf("the agent was stopped because %s; an admin can raise it with `/%s budget USD`", limit, c.x.lease.engine.Names().Handle)
-	}
-	return nil
 }

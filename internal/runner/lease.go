@@ -43,6 +43,7 @@ type lease struct {
 	stop    context.CancelCauseFunc // ends the work, but not the saving
 	lost    context.CancelCauseFunc
 	renewed chan struct{} // for the supervisor
+	hurried chan struct{}
 
 	renewing   sync.Mutex // keeps the log in order, and guards the next three
 	unsent     []store.LogLine
@@ -57,7 +58,7 @@ type lease struct {
 func newLease(e *engine.Engine, s *store.Store, x *execution, term time.Duration, task resume.Task, run resume.Run) *lease {
 	return &lease{
 		engine: e, store: s, log: x.log, journal: x.journal, term: term, claimed: run, local: x.board.Local(), renewed: make(chan struct{}, 1),
-		statusAt: time.Now().Add(firstStatusWait), statusWait: firstStatusWait, task: task, run: run,
+		hurried: make(chan struct{}, 1), statusAt: time.Now().Add(firstStatusWait), statusWait: firstStatusWait, task: task, run: run,
 	}
 }
 
@@ -114,6 +115,7 @@ func (l *lease) keep(ctx context.Context) {
 				continue
 			}
 		case <-due:
+		case <-l.hurried:
 		}
 		attempt, cancel := context.WithTimeout(ctx, max(l.term, maxStoreWait))
 		err := l.renew(attempt, nil)
@@ -122,6 +124,14 @@ func (l *lease) keep(ctx context.Context) {
 			l.log.Warn("renewing the run's lease", "error", err)
 		}
 		failing = err != nil
+	}
+}
+
+// hurry has the progress sent now, without waiting for that.
+func (l *lease) hurry() {
+	select {
+	case l.hurried <- struct{}{}:
+	default:
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/network"
 	"github.com/reprise-bot/reprise/internal/placement"
 	"github.com/reprise-bot/reprise/internal/workplace"
 	"github.com/reprise-bot/reprise/resume"
@@ -72,7 +73,7 @@ func (r *Runner) plan(ctx context.Context, x *execution, task resume.Task, run r
 		}
 		p.purpose = r.newConversation(x, occupant, p.task, p.run)
 	}
-	return p, r.planPlace(x, p, occupant)
+	return p, r.planPlace(ctx, x, p, occupant)
 }
 
 // planStage has the rules choose the stage and its agent, from the repository's templates.
@@ -118,7 +119,7 @@ func (r *Runner) chooseAgent(name string) (*agent.Agent, error) {
 	return r.agents[settings.Name], nil
 }
 
-func (r *Runner) planPlace(x *execution, p *plan, occupant *agent.Agent) (err error) {
+func (r *Runner) planPlace(ctx context.Context, x *execution, p *plan, occupant *agent.Agent) (err error) {
 	home := r.home(p.task.ID)
 	run := workplace.Run{
 		Board: workplace.Board{Board: x.board}, Task: p.task, Occupant: r.needsOf(occupant, r.config.Board(x.board.Name).MCPServers), Lease: x.lease, Log: x.journal, Secrets: x.secrets,
@@ -128,12 +129,21 @@ func (r *Runner) planPlace(x *execution, p *plan, occupant *agent.Agent) (err er
 	for _, a := range r.agents {
 		x.secrets.add(a.Secrets()...) // a login file may have changed since the start
 	}
-	if session := p.task.SessionOf(p.run); session.Linked() {
-		run.Home, err = home.make(linkedHome)
-		p.open = func(context.Context) (workplace.Place, error) { return r.places.OpenLinked(run, session) }
+	session := p.task.SessionOf(p.run)
+	if !session.Linked() {
+		if run.Board, err = r.operatorsBoard(x.board); err != nil {
+			return err
+		}
+	}
+	var direct []network.Host
+	x.routes, direct = r.planModels(occupant, session, run.Board.Env)
+	if x.network, err = r.planNetwork(ctx, x, p.task, direct); err != nil {
 		return err
 	}
-	if run.Board, err = r.operatorsBoard(x.board); err != nil {
+	run.Network = x.network.forPlace()
+	if session.Linked() {
+		run.Home, err = home.make(linkedHome)
+		p.open = func(context.Context) (workplace.Place, error) { return r.places.OpenLinked(run, session) }
 		return err
 	}
 	x.secrets.addBoard(run.Board)

@@ -6,6 +6,7 @@ import (
 	"log/slog"
 	"slices"
 
+	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -17,6 +18,10 @@ type execution struct {
 	journal *journal
 	secrets *secrets
 	report  *report
+
+	// Once they are planned:
+	network *allowlist   // nil if it is open
+	routes  agent.Routes // nil if the agent calls its models itself
 }
 
 func (r *Runner) newExecution(board resume.Board, task resume.Task, run resume.Run) *execution {
@@ -49,6 +54,7 @@ func (r *Runner) execute(serving context.Context, board resume.Board, task resum
 	if err != nil {
 		x.report.fail(causeOf(working, err))
 	}
+	x.network.close()
 	return x.end(leased, p.purpose)
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/gateway"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/layers"
+	"github.com/reprise-bot/reprise/internal/network"
 	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/internal/sandbox"
@@ -93,7 +94,10 @@ func New(ctx context.Context, opts Options) (_ *Runner, err error) {
 		},
 		Saves: workplace.Saves{Store: r.store, Retries: func(ctx context.Context) retry.Policy { return storeRetries(ctx, r.store, r.log) }},
 	}
-	if r.gateway, err = gateway.Listen(ctx); err != nil {
+	if err := os.RemoveAll(r.socketsDir()); err != nil { // those that a crash has left
+		return nil, err
+	}
+	if r.gateway, err = gateway.Listen(ctx, network.NewDialer(r.environ)); err != nil {
 		return nil, err
 	}
 	return r, nil

@@ -18,6 +18,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/githubsim"
 	"github.com/reprise-bot/reprise/internal/redact"
+	"github.com/reprise-bot/reprise/internal/sandbox"
 	"github.com/reprise-bot/reprise/internal/supervisor"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -26,6 +27,7 @@ import (
 
 func TestMain(m *testing.M) {
 	supervisor.Main()
+	sandbox.Main()
 	os.Exit(m.Run())
 }
 

@@ -13,11 +13,12 @@ import (
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/environ"
+	"github.com/reprise-bot/reprise/internal/network"
 )
 
 const trialTimeout = 30 * time.Second
 
-var isolation = []string{"--unshare-all", "--share-net", "--cap-drop", "ALL", "--new-session", "--die-with-parent"}
+var isolation = []string{"--unshare-all", "--cap-drop", "ALL", "--new-session", "--die-with-parent"}
 
 // systemPaths are shown read-only. Listing what to show, not what to hide,
 // keeps out homes, /var, /run and the host's sockets in them.
@@ -41,7 +42,7 @@ func detect(ctx context.Context) (bwrap string, _ Status) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, trialTimeout)
 	defer cancel()
-	trial := exec.CommandContext(ctx, bwrap, slices.Concat(isolation, systemView().arguments(), []string{"--", "/bin/sh", "-c", ":"})...)
+	trial := exec.CommandContext(ctx, bwrap, slices.Concat(isolation, systemView().arguments(), []string{"--share-net", "--", "/bin/sh", "-c", ":"})...)
 	trial.Env = []string{}
 	if out, err := trial.CombinedOutput(); err != nil {
 		return "", Status{
@@ -101,7 +102,19 @@ func (c *Confined) underBubblewrap(bwrap string, command Command, p Policy, mask
 	if tmp := environ.Get(command.Env, "TMPDIR"); tmp != "" && v.accessTo(tmp) != writable {
 		options = append(options, "--setenv", "TMPDIR", "/tmp")
 	}
-	c.Argv = slices.Concat([]string{bwrap}, isolation, v.arguments(), options, []string{"--", program}, command.Argv[1:])
+	argv := append([]string{program}, command.Argv[1:]...)
+	switch {
+	case !p.Offline:
+		options = append(options, "--share-net")
+	case p.Exit == nil:
+		c.Env = network.WithProxy(c.Env, "")
+	default:
+		c.Env = network.WithProxy(c.Env, "http://"+p.Exit.Address)
+		if argv, err = p.Exit.around(argv, v); err != nil {
+			return err
+		}
+	}
+	c.Argv = slices.Concat([]string{bwrap}, isolation, v.arguments(), options, []string{"--"}, argv)
 	return nil
 }
 
@@ -115,7 +128,8 @@ func (v *view) apply(dir route, p Policy) error {
 	hide, hideErr := resolveExisting(hiddenPaths)
 	write, writeErr := resolveExisting(p.Writable)
 	read, readErr := resolveExisting(p.ReadOnly)
-	if err := errors.Join(hideErr, writeErr, readErr); err != nil {
+	blank, blankErr := resolveExisting(p.Scratch)
+	if err := errors.Join(hideErr, writeErr, readErr, blankErr); err != nil {
 		return err
 	}
 	for _, r := range hide {
@@ -142,7 +156,8 @@ func (v *view) apply(dir route, p Policy) error {
 			return fmt.Errorf("%s is reached through a symbolic link that an agent could have written", r.given)
 		}
 	}
-	if err := errors.Join(v.grant(read, readOnly), v.grant(write, writable)); err != nil {
+	blank = slices.DeleteFunc(blank, func(r route) bool { return !r.isDir })
+	if err := errors.Join(v.grant(read, readOnly), v.grant(blank, scratch), v.grant(write, writable)); err != nil {
 		return err
 	}
 	if scratchHome != nil {

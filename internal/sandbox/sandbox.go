@@ -4,8 +4,8 @@
 //
 // Under bubblewrap a command sees the system's folders and its toolchains
 // read-only, the paths that its Policy names, private temporary folders, and
-// only its own processes. It has no capabilities. The network stays open, and
-// with it loopback services and abstract Unix sockets.
+// only its own processes. It has no capabilities. Unless its Policy is Offline
+// the network stays open, and with it loopback services and abstract Unix sockets.
 package sandbox
 
 import (
@@ -68,6 +68,8 @@ type Policy struct {
 	Home     string
 	Writable []string
 	ReadOnly []string
+	// Scratch folders appear empty, and what is written there is thrown away. It takes bubblewrap.
+	Scratch []string
 	// Programs stay usable like the command's own, which may be a shell that runs them.
 	Programs []string
 	// Hidden folders appear empty, and hidden files cannot be opened.
@@ -75,11 +77,15 @@ type Policy struct {
 	Masks  []Mask
 	// Fixed shows the working folder at FixedDir and the home at FixedHome, under bubblewrap alone.
 	Fixed bool
+
+	// Offline leaves the command a loopback of its own, and no way out but Exit. It takes bubblewrap.
+	Offline bool
+	Exit    *Exit
 }
 
-// Confined is a command ready to run, with the Dir and Env that it had before.
+// Confined is a command ready to run, in the Dir that it had before.
 type Confined struct {
-	Argv []string
+	Argv, Env []string
 	// MasksApplied is true only under bubblewrap.
 	MasksApplied bool
 	// MasksFound lists the masked paths that exist. Unless MasksApplied, the command will see them.
@@ -153,10 +159,24 @@ func (s *Sandbox) Check() error {
 	return nil
 }
 
+// CheckOffline says why a [Policy] cannot be Offline here, or returns nil.
+func (s *Sandbox) CheckOffline() error {
+	switch s.status.Kind {
+	case Wrapper:
+		return errors.New("runner.sandbox_wrapper takes the place of bubblewrap, which alone can limit the network")
+	case None:
+		return fmt.Errorf("%s; %s", s.status.Reason, s.status.Fix)
+	}
+	return nil
+}
+
 // Confine returns what to run in the command's place. Under bubblewrap, a
 // missing program wraps exec.ErrNotFound and a missing folder fs.ErrNotExist.
 func (s *Sandbox) Confine(c Command, p Policy) (*Confined, error) {
 	if err := s.Check(); err != nil {
+		return nil, err
+	}
+	if err := s.CheckOffline(); p.Offline && err != nil {
 		return nil, err
 	}
 	if len(c.Argv) == 0 || c.Dir == "" {
@@ -166,7 +186,7 @@ func (s *Sandbox) Confine(c Command, p Policy) (*Confined, error) {
 	if err != nil {
 		return nil, err
 	}
-	confined := &Confined{Argv: c.Argv, MasksApplied: s.status.Kind == Bubblewrap}
+	confined := &Confined{Argv: c.Argv, Env: c.Env, MasksApplied: s.status.Kind == Bubblewrap}
 	for _, m := range masks {
 		confined.MasksFound = append(confined.MasksFound, m.Path)
 	}

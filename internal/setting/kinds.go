@@ -74,6 +74,9 @@ func decode[T any](data []byte) (value T, err error) {
 	err = json.Unmarshal(data, &value)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		err = fmt.Errorf("it cannot be a JSON %.40s", wrong.Value)
+		if number, ok := strings.CutPrefix(wrong.Value, "number "); ok {
+			err = fmt.Errorf("%.40s is too large, or not a whole number", number)
+		}
 	}
 	return value, err
 }

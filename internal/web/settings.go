@@ -11,7 +11,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/engine"
+	"github.com/reprise-bot/reprise/internal/hosts"
 	"github.com/reprise-bot/reprise/internal/layers"
 	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/internal/setting"
@@ -64,6 +66,9 @@ type settingsView struct {
 
 	FromFiles []layers.Value
 	Notes     []string
+
+	Allowlist bool
+	Hosts     []hosts.Entry
 }
 
 // Group returns the fields of one section.
@@ -92,6 +97,12 @@ func (s *server) boardSettings(v *visit) error {
 		return err
 	}
 	view := settingsView{Board: board, Repo: redact.WithoutCredentials(board.Remote)}
+	if view.Allowlist, err = hosts.Limited(v.Context(), s.Store, s.Config); err != nil {
+		return err
+	}
+	if view.Hosts, err = hosts.List(v.Context(), db.Of(s.Store), s.Config, board); err != nil {
+		return err
+	}
 	view.FromFiles, view.Notes = layers.FromFiles(v.Context(), s.Config, s.GitHub, board)
 	for i, e := range setting.All() {
 		field := settingField{Entry: e, Source: values[i].Source, Value: e.Value(board.Settings), Own: e.Given(board.Own) != nil, Usual: e.Show(e.Value(defaults))}

@@ -13,6 +13,8 @@ import (
 	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/hosts"
+	"github.com/reprise-bot/reprise/internal/sandbox"
 	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -44,7 +46,11 @@ type setupView struct {
 
 	Defaults []settingField
 	Usual    resume.Settings // from the server's settings, which the choice here overrides
+	Network  networkChoice
 }
+
+// networkChoice is offered where the settings make none, and every runner could enforce an allowlist.
+type networkChoice struct{ Offered, Allowlist bool }
 
 // Steps names the steps, in order.
 func (setupView) Steps() []string { return []string{"Create", "Install", "Defaults"} }
@@ -150,7 +156,17 @@ func (s *server) proposeDefaults(ctx context.Context, view *setupView) error {
 	}
 	view.Usual = s.Config.BoardSettings()
 	view.Defaults = []settingField{{Entry: setting.Mode.Entry, Value: proposed.Mode}, {Entry: setting.FollowUp.Entry, Value: proposed.FollowUp}}
-	return errors.Join(chosenErr, err)
+	return errors.Join(chosenErr, err, s.proposeNetwork(ctx, &view.Network, chosen))
+}
+
+// proposeNetwork recommends an allowlist to a new install, unless an agent logs in at hosts that Reprise does not know.
+func (s *server) proposeNetwork(ctx context.Context, choice *networkChoice, setUpBefore bool) error {
+	nodes, nodesErr := s.Store.Nodes(ctx)
+	limited, err := hosts.Limited(ctx, s.Store, s.Config)
+	unable := len(nodes) == 0 || slices.ContainsFunc(nodes, func(n store.Node) bool { return n.Sandbox != string(sandbox.Bubblewrap) })
+	choice.Offered = s.Config.Runner.Network == "" && (limited || !unable)
+	choice.Allowlist = limited || !setUpBefore && s.Config.Agents[s.Engine.DefaultAgent()].LoginFile == ""
+	return errors.Join(nodesErr, err)
 }
 
 // saveDefaults keeps only what differs from the settings, so that the rest goes on following them.
@@ -169,6 +185,9 @@ func (s *server) saveDefaults(v *visit) error {
 	}
 	err = s.Store.Update(v.Context(), func(tx *store.Tx) error {
 		if err := tx.SetValue(v.Context(), defaultsChosen, "yes"); err != nil {
+			return err
+		}
+		if err := hosts.Choose(v.Context(), tx, v.PostForm.Has("allowlist"), s.Auth.Entry(v.who, "default_changed", "")); err != nil {
 			return err
 		}
 		before, beforeErr := tx.BoardDefaults(v.Context())

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/environ"
 	"github.com/reprise-bot/reprise/internal/git"
 	"github.com/reprise-bot/reprise/internal/sandbox"
 	"github.com/reprise-bot/reprise/internal/supervisor"
@@ -32,7 +33,7 @@ func (c cell) run(ctx context.Context, cmd supervisor.Command, start supervise) 
 	if len(confined.MasksFound) > 0 && !confined.MasksApplied {
 		return -1, cannotHide(confined.MasksFound...)
 	}
-	cmd.Argv, cmd.Dir = confined.Argv, c.dir
+	cmd.Argv, cmd.Env, cmd.Dir = confined.Argv, confined.Env, c.dir
 	return start(ctx, cmd)
 }
 
@@ -62,10 +63,13 @@ func (c cell) runAgent(ctx context.Context, cmd agent.Command, run Run) (exitCod
 // runGit runs git, which the agent's settings can make run anything. Bubblewrap ends all that it
 // started by itself, so only a wrapper is worth a supervisor for each of these many commands.
 func (c cell) runGit(ctx context.Context, cmd git.Cmd) (exitCode int, err error) {
+	if environ.Get(cmd.Env, "GIT_ALLOW_PROTOCOL") == "none" {
+		c.policy.Exit = nil // which saves a process for each
+	}
 	start := supervisor.Run
 	if c.sandbox.Status().Kind != sandbox.Wrapper {
 		start = func(ctx context.Context, confined supervisor.Command) (int, error) {
-			cmd.Argv = confined.Argv
+			cmd.Argv, cmd.Env = confined.Argv, confined.Env
 			return git.Unconfined(ctx, cmd)
 		}
 	}

@@ -45,7 +45,7 @@ func (p *Places) OpenLinked(run Run, session resume.Session) (Place, error) {
 		return nil, &MissingFolderError{filepath.Base(session.WorkingDir), name} // it is posted in the thread
 	}
 	policy := p.Policy
-	policy.Home = run.Home
+	policy.Home, policy.Offline, policy.Exit = run.Home, run.Network.Offline, run.Network.Exit
 	if home := environ.Get(p.Environ, "HOME"); home != "" {
 		own := run.Occupant.Own
 		policy.Home, policy.Writable = home, slices.Concat(policy.Writable, own, []string{run.Home})

@@ -21,6 +21,7 @@ type managed struct {
 	task   worktree.Task
 	tree   *worktree.Tree
 
+	emptyHome     bool // as the run found it, and until setup has run
 	verifyReturns int
 	notes         []string // beside the tree's
 }
@@ -36,14 +37,17 @@ func (p *Places) OpenManaged(ctx context.Context, run Run, repo *Repository) (Pl
 	if err != nil {
 		return nil, err
 	}
-	m.cell = p.treeCell(run.Board.ID, work.Slug, run.Home)
+	m.cell = p.treeCell(run.Board.ID, work.Slug, run.Home, run.Network)
 	m.task = origin.branches(work)
 	m.task.Shelf, m.task.Files, m.task.Hidden = m.shelf(), run.Board.Files, run.Occupant.Hidden
 	m.task.Submodule, m.task.Secrets, m.task.Guard = m.submoduleRemote, run.Secrets.Unpushable, m.guardPush
 	m.task.Mask = run.Secrets.Mask
 	m.task.Sandbox = worktree.Sandbox{Exec: m.cell.runGit, Env: m.scriptEnv()}
 	if script := repo.File.Setup; strings.TrimSpace(script) != "" {
-		m.task.SetupScript, m.task.Setup = script, func(ctx context.Context) error { return m.runScript(ctx, "setup", script) }
+		if m.emptyHome, err = m.clearHome(ctx); err != nil {
+			return nil, err
+		}
+		m.task.SetupScript, m.task.Setup = script, m.setUp
 	}
 	if m.tree, err = retry.Get(ctx, remoteRetries, func() (*worktree.Tree, error) { return repo.mirror.Open(ctx, m.task) }); err != nil {
 		return nil, err
@@ -51,9 +55,10 @@ func (p *Places) OpenManaged(ctx context.Context, run Run, repo *Repository) (Pl
 	return m, nil
 }
 
-func (p *Places) treeCell(boardID, slug, home string) cell {
+func (p *Places) treeCell(boardID, slug, home string, network Network) cell {
 	policy := p.Policy
 	policy.Home, policy.Fixed = home, true
+	policy.Offline, policy.Exit = network.Offline, network.Exit
 	return cell{p.Sandbox, policy, worktree.TreeDir(p.boardDir(boardID), slug)}
 }
 

@@ -26,7 +26,8 @@ func (p *Places) Remove(ctx context.Context, board Board, task resume.Task, stil
 	}
 	branches := origin.branches(task.Work)
 	branches.Shelf, branches.Files = shelf{saves: p.Saves, task: task}, board.Files
-	branches.Sandbox = worktree.Sandbox{Exec: p.treeCell(board.ID, task.Work.Slug, "").runGit, Env: git.CleanEnv()}
+	offline := Network{Offline: p.Sandbox.CheckOffline() == nil} // git only looks
+	branches.Sandbox = worktree.Sandbox{Exec: p.treeCell(board.ID, task.Work.Slug, "", offline).runGit, Env: git.CleanEnv()}
 	branches.Guard = func(ctx context.Context, _ string) error { return stillDone(ctx) }
 	return retry.Get(ctx, remoteRetries, func() ([]worktree.Kept, error) { return mirror.Remove(ctx, branches) })
 }

@@ -52,6 +52,7 @@ type Run struct {
 	Task     resume.Task // as of the plan
 	Home     string      // the agent's, which exists
 	Occupant Occupant
+	Network  Network
 	Lease    Lease
 	Log      Log
 	Secrets  Secrets
@@ -76,6 +77,14 @@ type Occupant struct {
 	Hidden            []string // paths of a tree that it must not load
 	Own               []string // what it uses of a person's home, in a linked session
 	Instructions      instructions.Layout
+}
+
+// Network is what a run's commands can connect to.
+type Network struct {
+	Offline bool
+	Exit    *sandbox.Exit // if it is Offline
+	// Trusted runs a trusted setup, with the wider exit that it is to have.
+	Trusted func(ctx context.Context, setup func(*sandbox.Exit) error) error
 }
 
 // Lease is a run's hold on its task.

@@ -52,7 +52,7 @@ func (t *Tree) rebuild(ctx context.Context, shelved Ledger, shelvedCheckpoint st
 	if err := t.checkOut(ctx, start); err != nil {
 		return err
 	}
-	if err := t.setUp(ctx); err != nil {
+	if err := t.setUp(ctx, start == t.mirror.defaultTip()); err != nil {
 		return err
 	}
 	t.record.Ready = true

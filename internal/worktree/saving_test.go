@@ -86,7 +86,7 @@ func TestWhatDoesNotFitIsNamed(t *testing.T) {
 func TestATreeIsReusedUntilAnotherRunnerHasGoneOn(t *testing.T) {
 	b := newBoard(t)
 	setups := 0
-	b.task.Setup = func(context.Context) error { setups++; return nil }
+	b.task.Setup = func(context.Context, bool) error { setups++; return nil }
 	tree := b.open()
 	b.pause(tree)
 	b.sh(tree.Dir, "echo crashed >a; echo built >x.log")
@@ -108,7 +108,7 @@ func TestSetupRunsAgainOverChangedDependencies(t *testing.T) {
 	tree := b.open()
 	b.sh(tree.Dir, "echo broken >package.json")
 	b.pause(tree)
-	b.task.Setup = func(context.Context) error {
+	b.task.Setup = func(context.Context, bool) error {
 		if out, _ := b.try(b.data+"/trees/12-login", "cat package.json"); out == "broken\n" {
 			return errors.New("it does not parse")
 		}

@@ -10,16 +10,16 @@ import (
 	"github.com/reprise-bot/reprise/internal/git"
 )
 
-func (t *Tree) setUp(ctx context.Context) error {
+func (t *Tree) setUp(ctx context.Context, pristine bool) error {
 	if t.task.Setup == nil {
 		return nil
 	}
-	return t.task.Setup(ctx)
+	return t.task.Setup(ctx, pristine)
 }
 
 // setUpAgain runs setup over the work. A failure is the agent's to hear of: the work may be its cause.
 func (t *Tree) setUpAgain(ctx context.Context) error {
-	if err := t.setUp(ctx); ctx.Err() != nil {
+	if err := t.setUp(ctx, false); ctx.Err() != nil {
 		return context.Cause(ctx)
 	} else if err != nil {
 		t.note("the repository's setup command failed when it ran again over the work; the agent was told")

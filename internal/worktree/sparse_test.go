@@ -26,7 +26,7 @@ func TestWhatASparseCheckoutLeavesOutIsNotDeleted(t *testing.T) {
 func TestACheckoutStaysAsWideAsTheAgentMadeIt(t *testing.T) {
 	b := newBoard(t)
 	b.personPushes("trunk", twoFolders)
-	b.task.Setup = func(context.Context) error {
+	b.task.Setup = func(context.Context, bool) error {
 		_, err := b.try(worktree.TreeDir(b.data, b.task.Slug), "git sparse-checkout set d")
 		return err
 	}

@@ -10,6 +10,9 @@ SELECT * FROM runs WHERE task_id = $1 AND (status IN ('queued', 'running') OR le
 -- name: LeasedRuns :many
 SELECT * FROM runs WHERE lease_until > 0 ORDER BY lease_until;
 
+-- name: ProgressOfOthers :many
+SELECT board_id, progress FROM runs WHERE lease_until > 0 AND task_id <> $1;
+
 -- name: CountLeasedRuns :one
 SELECT COUNT(*) FROM runs WHERE lease_until > 0 AND board_id = $1;
 

@@ -33,6 +33,9 @@ type Usage struct {
 	InputTokens  int64   `json:"input_tokens"`
 	OutputTokens int64   `json:"output_tokens"`
 	CostUSD      float64 `json:"cost_usd"`
+
+	CachedTokens   int64 `json:"cached_tokens,omitempty"`   // beside InputTokens
+	UnpricedTokens int64 `json:"unpriced_tokens,omitempty"` // those that CostUSD does not cover
 }
 
 // LogLine is one readable step of a run.
