@@ -46,6 +46,7 @@ func scenarios() []scenario {
 		{"waiting", measureWaiting},
 		{"idle", measureIdle},
 		{"calls", measureCalls},
+		{"setup", measureSetup},
 		{"nodes", measureNodes},
 	}
 }

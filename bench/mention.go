@@ -148,3 +148,8 @@ func measureMention(ctx context.Context, r *rig) ([]row, error) {
 	}
 	return []row{compare("Mention to agent process started", "%.1f ms", ours.medianMillis(), theirs.medianMillis(), "Probot", target{most: 3})}, nil
 }
+
+// inSandbox returns the server's variables for ringing it from inside bubblewrap.
+func (b bell) inSandbox() []string {
+	return []string{"REPRISE_RUNNER_SANDBOX=required", "REPRISE_RUNNER_SANDBOX_WRITE=" + filepath.Dir(b.pipe.Name())}
+}

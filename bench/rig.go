@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/folder"
 	"github.com/reprise-bot/reprise/internal/githubsim"
 	"github.com/reprise-bot/reprise/internal/retry"
 )
@@ -80,7 +81,7 @@ func (r *rig) close() {
 // folder makes a folder that lasts as long as the rig.
 func (r *rig) folder() (string, error) {
 	dir, err := os.MkdirTemp("", "reprise-bench-")
-	r.atClose(func() { _ = os.RemoveAll(dir) })
+	r.atClose(func() { _ = folder.RemoveAll(dir) })
 	return dir, err
 }
 

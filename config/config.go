@@ -96,7 +96,8 @@ type Runner struct {
 	ShutdownGrace  time.Duration `koanf:"shutdown_grace"`
 	QuestionGrace  time.Duration `koanf:"question_grace"`
 	LimitBackoff   time.Duration `koanf:"limit_backoff" min:"1ms"`
-	IdleTrees      time.Duration `koanf:"idle_trees"` // zero keeps them
+	IdleTrees      time.Duration `koanf:"idle_trees"`           // zero keeps them
+	CacheSize      int64         `koanf:"cache_size" as:"size"` // in bytes; zero keeps no cache
 	Sandbox        Sandbox       `koanf:"sandbox" oneof:"auto required off"`
 	SandboxRead    []string      `koanf:"sandbox_read" as:"path"`
 	SandboxWrite   []string      `koanf:"sandbox_write" as:"path"`
@@ -124,6 +125,9 @@ type Board struct {
 
 	Env   map[string]string `koanf:"env" keys:"variable" as:"verbatim"`
 	Files map[string]string `koanf:"files" keys:"tree path" as:"path"` // from the path in the tree to the path on the server
+
+	// SetupEnv holds secrets that only a trusted setup gets.
+	SetupEnv map[string]string `koanf:"setup_env" keys:"variable" as:"verbatim"`
 
 	// ReadRepos names other repositories, or patterns of them, that submodules may be read from.
 	ReadRepos []string `koanf:"read_repos" as:"repositories"`
@@ -169,6 +173,7 @@ func Default() Config {
 			QuestionGrace: 10 * time.Second,
 			LimitBackoff:  5 * time.Minute,
 			IdleTrees:     72 * time.Hour,
+			CacheSize:     20e9,
 			Sandbox:       SandboxAuto,
 			RequestHosts:  true,
 		},

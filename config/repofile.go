@@ -23,6 +23,9 @@ type RepoFile struct {
 	Setup     string    `koanf:"setup" as:"script"`  // a shell command that prepares a new working tree
 	Verify    string    `koanf:"verify" as:"script"` // a shell command that must pass before review
 	Processes Processes `koanf:"processes" keys:"name"`
+
+	// CacheKey names files, folders and patterns. While they stay the same, a new tree need not run Setup.
+	CacheKey []string `koanf:"cache_key" as:"tree pattern"`
 }
 
 // Processes are templates of stages, by name.

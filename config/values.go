@@ -17,6 +17,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/bmatcuk/doublestar/v4"
+	"github.com/dustin/go-humanize"
+
 	"github.com/reprise-bot/reprise/internal/agentname"
 	"github.com/reprise-bot/reprise/internal/network"
 	boardsetting "github.com/reprise-bot/reprise/internal/setting"
@@ -61,6 +64,8 @@ func (r reader) scalar(text string, s schema) (any, error) {
 		return parseDuration(text, least)
 	case kind == reflect.Bool || s.typ == reflect.TypeFor[*bool]():
 		return parseBool(text)
+	case form == "size":
+		return parseSize(text)
 	case kind == reflect.Int || kind == reflect.Int64:
 		return parseWhole(text, least)
 	case kind == reflect.Float64:
@@ -99,6 +104,14 @@ func parseWhole(text, least string) (int64, error) {
 		return 0, invalid(text, "a whole number of at least "+least+", without commas")
 	}
 	return n, nil
+}
+
+func parseSize(text string) (int64, error) {
+	size, err := humanize.ParseBytes(text)
+	if err != nil || size > math.MaxInt64 || size > 0 && size < 1000 { // "20" would be bytes
+		return 0, invalid(text, "a size with its unit, such as 500MB or 20GB, or 0")
+	}
+	return int64(size), nil
 }
 
 func parseDollars(text string) (float64, error) {
@@ -165,6 +178,11 @@ func (r reader) inForm(text, form string) (string, error) {
 		}
 	case "tree path":
 		return treePath(text)
+	case "tree pattern":
+		if !doublestar.ValidatePattern(text) {
+			return "", invalid(text, "a path, or a pattern such as **/package-lock.json")
+		}
+		return treePath(strings.TrimPrefix(text, "/"))
 	case "url", "origin", "base", "remote", "postgres":
 		return urlInForm(text, form)
 	}

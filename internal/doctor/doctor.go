@@ -58,7 +58,7 @@ type Options struct {
 // Examine runs every check.
 func Examine(ctx context.Context, opts Options) []Finding {
 	e := &exam{Options: opts, allowlist: opts.Config.Runner.Network == "allowlist"}
-	for _, step := range []func(context.Context){e.database, e.githubApp, e.git, e.gitAccess, e.sandbox, e.agents, e.cloneFile, e.boardEntries, e.boardFiles, e.rulesets} {
+	for _, step := range []func(context.Context){e.database, e.githubApp, e.git, e.gitAccess, e.sandbox, e.registries, e.agents, e.cloneFile, e.boardEntries, e.boardFiles, e.rulesets} {
 		ctx, cancel := context.WithTimeout(ctx, stepTimeout)
 		step(ctx)
 		cancel()

@@ -13,10 +13,12 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/cache"
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/environ"
 	"github.com/reprise-bot/reprise/internal/gateway"
@@ -92,7 +94,8 @@ func New(ctx context.Context, opts Options) (_ *Runner, err error) {
 		Inherited: func(ctx context.Context, board resume.Board) (layers.RepoFile, error) {
 			return layers.Inherited(ctx, cfg, opts.GitHub, board)
 		},
-		Saves: workplace.Saves{Store: r.store, Retries: func(ctx context.Context) retry.Policy { return storeRetries(ctx, r.store, r.log) }},
+		Caches: cache.Store{Dir: filepath.Join(cfg.DataDir, "caches"), Limit: cfg.Runner.CacheSize},
+		Saves:  workplace.Saves{Store: r.store, Retries: func(ctx context.Context) retry.Policy { return storeRetries(ctx, r.store, r.log) }},
 	}
 	if err := os.RemoveAll(r.socketsDir()); err != nil { // those that a crash has left
 		return nil, err

@@ -38,6 +38,7 @@ func (s *secrets) addBoard(board workplace.Board) {
 		name, value, _ := strings.Cut(entry, "=")
 		s.addVariable(name, value)
 	}
+	s.own.Add(board.SetupSecrets()...)
 	for _, data := range board.Files {
 		s.addFile(data)
 	}

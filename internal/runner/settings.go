@@ -64,6 +64,9 @@ func (r *Runner) operatorsBoard(board resume.Board) (workplace.Board, error) {
 	for name, value := range settings.Env {
 		b.Env = append(b.Env, name+"="+value)
 	}
+	for name, value := range settings.SetupEnv {
+		b.SetupEnv = append(b.SetupEnv, name+"="+value)
+	}
 	for name, source := range settings.Files {
 		data, err := os.ReadFile(source)
 		if pathErr, ok := errors.AsType[*fs.PathError](err); ok {

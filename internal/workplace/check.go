@@ -46,7 +46,7 @@ func (m *managed) Verify(ctx context.Context) error {
 	if strings.TrimSpace(m.repo.File.Verify) == "" {
 		return nil
 	}
-	return m.tree.RunScript(ctx, func() error { return m.runScript(ctx, m.cell, "verify", m.repo.File.Verify) })
+	return m.tree.RunScript(ctx, func() error { return m.runScript(ctx, "verify", m.repo.File.Verify) })
 }
 
 // scriptError is a repository's command that ran and failed.
@@ -70,11 +70,15 @@ func (m *managed) scriptEnv() []string {
 }
 
 // runScript runs one of the repository's commands.
-func (m *managed) runScript(ctx context.Context, in cell, name, script string) error {
+func (m *managed) runScript(ctx context.Context, name, script string) error {
+	return m.runScriptIn(ctx, m.cell, nil, name, script)
+}
+
+func (m *managed) runScriptIn(ctx context.Context, in cell, extraEnv []string, name, script string) error {
 	m.run.Log.Doing("Running the " + name + " command")
 	output := agent.NewOutput(promptTailBytes, m.run.Log.Output)
 	exitCode, err := in.run(ctx, supervisor.Command{
-		Argv: []string{"/bin/sh", "-ec", script}, Env: m.scriptEnv(), Stdout: output, Stderr: output,
+		Argv: []string{"/bin/sh", "-ec", script}, Env: append(m.scriptEnv(), extraEnv...), Stdout: output, Stderr: output,
 	}, m.run.Lease.Supervise)
 	tail := output.End()
 	if err != nil {

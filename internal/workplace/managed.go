@@ -21,7 +21,6 @@ type managed struct {
 	task   worktree.Task
 	tree   *worktree.Tree
 
-	emptyHome     bool // as the run found it, and until setup has run
 	verifyReturns int
 	notes         []string // beside the tree's
 }
@@ -43,11 +42,11 @@ func (p *Places) OpenManaged(ctx context.Context, run Run, repo *Repository) (Pl
 	m.task.Submodule, m.task.Secrets, m.task.Guard = m.submoduleRemote, run.Secrets.Unpushable, m.guardPush
 	m.task.Mask = run.Secrets.Mask
 	m.task.Sandbox = worktree.Sandbox{Exec: m.cell.runGit, Env: m.scriptEnv()}
-	if script := repo.File.Setup; strings.TrimSpace(script) != "" {
-		if m.emptyHome, err = m.clearHome(ctx); err != nil {
-			return nil, err
-		}
-		m.task.SetupScript, m.task.Setup = script, m.setUp
+	if strings.TrimSpace(repo.File.Setup) != "" {
+		m.task.Setup = m.newSetup()
+	}
+	if err := recoverHome(run.Home); err != nil {
+		return nil, err
 	}
 	if m.tree, err = retry.Get(ctx, remoteRetries, func() (*worktree.Tree, error) { return repo.mirror.Open(ctx, m.task) }); err != nil {
 		return nil, err

@@ -43,8 +43,9 @@ func (p *Places) RemoveIdle(ctx context.Context, task resume.Task, idle time.Dur
 	return true, worktree.RemoveTree(dir, task.Work.Slug)
 }
 
-// Tidy packs and prunes every mirror for which that is due.
-func (p *Places) Tidy(ctx context.Context) (err error) {
+// Tidy packs and prunes every mirror for which that is due, and holds the caches to their limit.
+func (p *Places) Tidy(ctx context.Context) error {
+	err := p.Caches.Trim()
 	boards, _ := filepath.Glob(p.boardDir("*"))
 	for _, dir := range boards {
 		err = errors.Join(err, worktree.Tidy(ctx, dir))

@@ -2,7 +2,7 @@
 // folder of a session that a person linked (linked.go). A run opens one [Place], and never asks
 // which kind it has.
 //
-// In the data folder, repos/<board> holds a board's mirror and trees.
+// In the data folder, repos/<board> holds a board's mirror and trees, and caches/<board> its cache.
 package workplace
 
 import (
@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/cache"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/instructions"
 	"github.com/reprise-bot/reprise/internal/layers"
@@ -67,6 +68,7 @@ type Run struct {
 type Board struct {
 	resume.Board
 	Env       []string
+	SetupEnv  []string          // for trusted setups alone
 	Files     map[string][]byte // by path in the tree
 	ReadRepos []string          // patterns, in lower case
 }
@@ -134,6 +136,7 @@ type Places struct {
 	Policy  sandbox.Policy // what every command may reach, beside its folder and its home
 	GitHub  GitHub
 	Saves   Saves
+	Caches  cache.Store
 	// Inherited returns what lies under a board's own repository file.
 	Inherited func(context.Context, resume.Board) (layers.RepoFile, error)
 	// Conceal hears of each token that git is given.

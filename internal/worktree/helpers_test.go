@@ -264,3 +264,16 @@ func failure[E error](b *board, err error) E {
 	}
 	return e
 }
+
+// setup is a command that reads package.json.
+type setup func(context.Context) error
+
+func (s setup) Repeat(ctx context.Context) error { return s(ctx) }
+func (s setup) Reads(name string) bool           { return name == "package.json" }
+
+func (s setup) Prepare(ctx context.Context, tree *worktree.Fresh) error {
+	if err := tree.CheckOut(ctx); err != nil {
+		return err
+	}
+	return s(ctx)
+}

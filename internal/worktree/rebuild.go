@@ -49,10 +49,7 @@ func (t *Tree) rebuild(ctx context.Context, shelved Ledger, shelvedCheckpoint st
 		t.task.ForkCommit = ""
 	}
 	start := t.start()
-	if err := t.checkOut(ctx, start); err != nil {
-		return err
-	}
-	if err := t.setUp(ctx, start == t.mirror.defaultTip()); err != nil {
+	if err := t.prepare(ctx, start, w); err != nil {
 		return err
 	}
 	t.record.Ready = true

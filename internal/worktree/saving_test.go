@@ -86,7 +86,7 @@ func TestWhatDoesNotFitIsNamed(t *testing.T) {
 func TestATreeIsReusedUntilAnotherRunnerHasGoneOn(t *testing.T) {
 	b := newBoard(t)
 	setups := 0
-	b.task.Setup = func(context.Context, bool) error { setups++; return nil }
+	b.task.Setup = setup(func(context.Context) error { setups++; return nil })
 	tree := b.open()
 	b.pause(tree)
 	b.sh(tree.Dir, "echo crashed >a; echo built >x.log")
@@ -108,12 +108,12 @@ func TestSetupRunsAgainOverChangedDependencies(t *testing.T) {
 	tree := b.open()
 	b.sh(tree.Dir, "echo broken >package.json")
 	b.pause(tree)
-	b.task.Setup = func(context.Context, bool) error {
+	b.task.Setup = setup(func(context.Context) error {
 		if out, _ := b.try(b.data+"/trees/12-login", "cat package.json"); out == "broken\n" {
 			return errors.New("it does not parse")
 		}
 		return nil
-	}
+	})
 	tree = b.openElsewhere()
 	b.says(tree.ForAgent, "it does not parse")
 	b.want(tree.Dir, "cat package.json", "broken")

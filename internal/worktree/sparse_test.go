@@ -26,10 +26,10 @@ func TestWhatASparseCheckoutLeavesOutIsNotDeleted(t *testing.T) {
 func TestACheckoutStaysAsWideAsTheAgentMadeIt(t *testing.T) {
 	b := newBoard(t)
 	b.personPushes("trunk", twoFolders)
-	b.task.Setup = func(context.Context, bool) error {
+	b.task.Setup = setup(func(context.Context) error {
 		_, err := b.try(worktree.TreeDir(b.data, b.task.Slug), "git sparse-checkout set d")
 		return err
-	}
+	})
 	tree := b.open()
 	b.sh(tree.Dir, "git sparse-checkout add e")
 	b.pause(tree)

@@ -82,10 +82,8 @@ type Sandbox struct {
 	Exec git.Exec
 	// Env is what setup has, so that git finds the filters which that installs.
 	Env []string
-	// Setup, if set, runs the repository's setup command, whose text is SetupScript. A pristine
-	// tree is new, and holds the default branch's tip and nothing else.
-	Setup       func(ctx context.Context, pristine bool) error
-	SetupScript string
+	// Setup is nil if the repository has none.
+	Setup Setup
 }
 
 func (t Task) check() error {
