@@ -26,6 +26,17 @@ type RepoFile struct {
 
 	// CacheKey names files, folders and patterns. While they stay the same, a new tree need not run Setup.
 	CacheKey []string `koanf:"cache_key" as:"tree pattern"`
+
+	PullRequest PullRequest `koanf:"pull_request"`
+}
+
+// PullRequest is what a repository requires of Reprise's pull requests and commits.
+type PullRequest struct {
+	Draft     bool     `koanf:"draft"`
+	Reviewers []string `koanf:"reviewers" as:"reviewer"` // logins, and teams as org/team
+	Labels    []string `koanf:"labels" as:"label"`
+	SignOff   bool     `koanf:"sign_off"`
+	Signed    bool     `koanf:"signed"`
 }
 
 // Processes are templates of stages, by name.

@@ -34,6 +34,7 @@ var (
 	namePattern         = regexp.MustCompile(`^[a-z0-9][a-z0-9._-]{0,63}$`)
 	stagePattern        = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN ._-]*$`) // a counted repeat of these classes is slow to compile
 	handlePattern       = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,38}$`)
+	reviewerPattern     = regexp.MustCompile(`^[a-z0-9][\w-]*(/[\w.-]+|\[bot\])?$`)
 	variablePattern     = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 	prefixPattern       = regexp.MustCompile(`^(\w[\w-]*(\.[\w-]+)*(/|$))*$`)
 	repositoriesPattern = regexp.MustCompile(`^[a-z0-9_*-]+/[a-z0-9._*-]+$`)
@@ -145,6 +146,8 @@ func (r reader) inForm(text, form string) (string, error) {
 			return login, nil
 		}
 		return "", invalid(text, "a bot's login, such as renovate[bot]")
+	case "reviewer":
+		return matching(strings.ToLower(strings.TrimPrefix(text, "@")), reviewerPattern, "a GitHub login, or a team as org/team")
 	case "handle":
 		return matching(strings.ToLower(strings.TrimPrefix(text, "@")), handlePattern, "up to 39 letters, digits and hyphens")
 	case "variable":

@@ -7,10 +7,34 @@ import (
 
 func (d *decider) await(gate Gate, reason, text, box string) {
 	d.move(NeedInput, "approval_requested", system("process"), reason)
+	d.openGate(gate, text, box)
+	d.write(Write{Key: "notice:" + d.Task.Gate.Key, Kind: WriteNotice, Text: d.name() + " needs approval", Quote: reason})
+}
+
+func (d *decider) openGate(gate Gate, text, box string) {
 	gate.Key, gate.AskedAt = "gate:"+d.NewID(), d.Now
 	d.Task.Gate = &gate
 	d.announce(Write{Key: gate.Key, Text: text, Quote: gate.Why, Box: box})
-	d.write(Write{Key: "notice:" + gate.Key, Kind: WriteNotice, Text: d.name() + " needs approval", Quote: reason})
+}
+
+// awaitWaiver offers a way on for work whose run has failed on a verify command that its base fails too.
+func (d *decider) awaitWaiver(why string) {
+	work, how := d.Task.Work, "push it all the same"
+	if !d.Board.Local() && !d.Task.IsPull && (work.PullNumber == 0 || work.PullClosed) {
+		how = "open it as a draft pull request that says so"
+	}
+	d.openGate(Gate{Why: why, Unverified: true}, d.waiverText(how), sentenceCase(how))
+}
+
+// waive approves work that fails verify. A process had reached its end, or nothing would have been verified.
+func (d *decider) waive() {
+	d.record("approved", d.cause.By, "", Change{}).Metadata.Reason = "although verify fails"
+	if p := d.Task.Process; p.running() {
+		before := *p
+		p.enter(len(p.Stages))
+		d.recordStage(before)
+	}
+	d.Task.Memory.Waived, d.cause.Kind = true, ByPublish
 }
 
 func (d *decider) awaitStageApproval() {
@@ -41,6 +65,8 @@ func (d *decider) approve(remark string) {
 	}
 	gate, p := d.Task.Gate, d.Task.Process
 	switch {
+	case gate != nil && gate.Unverified:
+		d.waive()
 	case gate != nil && gate.Commit != "":
 		approved := &d.Task.Work.Approved
 		if gate.Why != "" {

@@ -48,5 +48,5 @@ func (b Briefing) Interjection() (text string, leftOut int) {
 	if record == "" {
 		return "", leftOut
 	}
-	return paragraphs(paragraphs("This was written while you worked. Take it into account before you go on.", tags.explanation()), record) + "\n", leftOut
+	return paragraphs(paragraphs("This was written while you worked. Take it into account before you go on.", tags.explanation()), paragraphs(record, b.threadAdvice())) + "\n", leftOut
 }

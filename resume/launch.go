@@ -77,8 +77,9 @@ func (d *decider) newRun() Run {
 	}
 	d.Task.LastRunID = run.ID
 	if trigger.Kind != ByPublish {
-		d.Task.Memory.Given = run.Through
+		d.Task.Memory.Given, d.Task.Memory.Waived = run.Through, false
 	}
+	d.noteAsker(trigger)
 	return run
 }
 

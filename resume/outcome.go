@@ -59,6 +59,9 @@ type Ended struct {
 	NoChange   bool
 	Unapproved string // the commit that must be approved before any push: a fork's head, or with Why the work's
 	Why        string // see [Gate]
+
+	Proposal  *Proposal // if the task's own pull request is to be opened or reworded
+	BaseFails bool      // with a Failure and Why: verify failed, and fails on the base too
 }
 
 // Pushed is finished work on a branch.
@@ -107,8 +110,12 @@ func (e Ended) apply(d *decider) {
 	default:
 		waiting := d.waitedOut(run)
 		d.fail(run, e.Reason)
+		d.Task.Memory.BaseFails = d.Task.Memory.BaseFails || e.BaseFails
 		if _, hasSession := d.Task.Session(); hasSession && waiting != nil && waiting.By.Kind == Human {
 			d.actFor(*waiting, d.launch)
+		} else if e.BaseFails {
+			d.Task.Work.Summary = cmp.Or(e.Summary, d.Task.Work.Summary)
+			d.awaitWaiver(e.Why)
 		}
 	}
 }
@@ -217,10 +224,8 @@ func (d *decider) complete(run Run, e Ended) {
 	run.ChangedNoFile = e.NoChange
 	if e.Pushed != nil {
 		run.Pushed, d.Task.Work.Head = e.Pushed.Branch, e.Pushed.Head
-		if e.Pushed.NeedsPull {
-			d.write(Write{Key: pullKeyPrefix + d.Task.ID, Kind: WritePull, Subject: run.ID})
-		}
 	}
+	d.offerWork(run, e)
 	d.end(run, Completed, "")
 	if run.Stage != "" && !d.finishTurn(run) {
 		return
@@ -229,6 +234,7 @@ func (d *decider) complete(run Run, e Ended) {
 		d.awaitPushApproval(e.Unapproved, e.Why)
 		return
 	}
+	d.answerThreads(run)
 	waiting := d.waitedOut(run)
 	d.move(Review, "completed", d.cause.By, "")
 	if waiting != nil {

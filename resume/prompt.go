@@ -153,6 +153,12 @@ func (b Briefing) closing(session Session) string {
 		lines = append(lines, "Your changes are committed and pushed for you; you cannot write to GitHub yourself. Finish on the task's branch.")
 	}
 	lines = append(lines, b.readingAdvice()...)
+	if tool := b.Tools["describe_change"]; tool != "" && !session.Linked() {
+		lines = append(lines, fmt.Sprintf("Once you have changed the repository's files, call the %s tool to word the commit and the pull request.", tool))
+	}
+	if advice := b.threadAdvice(); advice != "" {
+		lines = append(lines, advice)
+	}
 	if b.AskTool != "" {
 		lines = append(lines, fmt.Sprintf("If you need a decision from a person, call the %s tool and then stop. You will be resumed with the answer.", b.AskTool))
 	}

@@ -96,7 +96,7 @@ func recordEntry(c Comment, trusted bool, tags boundaries, room int) string {
 		body = clip(visibleText(body), room)
 	}
 	if c.Path != "" {
-		attributes += fmt.Sprintf(" file=%q line=\"%d\"", c.Path, c.Line)
+		attributes += fmt.Sprintf(" file=%q line=\"%d\"", c.Path, c.Line) + commentIDAttribute(c)
 		body = "```diff\n" + c.Hunk + "\n```\n" + body
 	}
 	return tags.element("comment", attributes, body)

@@ -32,7 +32,7 @@ func (d *decider) onOurPull(a Activity) {
 	work.PullClosed, memory.PullStateAt = a.Kind == ItemClosed, a.At
 	switch {
 	case merged && work.MergedHead != a.Item.Pull.HeadSHA:
-		work.MergedHead = a.Item.Pull.HeadSHA
+		work.MergedHead, d.Task.Proposal = a.Item.Pull.HeadSHA, Proposal{}
 		if d.Task.Column != Done {
 			d.halt(Done, "merged", fmt.Sprintf("pull request #%d was merged", work.PullNumber))
 		}

@@ -33,7 +33,9 @@ func code(name string) string {
 	return "`" + string(runes[:min(len(runes), maxCodeLength)]) + "`"
 }
 
-func sentence(s string) string { return strings.ToUpper(s[:1]) + s[1:] + "." }
+func sentence(s string) string { return sentenceCase(s) + "." }
+
+func sentenceCase(s string) string { return strings.ToUpper(s[:1]) + s[1:] }
 
 func (d *decider) ping() string {
 	if d.Task.Owner == "" {
@@ -136,6 +138,11 @@ func (d *decider) forkApprovalText(commit string) string {
 func (d *decider) pushApprovalText() string {
 	return fmt.Sprintf("%sThe work is finished, but it is not pushed, since that would undo something that people did. "+
 		"Write %s to push it all the same, or %s with what the agent should do instead.", d.ping(), d.slash("approve"), d.slash("resume"))
+}
+
+func (d *decider) waiverText(how string) string {
+	return fmt.Sprintf("%sThe work is finished, but the repository's `verify` command fails, and the base fails too. "+
+		"Write %s to %s, or %s with what the agent should do instead.", d.ping(), d.slash("approve"), how, d.slash("resume"))
 }
 
 func (d *decider) pullRefusedText() string {

@@ -53,6 +53,13 @@ func TestReplies(t *testing.T) {
 		"no_session":   {NeedInput, func(w *world) { w.Task.Sessions = nil; w.say(bob, "@agent go") }},
 		"fresh":        {InProgress, func(w *world) { w.finish(Ended{Failure: SessionLost}) }},
 		"fork":         {InProgress, func(w *world) { w.finish(Ended{Unapproved: "abc123"}) }},
+		"base_fails": {InProgress, func(w *world) {
+			failure := Ended{Failure: OtherFailure, BaseFails: true, Why: "It also fails without this work."}
+			w.finish(failure)
+			w.Task.Work.PullNumber = 0
+			w.request("resume", "")
+			w.finish(failure)
+		}},
 		"pull_refused": {Review, func(w *world) { w.do(PullOpened{Failure: "no"}) }},
 		"handoff":      {Todo, func(w *world) { w.do(Handoff{By: bob, Tool: "claude", Ref: "private"}) }},
 		"budget":       {Review, func(w *world) { w.Task.Spent.CostUSD = 2; says("/agent budget 1", "/agent resume")(w) }},

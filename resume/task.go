@@ -58,6 +58,7 @@ type Task struct {
 	Brief      Brief     `json:"brief,omitzero"`
 	Sessions   []Session `json:"sessions,omitempty"` // the one that ran last is last
 	Work       Work      `json:"work,omitzero"`
+	Proposal   Proposal  `json:"proposal,omitzero"` // as of the last work that was offered
 	Process    *Process  `json:"process,omitempty"`
 	Gate       *Gate     `json:"gate,omitempty"`
 	Spent      Usage     `json:"spent,omitzero"`
@@ -93,9 +94,10 @@ type Work struct {
 
 // Gate is an approval that a task waits for.
 type Gate struct {
-	Key    string `json:"key"`              // of the comment that asks for it
-	Commit string `json:"commit,omitempty"` // a fork's head, or with Why the work's; empty for a stage
-	Why    string `json:"why,omitempty"`    // what pushing the work would undo
+	Key        string `json:"key"`                  // of the comment that asks for it
+	Commit     string `json:"commit,omitempty"`     // a fork's head, or with Why the work's; empty for a stage
+	Why        string `json:"why,omitempty"`        // what pushing the work would undo
+	Unverified bool   `json:"unverified,omitempty"` // the work fails verify, as its base does; Why says more
 
 	AskedAt time.Time `json:"asked_at,omitzero"`
 }
@@ -130,6 +132,14 @@ type memory struct {
 	CheckedHead string      `json:"checked_head,omitempty"`
 	Checks      []string    `json:"checks,omitempty"`      // the latest that failed, by commit and name
 	BlindCheck  string      `json:"blind_check,omitempty"` // what to ask, while no failed check on CheckedHead says why
+	Conflict    string      `json:"conflict,omitempty"`    // the last head and base's tip that could not be merged
+
+	// These wait for the work to be published.
+	Described description    `json:"described,omitzero"`
+	Askers    []Actor        `json:"askers,omitempty"`
+	Threads   []reviewThread `json:"threads,omitempty"`
+	BaseFails bool           `json:"base_fails,omitempty"` // verify has failed on the work and on its base
+	Waived    bool           `json:"waived,omitempty"`     // a person lets it be published all the same, until an agent runs again
 }
 
 // Session is an agent's conversation.

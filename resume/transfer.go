@@ -28,6 +28,7 @@ func (d *decider) transfer(to Place) {
 		d.note(system("reprise"), "This issue moved to "+to.Repo.Name+". Your working tree is now a fresh clone of that repository.", "")
 	}
 	d.Task.BoardID, d.Task.Number, d.Task.Work = boardID, to.Number, Work{}
+	d.Task.Proposal, d.Task.Memory.Described, d.Task.Memory.Threads = Proposal{}, description{}, nil
 	if d.Names.Label(d.Task.Column) != "" {
 		d.syncLabels()
 	}

@@ -12,6 +12,7 @@ const (
 	WriteReaction WriteKind = "reaction" // eyes on comment Subject, of kind On
 	WriteLabels   WriteKind = "labels"   // the labels that mirror the column
 	WritePull     WriteKind = "pull"     // an open pull request for the task's work
+	WriteAnswer   WriteKind = "answer"   // in a thread on a diff: the agent's Quote, under Text if it is no answer to that thread
 	WriteNotice   WriteKind = "notice"   // Text and Quote, to the operator's outgoing webhook
 )
 
@@ -30,6 +31,8 @@ type Write struct {
 	Text  string `json:"text,omitempty"`  // our own Markdown, safe to post as it is
 	Quote string `json:"quote,omitempty"` // a user's or agent's text, which the sender must defang
 	Box   string `json:"box,omitempty"`
+
+	Resolve bool `json:"resolve,omitempty"` // the thread, once the answer is there
 
 	// Repair asks for the comment to be edited although we have nothing new to
 	// say, because someone ticked its boxes or deleted it.

@@ -7,6 +7,7 @@
 package catchup
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -71,6 +72,11 @@ func (c *CatchUp) Run(ctx context.Context) {
 	var loops sync.WaitGroup
 	loops.Go(func() { c.repeat(ctx, "log", c.logInterval, func() bool { return true }, c.readLog) })
 	loops.Go(func() { c.repeat(ctx, "poll", c.pollInterval, c.polling, c.poll) })
+	loops.Go(func() {
+		watch := &conflictWatch{CatchUp: c}
+		interval := cmp.Or(min(c.logInterval, c.pollInterval), c.logInterval, c.pollInterval)
+		c.repeat(ctx, "conflicts", interval, func() bool { return true }, watch.round)
+	})
 	loops.Wait()
 }
 

@@ -247,7 +247,7 @@ func TestRulesets(t *testing.T) {
 	repo.ListRule("*", githubsim.Rule{Type: "required_signatures"})
 	const hint = "hint rules acme/app: ruleset 42 of acme/app "
 	p.expect(hint+"refuses the force-push", hint+"refuses the branch name", hint+"refuses commits from",
-		hint+"refuses the App's commits, which are not signed", hint+"wants signed commits on main")
+		hint+"refuses checkpoints, which are never signed", hint+"refuses the App's commits, which are not signed", hint+"wants signed commits on main")
 }
 
 func TestRulesetsBeforeTheFirstStart(t *testing.T) {

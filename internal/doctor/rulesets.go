@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/resume"
@@ -67,14 +68,14 @@ func CheckRules(ctx context.Context, client *github.Client, repo github.Repo, se
 }
 
 func (b usedBranch) fixFor(rule github.Rule, branchPrefix string) string {
-	if b.use == asBase {
-		return "have someone who may bypass the ruleset merge them"
+	if rule.Type == "required_signatures" && b.use != forCheckpoints {
+		return "set it to true, if it is not"
 	}
 	fix := "add the App to the ruleset's bypass list, if it is not there"
 	if branchPrefix != "" {
 		fix += ", or exclude " + branchPrefix + "/** from its branches"
 	}
-	if rule.Type == "non_fast_forward" {
+	if rule.Type == "non_fast_forward" || rule.Type == "required_signatures" {
 		fix += ", or turn " + setting.PushCheckpoints.Key + " off"
 	}
 	return fix
@@ -84,7 +85,7 @@ func (b usedBranch) fixFor(rule github.Rule, branchPrefix string) string {
 func (b usedBranch) troubleWith(rule github.Rule, email string) string {
 	if b.use == asBase {
 		if rule.Type == "required_signatures" {
-			return "wants signed commits on " + b.name + ", so pull requests with the App's unsigned ones may not merge"
+			return "wants signed commits on " + b.name + ", so pull requests merge only with pull_request.signed in " + config.RepoFilePath
 		}
 		return ""
 	}
@@ -94,7 +95,10 @@ func (b usedBranch) troubleWith(rule github.Rule, email string) string {
 	case "update", "pull_request", "merge_queue", "required_status_checks", "required_deployments", "workflows", "code_scanning":
 		return "refuses direct pushes to a task's branches (" + strings.ReplaceAll(rule.Type, "_", " ") + ")"
 	case "required_signatures":
-		return "refuses the App's commits, which are not signed"
+		if b.use == forCheckpoints {
+			return "refuses checkpoints, which are never signed"
+		}
+		return "refuses the App's commits, which are not signed without pull_request.signed in " + config.RepoFilePath
 	case "required_linear_history":
 		return "refuses the merges that bring others' commits into a task's branches"
 	case "deletion":

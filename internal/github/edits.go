@@ -2,9 +2,7 @@ package github
 
 import (
 	"context"
-	"errors"
 	"net/http"
-	"strings"
 	"time"
 )
 
@@ -48,13 +46,9 @@ func (c *Client) LastEdit(ctx context.Context, repo Repo, nodeID string) (Edit, 
 		}
 		Errors []graphQLError
 	}
-	path := "graphql"
-	if strings.HasSuffix(c.apiURL.Path, "/v3/") { // Enterprise Server
-		path = "../graphql"
-	}
 	activity := "asking who edited a comment in " + repo.String()
 	reply, err := fetch[answer](ctx, c.as(repo.Installation), activity,
-		request{method: http.MethodPost, path: path, readOnly: true, body: query{lastEditQuery, variables{nodeID}}})
+		request{method: http.MethodPost, path: c.graphQLPath(), readOnly: true, body: query{lastEditQuery, variables{nodeID}}})
 	switch node := reply.Data.Node; {
 	case err != nil:
 		return Edit{}, err
@@ -66,26 +60,4 @@ func (c *Client) LastEdit(ctx context.Context, repo Repo, nodeID string) (Edit, 
 		return Edit{node.Body, node.LastEditedAt, User{ID: node.Editor.ID, Login: node.Editor.Login, Type: node.Editor.Type}}, nil
 	}
 	return Edit{}, during(activity, err)
-}
-
-// graphQLError comes with status 200.
-type graphQLError struct {
-	Type, Message string
-	Extensions    struct{ Code string } // set for a query that the schema refuses
-}
-
-func (e graphQLError) passing() bool {
-	failedInside := e.Type == "" && e.Extensions.Code == "" || e.Type == "INTERNAL" || e.Type == "SERVICE_UNAVAILABLE"
-	return failedInside || strings.HasPrefix(e.Type, "RATE_LIMIT")
-}
-
-func (e graphQLError) classified() error {
-	switch {
-	case e.passing():
-		return &TransientError{errors.New(e.Message)}
-	case e.Type == "NOT_FOUND":
-		return &PermanentError{Cause: NotFound, Reason: "it does not exist on GitHub, or the App cannot see it"}
-	default:
-		return &PermanentError{Cause: Refused, Reason: e.Message}
-	}
 }

@@ -50,6 +50,7 @@ GET ~/actions/jobs/{job_id}
 GET ~/actions/jobs/{job_id}/logs
 GET /search/issues
 GET ~/installation
+POST ~/git/commits
 GET ~/git/ref/{ref}
 DELETE ~/git/refs/{ref}
 GET ~/rules/branches/{branch}
@@ -77,6 +78,7 @@ PATCH ~/pulls/comments/{comment_id}
 POST ~/pulls/comments/{comment_id}/reactions
 GET ~/pulls/{pull_number}
 PATCH ~/pulls/{pull_number}
+POST ~/pulls/{pull_number}/requested_reviewers
 GET ~/pulls/{pull_number}/comments
 POST ~/pulls/{pull_number}/comments/{comment_id}/replies
 GET ~/pulls/{pull_number}/reviews

@@ -29,6 +29,8 @@ type PullRequest struct {
 	HTMLURL   string    `json:"html_url"`
 	MergedAt  time.Time `json:"merged_at"`
 	UpdatedAt time.Time `json:"updated_at"`
+
+	Mergeable *bool `json:"mergeable"` // nil in a list, and while GitHub works it out
 }
 
 // Branch is one end of a pull request.

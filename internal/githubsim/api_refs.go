@@ -87,6 +87,9 @@ func listBranchRules(c *call) reply {
 	if namesBranch(branch, rules.noDeletions...) {
 		active = append(active, Rule{Type: "deletion"})
 	}
+	if namesBranch(branch, rules.unsigned...) {
+		active = append(active, Rule{Type: "required_signatures"})
+	}
 	for _, rule := range rules.listed {
 		if namesBranch(branch, rule.branches) {
 			active = append(active, rule.Rule)

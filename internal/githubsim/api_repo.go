@@ -105,7 +105,13 @@ func listAnnotations(c *call) reply {
 	}))
 }
 
-func getPull(c *call) reply { return ok(c.issue.pull.json()) }
+func getPull(c *call) reply {
+	j := c.issue.pull.json()
+	if j.Mergeable = c.issue.pull.testMerge(); j.Mergeable != nil {
+		j.MergeableState = map[bool]string{true: "clean", false: "dirty"}[*j.Mergeable]
+	}
+	return ok(j)
+}
 
 func listPulls(c *call) reply {
 	head := c.query("head")
@@ -124,6 +130,9 @@ func createPull(c *call) reply {
 	}
 	if want.GetTitle() == "" {
 		return invalid(detail{Code: "missing_field", Field: "title"})
+	}
+	if want.GetDraft() && c.repo.rules.noDrafts {
+		return invalid(detail{Code: "custom", Message: "Draft pull requests are not supported in this repository."})
 	}
 	head := strings.TrimPrefix(want.GetHead(), c.repo.Owner.Login+":")
 	if c.repo.BranchSHA(head) == "" {

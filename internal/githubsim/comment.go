@@ -21,9 +21,10 @@ type Comment struct {
 	createdAt, updatedAt time.Time
 
 	// For diff comments.
-	review  *Review
-	place   DiffComment
-	replyTo *Comment
+	review   *Review
+	place    DiffComment
+	replyTo  *Comment
+	resolved bool // the thread that it began
 }
 
 type reaction struct {

@@ -19,8 +19,7 @@ type lastEditJSON struct {
 	Editor       *editorJSON `json:"editor"`
 }
 
-// queryLastEdit answers the one GraphQL query that Reprise makes, without
-// reading it: the text and last edit of the comment or review with the given id.
+// queryLastEdit answers with the text and last edit of the comment or review with the given id.
 func queryLastEdit(c *call) reply {
 	var query struct{ Variables struct{ ID string } }
 	if refused := c.decode(&query); refused != nil {

@@ -107,7 +107,7 @@ type pullJSON struct {
 	MergedAt            *gh.Timestamp `json:"merged_at"`
 	MergedBy            *gh.User      `json:"merged_by"`
 	MergeCommitSHA      *string       `json:"merge_commit_sha"`
-	Mergeable           null          `json:"mergeable"`
+	Mergeable           *bool         `json:"mergeable"`
 	MergeableState      string        `json:"mergeable_state"`
 	AutoMerge           null          `json:"auto_merge"`
 	MaintainerCanModify bool          `json:"maintainer_can_modify"`

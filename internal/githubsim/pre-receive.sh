@@ -54,6 +54,11 @@ while read -r old new ref; do
 	if exists "$old" && matches "$NO_FORCE_PUSHES" && ! git merge-base --is-ancestor "$old" "$new"; then
 		violates "Cannot force-push to this branch"
 	fi
+	if matches "$NO_UNSIGNED"; then
+		for commit in $(git rev-list "$new" --not --branches); do
+			git cat-file commit "$commit" | grep -q '^gpgsig ' || violates "Commits must have verified signatures."
+		done
+	fi
 	unknown=$(unknown_lfs_objects)
 	if [ -n "$unknown" ]; then
 		count=$(($(echo "$unknown" | wc -l)))

@@ -21,6 +21,8 @@ type PullRequest struct {
 	mergeSHA         string
 	mergedBy         *User
 	reviews          []*Review
+	requested        []string
+	mergeability     mergeability
 }
 
 // NewPullRequest describes a pull request to open.
@@ -115,11 +117,14 @@ func (p *PullRequest) Merged() bool {
 var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)`)
 
 // Merge makes a merge commit on the base branch, and closes the issues that
-// the description says it closes. A conflict is an error.
+// the description says it closes. A conflict is an error, and so is a broken rule.
 func (p *PullRequest) Merge(by *User) error {
 	defer p.sim().change()()
 	if !p.open() {
 		return fmt.Errorf("merging #%d: it is closed", p.Number)
+	}
+	if err := p.brokenRules(); err != nil {
+		return fmt.Errorf("merging #%d: %w", p.Number, err)
 	}
 	sha, err := p.Repo.merge(p.Base, p.headSHA, fmt.Sprintf("Merge pull request #%d", p.Number))
 	if err != nil {

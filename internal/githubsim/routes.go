@@ -44,6 +44,7 @@ func apiRoutes() []route {
 		{"GET ~/commits/{ref:.+}/status", inRepo("statuses"), getCombinedStatus},
 		{"GET ~/actions/jobs/{id}", inRepo("actions"), getJob},
 		{"GET ~/actions/jobs/{id}/logs", inRepo("actions"), getJobLog},
+		{"POST ~/git/commits", contents, createCommit},
 		{"GET ~/git/ref/{ref:.+}", contents, getRef},
 		{"DELETE ~/git/refs/{ref:.+}", contents, deleteRef},
 		{"GET ~/rules/branches/{branch:.+}", metadata, listBranchRules},
@@ -73,6 +74,7 @@ func apiRoutes() []route {
 		{"POST ~/pulls/comments/{comment}/reactions", pulls, createReaction},
 		{"GET ~/pulls/{number}", pulls, getPull},
 		{"PATCH ~/pulls/{number}", pulls, editPull},
+		{"POST ~/pulls/{number}/requested_reviewers", pulls, requestReviewers},
 		{"GET ~/pulls/{number}/comments", pulls, listComments},
 		{"POST ~/pulls/{number}/comments/{comment}/replies", pulls, createComment},
 		{"GET ~/pulls/{number}/reviews", pulls, listReviews},
@@ -92,7 +94,7 @@ func (s *Sim) router() http.Handler {
 			router.Methods(method).Path(apiPrefix + path).Handler(s.serveAPI(rt))
 		}
 	}
-	router.Methods(http.MethodPost).Path(graphQLPath).Handler(s.serveAPI(route{guard: asInstallation, handle: queryLastEdit}))
+	router.Methods(http.MethodPost).Path(graphQLPath).Handler(s.serveAPI(route{guard: asInstallation, handle: serveGraphQL}))
 	router.PathPrefix(apiPrefix).Handler(s.serveAPI(route{guard: func(*call) *refusal { return notFound() }}))
 	router.HandleFunc("/job-logs/{id}", s.serveJobLog).Methods(http.MethodGet)
 	router.HandleFunc("/{owner}/{repo}.git/{action:info/refs|git-upload-pack|git-receive-pack}", s.serveGit)

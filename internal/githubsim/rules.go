@@ -5,6 +5,9 @@ import "strings"
 // branchRules are a repository's rulesets, as patterns of branch names.
 type branchRules struct {
 	noForcePushes, noDeletions []string
+	unsigned                   []string
+	merge                      MergeRules
+	noDrafts                   bool
 	listed                     []listedRule
 }
 
@@ -21,7 +24,13 @@ func (r *Repo) BlockDeletions(pattern string) {
 	r.rules.noDeletions = append(r.rules.noDeletions, pattern)
 }
 
-// ClearRules undoes BlockForcePushes and BlockDeletions.
+// BlockUnsigned is BlockForcePushes for pushes that bring a commit without a signature.
+func (r *Repo) BlockUnsigned(pattern string) {
+	defer r.sim.change()()
+	r.rules.unsigned = append(r.rules.unsigned, pattern)
+}
+
+// ClearRules undoes all of these, and RequireToMerge.
 func (r *Repo) ClearRules() {
 	defer r.sim.change()()
 	r.rules = branchRules{}
@@ -32,6 +41,7 @@ func (r *Repo) ruleEnv() []string {
 	return []string{
 		"PROTECTED_BRANCHES=" + strings.Join(r.protected, " "),
 		"NO_FORCE_PUSHES=" + strings.Join(r.rules.noForcePushes, " "),
+		"NO_UNSIGNED=" + strings.Join(r.rules.unsigned, " "),
 		"NO_DELETIONS=" + strings.Join(r.rules.noDeletions, " "),
 	}
 }

@@ -98,7 +98,9 @@ func (o *Outbox) carryOut(ctx context.Context, out *store.Outgoing) error {
 	}
 	switch out.Kind {
 	case resume.WriteReply:
-		return o.putComment(ctx, view, out, comment{body: view.Reply(out.Write), priority: replyPriority(out.Write)})
+		return o.putReply(ctx, view, out)
+	case resume.WriteAnswer:
+		return o.putAnswer(ctx, view, out)
 	case resume.WriteStatus:
 		return o.putStatus(ctx, view, out)
 	case resume.WriteQuestion:

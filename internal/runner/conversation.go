@@ -57,6 +57,7 @@ type conversation struct {
 	messenger  *messenger
 	token      string
 	toldToStop atomic.Bool
+	reminded   bool
 }
 
 func (r *Runner) newConversation(x *execution, a *agent.Agent, task resume.Task, run resume.Run) *conversation {
@@ -90,13 +91,18 @@ func (c *conversation) pursue(working context.Context, place workplace.Place) (f
 		}
 		err = c.firstTurn(ctx, place, prompt)
 	}
-	for ; err == nil; err = c.turn(ctx, place, prompt) {
+	for err == nil {
 		if finishes, err := c.finishes(working); err != nil || !finishes {
 			return false, err
+		}
+		if prompt = c.reminder(ctx, place); prompt != "" {
+			err = c.remind(ctx, place, prompt)
+			continue
 		}
 		if prompt, err = place.Check(ctx); err != nil || prompt == "" {
 			return err == nil, err
 		}
+		err = c.turn(ctx, place, prompt)
 	}
 	return false, err
 }
@@ -161,6 +167,9 @@ func (c *conversation) prompt(ctx context.Context, place workplace.Place) (strin
 	c.inform(ctx, &briefing)
 	place.Brief(ctx, &briefing)
 	prompt, leftOut := briefing.Prompt()
+	if err := c.x.showThreads(ctx, briefing, prompt); err != nil {
+		return "", err
+	}
 	c.x.report.LeftOut = leftOut
 	c.x.journal.update(func(p *resume.Progress) { p.Doing, p.LeftOut = "", leftOut })
 	c.pictures = picture.Gather(ctx, c.github, briefing, prompt, c.task.SessionOf(c.run).Pictures)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/clip"
+	"github.com/reprise-bot/reprise/internal/gateway"
 	"github.com/reprise-bot/reprise/internal/picture"
 	"github.com/reprise-bot/reprise/internal/workplace"
 	"github.com/reprise-bot/reprise/resume"
@@ -30,6 +31,8 @@ type messenger struct {
 	inbox   *agent.Inbox // nil for an agent that cannot be reached
 	code    string       // by which the agent tells our messages from a file that imitates one
 
+	replyTool string // the agent's name for reply_to_thread, if it has that
+
 	offered *message // it is in the inbox, or has just been taken
 	arrived []message
 }
@@ -40,10 +43,16 @@ type message struct {
 	mark    string
 	cut     bool // it was too long, so only the mention went
 	leftOut int
+
+	briefing resume.Briefing // from which text was made
+	text     string
 }
 
 func newMessenger(c *conversation, s agent.Session) *messenger {
-	return &messenger{x: c.x, run: c.run, agent: c.agent, session: s, github: c.github, inbox: c.agent.Inbox(s), code: rand.Text()[:8]}
+	return &messenger{
+		x: c.x, run: c.run, agent: c.agent, session: s, github: c.github, inbox: c.agent.Inbox(s), code: rand.Text()[:8],
+		replyTool: c.toolName(gateway.ReplyToThread),
+	}
 }
 
 // forewarning is for the prompt. Without it, a model rightly distrusts orders in a tool's result.
@@ -111,7 +120,7 @@ func (m *messenger) offer(ctx context.Context, task resume.Task, mention resume.
 	if err != nil {
 		return err
 	}
-	b.Task.Brief = resume.Brief{}
+	b.Task.Brief, b.Tools = resume.Brief{}, map[string]string{gateway.ReplyToThread: m.replyTool}
 	b.Record = slices.DeleteFunc(b.Record, func(c resume.Comment) bool { return c.Seq <= m.given() })
 	next := message{through: mention.Seq}
 	text, leftOut := b.Interjection()
@@ -127,7 +136,7 @@ func (m *messenger) offer(ctx context.Context, task resume.Task, mention resume.
 		text, next.cut = clip.Head(heading+mentionAlone(b), agent.MaxMessageBytes), true
 	}
 	if next.mark, err = m.inbox.Put(text); err == nil {
-		m.offered = &next
+		next.briefing, next.text, m.offered = b, text, &next
 	}
 	return err
 }
@@ -164,6 +173,9 @@ func (m *messenger) withdraw() {
 	}
 	m.arrived = append(m.arrived, *offered)
 	m.x.journal.Notice("A new comment has reached the agent.")
+	if err := m.x.showThreads(m.x.lease.lasts, offered.briefing, offered.text); err != nil {
+		m.x.report.tellOperator("The agent cannot answer a review thread that has reached it", err)
+	}
 	if _, err := m.x.lease.Submit(m.x.lease.lasts, resume.Heard{Lease: m.run.Lease(), Through: offered.through}); err != nil {
 		m.x.report.tellOperator("The thread was not told that its comment has reached the agent", err)
 	}

@@ -164,7 +164,6 @@ processes:
       - {name: plan, prompt: Plan it.}
       - {name: build, prompt: Build it., approval: true}
 `})
-	w.ended(w.do("start nonesuch", "true"), resume.Failed, "nonesuch")
 	w.ended(w.do("start careful", "mkdir -p .reprise/plan; touch .reprise/plan/plan.md $REPRISE_STATE_DIR/planner"), resume.Completed)
 	contains(t, "status", w.file(taskBranch, ".reprise/status.md"), "phase: build")
 

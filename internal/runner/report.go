@@ -81,6 +81,10 @@ var failures = map[agent.FailureKind]resume.Failure{
 func (r *report) fail(err error) {
 	r.cause, r.Failure, r.Reason = err, resume.OtherFailure, clip.Head(r.public(err.Error()), maxReasonBytes)
 	r.Pushed, r.NoChange, r.Unapproved, r.Why = nil, false, "", ""
+	r.Proposal, r.BaseFails = nil, false
+	if base, ok := errors.AsType[*workplace.BaseFailsError](err); ok {
+		r.BaseFails, r.Why = true, r.public(base.Why)
+	}
 	if failure, ok := errors.AsType[*agent.Failure](err); ok && failures[failure.Kind] != "" {
 		r.Failure, r.RetryAt = failures[failure.Kind], failure.ResetAt
 	}

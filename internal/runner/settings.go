@@ -11,6 +11,7 @@ import (
 
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/gateway"
 	"github.com/reprise-bot/reprise/internal/sandbox"
 	"github.com/reprise-bot/reprise/internal/workplace"
 	"github.com/reprise-bot/reprise/resume"
@@ -24,6 +25,9 @@ func (r *Runner) needsOf(a *agent.Agent, servers map[string]config.MCPServer) (n
 		return needs
 	}
 	needs.Hidden, needs.Own, needs.Instructions = a.HiddenPaths(), a.LinkedPaths(), a.InstructionLayout()
+	if len(a.Tools(gateway.DescribeChange)) > 0 {
+		needs.DescribeTool = a.ToolSeenAs(gateway.DescribeChange)
+	}
 	if program, err := a.Program(); err == nil && filepath.IsAbs(program) {
 		needs.Programs = []string{program}
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/markdown"
+	"github.com/reprise-bot/reprise/internal/preview"
 	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/resume"
 )
@@ -26,7 +27,8 @@ type View struct {
 	Names resume.Names
 	Now   time.Time
 
-	Forecast forecast.Task // of the same task, for saying how to answer or carry on
+	Forecast forecast.Task  // of the same task, for saying how to answer or carry on
+	Plans    []preview.Plan // to show under a reply that asks for their approval
 
 	Polling   bool   // there are no webhooks, so nobody can tell who ticked a box
 	PublicURL string // of the dashboard, if it has one
@@ -46,7 +48,7 @@ func (v View) Reply(w resume.Write) string {
 	if w.Box != "" && !v.Polling {
 		box = "- [ ] " + v.line(w.Box)
 	}
-	return compose(w.Key, text, v.quotation(w.Quote), v.restIn("bot show"), box)
+	return compose(w.Key, text, paragraphs(v.quotation(w.Quote), v.plans()), v.restIn("bot show"), box)
 }
 
 // compose joins a comment's parts. Only the middle one may be long: it is cut

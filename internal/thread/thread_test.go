@@ -13,6 +13,7 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/forecast"
 	"github.com/reprise-bot/reprise/internal/github"
+	"github.com/reprise-bot/reprise/internal/preview"
 	"github.com/reprise-bot/reprise/internal/redact"
 	"github.com/reprise-bot/reprise/internal/thread"
 	"github.com/reprise-bot/reprise/resume"
@@ -174,6 +175,32 @@ var goldens = map[string]func(*scene) string{
 	},
 	"pull":      (*scene).pull,
 	"pull-fork": func(s *scene) string { s.Task.IsPull = true; return s.pull() },
+	"pull-described": func(s *scene) string {
+		s.Task.Proposal = resume.Proposal{Title: "feat: add login", Body: "## What\r\n<!-- Say `what`, @team -->\r\nA form. Fixes #7.\r\n\r\n" +
+			"- [x] Tests for `Login`\r\n- [ ] Docs\r\n\r\n```html\r\n<!-- stays -->\r\n```"}
+		return s.pull()
+	},
+	"pull-unverified": func(s *scene) string {
+		s.Task.Proposal = resume.Proposal{Title: "Add login", Body: "A form.", Unverified: true}
+		return s.pull()
+	},
+	"pull-words-kept": func(s *scene) string {
+		s.Task.Proposal = resume.Proposal{Title: "feat: add login", Body: "A form, and a limit on tries."}
+		return s.Reply(s.WordsKept(13, true, true))
+	},
+	"pull-settings-refused": func(s *scene) string {
+		return s.Reply(s.SettingsRefused(13, []string{"requesting a review from carol: GitHub answered 422: Reviews may only be requested from collaborators."}))
+	},
+	"answer": func(s *scene) string { s.write.Quote = "Renamed it to `signIn`, @bob."; return s.Answer(s.write) },
+	"answer-missing": func(s *scene) string {
+		s.write.Text, s.write.Quote = "The agent has read this, and left no answer of its own here.", s.Task.Work.Summary
+		return s.Answer(s.write)
+	},
+	"reply-plan": func(s *scene) string {
+		s.write.Text, s.write.Box = "Stage `plan` is finished and needs approval.", "Approve this stage"
+		s.Plans = []preview.Plan{{Path: ".reprise/plan/plan.md", Text: "# Plan\n\n- [ ] Add the form\n- [ ] Ask @everyone\n"}, {Path: ".reprise/plan/flow.png", Binary: true}}
+		return s.reply()
+	},
 	"notice": func(s *scene) string {
 		s.write.Text, s.write.Quote = "acme/app#12 has a question", "<!channel> @here A & B?\nOr <@U123>?"
 		return s.notice()
@@ -233,7 +260,7 @@ func TestUntrustedTextStaysText(t *testing.T) {
 		s := newScene()
 		s.question.Text, s.Task.Work.Summary, s.run.Progress.Doing = text, text, text
 		s.write.Text, s.write.Quote, s.write.Box = "Ours.", text, "Go on"
-		s.question.Options = nil
+		s.question.Options, s.Plans = nil, []preview.Plan{{Path: text[:8], Text: text}}
 		for range 20 {
 			short := string([]rune(text)[:min(utf8.RuneCountInString(text), 200)])
 			s.question.Options = append(s.question.Options, resume.Option{Label: short, Description: text})
@@ -242,7 +269,7 @@ func TestUntrustedTextStaysText(t *testing.T) {
 			body  string
 			boxes int
 		}{
-			{s.asked(), 20}, {s.reply(), 1}, {s.pull(), 0}, {s.status(), 0},
+			{s.asked(), 20}, {s.reply(), 1}, {s.pull(), 0}, {s.status(), 0}, {s.Answer(resume.Write{Quote: text}), 0},
 			{s.answer(text), 0}, {s.end(resume.Failed, text, text), 0}, {s.end(resume.Cancelled, text, text), 0},
 		} {
 			s.checkSafe(t, comment.body)
@@ -250,6 +277,8 @@ func TestUntrustedTextStaysText(t *testing.T) {
 				t.Errorf("it has %d boxes, want %d and a marker: %.400q", boxes, comment.boxes, comment.body)
 			}
 		}
+		s.Task.Proposal = resume.Proposal{Title: "Add login", Body: text}
+		s.checkSafe(t, s.pull())
 	}
 }
 

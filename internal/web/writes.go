@@ -17,6 +17,8 @@ func writeName(w resume.Write) string {
 		return "Request for a decision"
 	case w.Kind == resume.WriteReply:
 		return "Comment"
+	case w.Kind == resume.WriteAnswer:
+		return "Answer in a review thread"
 	case w.Kind == resume.WriteStatus:
 		return "Status comment"
 	case w.Kind == resume.WritePull:

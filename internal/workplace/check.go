@@ -14,7 +14,15 @@ import (
 	"github.com/reprise-bot/reprise/resume"
 )
 
-const maxVerifyReturns = 2
+// maxReturns is how often a run's work goes back to the agent, for verify and hooks together.
+const maxReturns = 2
+
+// The names of a repository's commands.
+const (
+	setupCommand  = "setup command"
+	verifyCommand = "verify command"
+	commitHook    = "commit hook"
+)
 
 // Limits on what is kept of a script's output.
 const (
@@ -32,21 +40,81 @@ func (m *managed) Check(ctx context.Context) (prompt string, err error) {
 		m.run.Log.Notice("The work goes back to the agent. " + problems)
 		return "Your work has not been offered for review yet.\n\n" + problems + "\n\nThen end with a short account of all your changes.\n", nil
 	}
-	err = m.Verify(ctx)
+	err = m.examine(ctx)
 	failed, ok := errors.AsType[*scriptError](err)
-	if !ok || m.verifyReturns == maxVerifyReturns {
+	if !ok {
 		return "", err
 	}
-	m.verifyReturns++
-	m.run.Log.Notice("The verify command failed, so the work goes back to the agent.")
-	return resume.VerifyPrompt(m.repo.File.Verify, failed.output), nil
+	if m.returns == maxReturns {
+		return "", m.blame(ctx, failed)
+	}
+	// An earlier run has spent its turns on a failure that the base has too.
+	if m.run.Task.Memory.BaseFails && m.returns == 0 {
+		if still, ok := errors.AsType[*BaseFailsError](m.blame(ctx, failed)); ok {
+			return "", still
+		}
+	}
+	m.returns++
+	m.run.Log.Notice("The " + failed.name + " failed, so the work goes back to the agent.")
+	if failed.name == verifyCommand {
+		return resume.VerifyPrompt(m.repo.File.Verify, failed.output), nil
+	}
+	return m.hookPrompt(failed), nil
+}
+
+func (m *managed) hookPrompt(failed *scriptError) string {
+	remedy := "commit the work yourself, under a message that the hooks accept"
+	if tool := m.run.Occupant.DescribeTool; tool != "" {
+		remedy = "call " + tool + " with another commit_message"
+	}
+	return fmt.Sprintf("A commit hook of the repository refused your uncommitted work, so it cannot be offered for review yet. Mend the cause: "+
+		"if that is the message, %s. Do not switch the hook off. Then end with a short account of all your changes.\n\nThe message:\n%s\n\nThe hook's output:\n%s\n",
+		remedy, indented(m.message), failed.output)
 }
 
 func (m *managed) Verify(ctx context.Context) error {
-	if strings.TrimSpace(m.repo.File.Verify) == "" {
+	err := m.examine(ctx)
+	if failed, ok := errors.AsType[*scriptError](err); ok {
+		return m.blame(ctx, failed)
+	}
+	return err
+}
+
+// examine words the commit of what is uncommitted and puts it to the hooks, which may format files. Then it runs verify.
+func (m *managed) examine(ctx context.Context) (err error) {
+	if m.work, err = m.tree.Survey(ctx); err != nil {
+		return err
+	}
+	task, _ := m.run.Lease.Latest()
+	m.message = m.commitMessage(task, m.work)
+	first, second := m.runHooks, m.runVerify
+	if len(m.work.Uncommitted) == 0 { // only what verify writes can still make a commit
+		first, second = second, first
+	}
+	if err := first(ctx); err != nil {
+		return err
+	}
+	return second(ctx)
+}
+
+func (m *managed) runHooks(ctx context.Context) error {
+	if m.message == "" {
 		return nil
 	}
-	return m.tree.RunScript(ctx, func() error { return m.runScript(ctx, "verify", m.repo.File.Verify) })
+	message, err := m.tree.Rehearse(ctx, m.message, func(ctx context.Context, script string) error {
+		return m.runQuietly(ctx, m.cell, nil, commitHook, script)
+	})
+	if err == nil {
+		m.message = message
+	}
+	return err
+}
+
+func (m *managed) runVerify(ctx context.Context) error {
+	if task, _ := m.run.Lease.Latest(); strings.TrimSpace(m.repo.File.Verify) == "" || task.Memory.Waived {
+		return nil
+	}
+	return m.tree.RunScript(ctx, func() error { return m.runScript(ctx, verifyCommand, m.repo.File.Verify) })
 }
 
 // scriptError is a repository's command that ran and failed.
@@ -57,7 +125,7 @@ type scriptError struct {
 }
 
 func (e *scriptError) Error() string {
-	text := fmt.Sprintf("the repository's %s command failed with exit status %d", e.name, e.exitCode)
+	text := fmt.Sprintf("the repository's %s failed with exit status %d", e.name, e.exitCode)
 	if e.output == "" {
 		return text
 	}
@@ -75,14 +143,19 @@ func (m *managed) runScript(ctx context.Context, name, script string) error {
 }
 
 func (m *managed) runScriptIn(ctx context.Context, in cell, extraEnv []string, name, script string) error {
-	m.run.Log.Doing("Running the " + name + " command")
+	m.run.Log.Doing("Running the " + name)
+	return m.runQuietly(ctx, in, extraEnv, name, script)
+}
+
+// runQuietly is for what most often has nothing to do.
+func (m *managed) runQuietly(ctx context.Context, in cell, extraEnv []string, name, script string) error {
 	output := agent.NewOutput(promptTailBytes, m.run.Log.Output)
 	exitCode, err := in.run(ctx, supervisor.Command{
 		Argv: []string{"/bin/sh", "-ec", script}, Env: append(m.scriptEnv(), extraEnv...), Stdout: output, Stderr: output,
 	}, m.run.Lease.Supervise)
 	tail := output.End()
 	if err != nil {
-		return fmt.Errorf("running the repository's %s command: %w", name, err)
+		return fmt.Errorf("running the repository's %s: %w", name, err)
 	}
 	if exitCode != 0 {
 		return &scriptError{name: name, exitCode: exitCode, output: m.run.Secrets.Mask(tail)}

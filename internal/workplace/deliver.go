@@ -1,11 +1,11 @@
 package workplace
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/folder"
 	"github.com/reprise-bot/reprise/internal/retry"
 	"github.com/reprise-bot/reprise/internal/setting"
 	"github.com/reprise-bot/reprise/internal/worktree"
@@ -28,17 +28,19 @@ func (m *managed) Deliver(ctx, patience context.Context, report *resume.Ended) e
 	}
 	m.run.Log.Doing("Offering the work on " + m.task.PullBranch)
 	task, _ := m.run.Lease.Latest()
-	message := commitMessage(m.run.Secrets.Mask(task.Brief.Title), m.run.Board.TaskName(task.Number), cmp.Or(report.Summary, task.Work.Summary))
 	var head string
 	outcome, err := retry.Get(patience, remoteRetries, func() (outcome worktree.Outcome, err error) {
-		outcome, head, err = m.tree.Publish(ctx, message)
+		outcome, head, err = m.tree.Publish(ctx, m.message)
 		return outcome, err
 	})
+	if withheld := m.tree.Withheld(); len(withheld) > 0 {
+		m.notes = append(m.notes, "The agent neither committed nor described its changes to "+folder.Names(withheld)+", so they are saved, but not pushed to "+m.task.PullBranch+".")
+	}
 	if approval, ok := errors.AsType[*worktree.ApprovalError](err); ok {
 		report.Unapproved, report.Why = approval.Head, m.run.Secrets.Mask(approval.Why)
 		return nil
 	}
-	needsPull := !m.run.Board.Local() && !m.task.Theirs
+	needsPull := m.ownPull()
 	switch {
 	case err != nil:
 		return err
@@ -49,6 +51,9 @@ func (m *managed) Deliver(ctx, patience context.Context, report *resume.Ended) e
 		report.Pushed = &resume.Pushed{Branch: m.task.PullBranch, Head: head, NeedsPull: needsPull}
 	default:
 		report.NoChange = true
+	}
+	if reworded := report.NoChange && underReview(task.Work) && !task.Memory.Described.RunAt.IsZero(); needsPull && (report.Pushed != nil || reworded) {
+		report.Proposal = m.proposal(task, m.work)
 	}
 	return nil
 }

@@ -69,6 +69,7 @@ func (linked) Verify(context.Context) error {
 
 func (linked) Env() []string                                       { return nil }
 func (linked) Brief(context.Context, *resume.Briefing)             {}
+func (linked) Remind(context.Context) string                       { return "" }
 func (linked) Check(context.Context) (string, error)               { return "", nil }
 func (linked) Deliver(_, _ context.Context, _ *resume.Ended) error { return nil }
 func (linked) Save(context.Context) error                          { return nil }

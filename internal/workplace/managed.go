@@ -21,8 +21,10 @@ type managed struct {
 	task   worktree.Task
 	tree   *worktree.Tree
 
-	verifyReturns int
-	notes         []string // beside the tree's
+	work    worktree.Work // as it was last checked
+	message string        // for its uncommitted part
+	returns int           // how often it has gone back to the agent
+	notes   []string      // beside the tree's
 }
 
 // OpenManaged readies the task's tree, and runs the repository's setup if that is new.
@@ -40,7 +42,8 @@ func (p *Places) OpenManaged(ctx context.Context, run Run, repo *Repository) (Pl
 	m.task = origin.branches(work)
 	m.task.Shelf, m.task.Files, m.task.Hidden = m.shelf(), run.Board.Files, run.Occupant.Hidden
 	m.task.Submodule, m.task.Secrets, m.task.Guard = m.submoduleRemote, run.Secrets.Unpushable, m.guardPush
-	m.task.Mask = run.Secrets.Mask
+	_, claimed := run.Lease.Latest()
+	m.task.Mask, m.task.RunAt, m.task.Account, m.task.Credit = run.Secrets.Mask, claimed.CreatedAt, run.Account, m.credit()
 	m.task.Sandbox = worktree.Sandbox{Exec: m.cell.runGit, Env: m.scriptEnv()}
 	if strings.TrimSpace(repo.File.Setup) != "" {
 		m.task.Setup = m.newSetup()
@@ -81,6 +84,7 @@ func (m *managed) Brief(ctx context.Context, b *resume.Briefing) {
 	for _, paragraph := range m.tree.ForAgent {
 		b.Tree = append(b.Tree, m.run.Secrets.Mask(agent.Printable(paragraph)))
 	}
+	b.Tree = append(b.Tree, m.wording(ctx)...)
 	var err error
 	if b.Artifacts, err = m.tree.Artifacts(); err != nil {
 		m.note("Earlier stages' files are left out of the prompt", err)

@@ -32,7 +32,7 @@ func (m *managed) newSetup() *setup {
 
 func (s *setup) Reads(name string) bool { return s.key.Covers(name) || s.likely(name) }
 
-func (s *setup) Repeat(ctx context.Context) error { return s.runScript(ctx, "setup", s.script) }
+func (s *setup) Repeat(ctx context.Context) error { return s.runScript(ctx, setupCommand, s.script) }
 
 func (s *setup) Prepare(ctx context.Context, tree *worktree.Fresh) error {
 	c, err := s.places.Caches.Open(s.run.Board.ID)

@@ -87,7 +87,7 @@ func (s *setup) runTrusted(ctx context.Context, tree *worktree.Fresh, c *cache.C
 		}
 	}
 	err = s.run.Network.Trusted(ctx, func(exit *sandbox.Exit) error {
-		return s.runScriptIn(ctx, s.trustedCell(exit), s.run.Board.SetupEnv, "setup", s.script)
+		return s.runScriptIn(ctx, s.trustedCell(exit), s.run.Board.SetupEnv, setupCommand, s.script)
 	})
 	if err != nil {
 		// Half a setup is of no use, and may hold secrets.

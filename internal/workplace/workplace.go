@@ -31,6 +31,8 @@ type Place interface {
 	// Brief adds what the agent has to know about the place.
 	Brief(context.Context, *resume.Briefing)
 
+	// Remind returns a prompt about finished work that the agent has yet to describe, or "".
+	Remind(context.Context) string
 	// Check looks over work that the agent calls finished, and returns a prompt about what it
 	// should mend first, or "". It fails once the agent has had its chances.
 	Check(context.Context) (prompt string, err error)
@@ -58,6 +60,8 @@ type Run struct {
 	Log      Log
 	Secrets  Secrets
 
+	// Account returns the agent's final message, or "" while it has not finished a turn.
+	Account func() string
 	// State describes the task as it will stand once the run has reported.
 	State func(context.Context) (State, error)
 	// Store commits a write in one transaction with the run's session, if the lease still holds.
@@ -79,6 +83,7 @@ type Occupant struct {
 	Hidden            []string // paths of a tree that it must not load
 	Own               []string // what it uses of a person's home, in a linked session
 	Instructions      instructions.Layout
+	DescribeTool      string // its name for describe_change, if it has that
 }
 
 // Network is what a run's commands can connect to.
@@ -125,6 +130,7 @@ type GitHub interface {
 	PullRequest(ctx context.Context, repo github.Repo, number int) (github.PullRequest, error)
 	BotUser(ctx context.Context, installationID int64) (github.User, error)
 	CommitEmail(github.User) string
+	SignedCommit(ctx context.Context, repo github.Repo, message, tree string, parents []string) (id string, err error)
 }
 
 // Places opens and removes the places of one runner. It is safe for concurrent use.

@@ -26,6 +26,8 @@ type finished struct {
 	out    outgoing // its tip is HEAD, or a new commit of what was uncommitted
 	advice []*UnfinishedError
 	aside  []string // see leftAside
+
+	unsealed []string // see seal
 }
 
 // Review takes in people's commits, and returns what the agent should hear before its work is
@@ -102,6 +104,9 @@ func (t *Tree) finish(ctx context.Context, message string) (f finished, err erro
 	if err := cmp.Or(err, t.checkPrivate(f.out), t.checkMarkers(ctx, f), t.checkSubmoduleCommits(ctx, f.out)); err != nil {
 		return f, err
 	}
+	if f.unsealed, err = t.unsealed(ctx, head); err != nil {
+		return f, err
+	}
 	return f, t.checkDropped(ctx, f.out, head, t.pullTip())
 }
 
@@ -109,13 +114,18 @@ func (t *Tree) commitInMirror(ctx context.Context, f *finished, message string) 
 	if f.files, err = t.files(ctx, f.look); err != nil {
 		return "", err
 	}
-	if committed, err := t.treeOf(ctx, f.Head); err != nil || committed == f.files {
+	files, err := t.filesToCommit(ctx, f.Head, f.files)
+	if err != nil {
+		return "", err
+	}
+	if committed, err := t.treeOf(ctx, f.Head); err != nil || committed == files || message == "" {
 		return f.Head, err
 	}
 	if only, err := t.onlyLeftovers(ctx, *f); err != nil || only {
 		return f.Head, err
 	}
-	return t.repo.NewCommit(ctx, f.files, message, f.Head)
+	author := t.commitAuthor()
+	return t.repo.WithEnv("GIT_AUTHOR_NAME="+author.Name, "GIT_AUTHOR_EMAIL="+author.Email).NewCommit(ctx, files, message, f.Head)
 }
 
 // checkMarkers finds the conflict markers that the first release left in files for the agent.

@@ -54,7 +54,7 @@ func (t *Tree) checkDropped(ctx context.Context, out outgoing, head string, ther
 			Remedy: "Rebuild the task's branch on what the repository has now, with your own commits alone.",
 		}
 	}
-	if len(t.ledger.Dropped.Files) == 0 || head == t.task.ApprovedPush {
+	if len(t.ledger.Dropped.Files) == 0 || t.approved(head) {
 		return nil
 	}
 	changes, err := t.repo.Changes(ctx, out.tip, there)
@@ -79,7 +79,7 @@ func (t *Tree) checkPrivate(out outgoing) error {
 // checkRewrite lets a push replace published commits only if they are all the bot's own.
 func (t *Tree) checkRewrite(ctx context.Context, head string) error {
 	tip := t.pullTip()
-	if forward, err := t.mirror.holds(ctx, head, tip); err != nil || forward || tip == t.ledger.Spent || head == t.task.ApprovedPush {
+	if forward, err := t.mirror.holds(ctx, head, tip); err != nil || forward || tip == t.ledger.Spent || t.approved(head) {
 		return err
 	}
 	people, err := t.repo.Feed(ctx, git.Revisions([]string{tip}, t.upstream()), "log", "--stdin", "-z", "--format=%H %ae %ce")
@@ -87,10 +87,10 @@ func (t *Tree) checkRewrite(ctx context.Context, head string) error {
 		return err
 	}
 	dropped := setOf(t.ledger.Dropped.Commits) // with a rewritten base, its old commits
-	own := !t.task.Theirs
+	own, bot := !t.task.Theirs, t.task.Author.Email
 	for _, line := range strings.FieldsFunc(people, func(c rune) bool { return c == 0 }) {
 		id, who, _ := strings.Cut(line, " ")
-		own = own && (dropped[id] || who == t.task.Author.Email+" "+t.task.Author.Email)
+		own = own && (dropped[id] || who == bot+" "+bot || who == bot+" "+t.ledger.Sealed.Signer)
 	}
 	if own {
 		return nil
@@ -101,11 +101,30 @@ func (t *Tree) checkRewrite(ctx context.Context, head string) error {
 
 // pushOut pushes a commit that has passed the gate, after the contents of its LFS files.
 func (t *Tree) pushOut(ctx context.Context, branch string, out outgoing) error {
-	if t.task.Unapproved {
-		return &git.RefusedError{Branch: branch, Cause: "the fork's commit has not been approved"}
-	}
-	if err := t.uploadLFS(ctx, out.lfs); err != nil {
+	if err := t.letOut(ctx, branch, out); err != nil {
 		return err
 	}
 	return t.push(ctx, branch, out.tip)
+}
+
+// lendOut is pushOut to a ref that is no branch, for a commit on its way to the pull request.
+func (t *Tree) lendOut(ctx context.Context, ref string, out outgoing) error {
+	branch := t.task.PullBranch
+	if err := t.letOut(ctx, branch, out); err != nil {
+		return err
+	}
+	if t.task.Guard != nil {
+		if err := t.task.Guard(ctx, branch); err != nil {
+			return err
+		}
+	}
+	said, err := t.mirror.talk(ctx, "", "push", "--porcelain", "--", t.mirror.remote.URL, "+"+out.tip+":"+ref)
+	return git.ExplainPush(branch, said, err)
+}
+
+func (t *Tree) letOut(ctx context.Context, branch string, out outgoing) error {
+	if t.task.Unapproved {
+		return &git.RefusedError{Branch: branch, Cause: "the fork's commit has not been approved"}
+	}
+	return t.uploadLFS(ctx, out.lfs)
 }

@@ -25,6 +25,9 @@ func TestRandomHistories(t *testing.T) {
 	for seed := *firstSeed; seed < *firstSeed+*histories; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			h := &history{board: newBoard(t), rand: rand.New(rand.NewPCG(uint64(seed), 0)), removed: map[string]string{}}
+			if h.task.SignOff = seed%3 == 0; seed%4 == 0 {
+				h.signAsRemote()
+			}
 			if h.chance(4) {
 				h.theirs("echo theirs >b; git commit -qam Feature")
 			}

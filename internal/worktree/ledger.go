@@ -58,6 +58,11 @@ type Ledger struct {
 	Merged   string   `json:"merged,omitempty"`  // published work that reached the base as other commits, and that the tree still builds on
 	Spent    string   `json:"spent,omitempty"`   // a tip of the pull request's branch that is merged in that way
 	Dropped  dropped  `json:"dropped,omitzero"`
+
+	Doers  doers  `json:"doers,omitzero"`
+	Sealed sealed `json:"sealed,omitzero"`
+
+	Withheld map[string]string `json:"withheld,omitempty"` // the contents that the last push left uncommitted, by path
 }
 
 // followed is a branch that people may change.

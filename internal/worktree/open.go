@@ -53,7 +53,11 @@ func (t *Tree) open(ctx context.Context) error {
 	}
 	t.ForAgent = slices.Concat([]string{t.introduction()}, t.ledger.Tell, t.ForAgent)
 	t.ledger.Tell = nil
+	parted := t.ledger.Base.Taken
 	pending, err := t.takeIn(ctx)
+	if err == nil && len(pending) == 0 { // else the agent hears of more pressing news, which may be the base's
+		err = t.tellOfBase(ctx, parted)
+	}
 	if err != nil {
 		return err
 	}

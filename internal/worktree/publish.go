@@ -23,7 +23,8 @@ const (
 )
 
 // Publish commits what is uncommitted, saves, and pushes the real commits to the pull request's
-// branch. It is safe to repeat. The errors to expect are UnfinishedError, ApprovalError,
+// branch. With no message, what is uncommitted is withheld. It is safe to repeat.
+// The errors to expect are UnfinishedError, ApprovalError,
 // SecretError, checkpoint.FilterError, git.RefusedError and git.UnreachableError.
 func (t *Tree) Publish(ctx context.Context, message string) (outcome Outcome, head string, err error) {
 	defer wrap(&err, "publishing")
@@ -36,10 +37,18 @@ func (t *Tree) Publish(ctx context.Context, message string) (outcome Outcome, he
 	if errors.Is(err, errMoved) {
 		err = &git.UnreachableError{Err: err}
 	}
+	t.tellOfFailure(ctx, err)
+	if d := t.ledger.Doers; err == nil && outcome != Unapproved && (message != "" || len(t.ledger.Withheld) == 0) {
+		t.ledger.Doers = doers{Files: d.Files, ChangedAt: d.ChangedAt}
+	}
+	return outcome, t.ledger.Head, err
+}
+
+// tellOfFailure keeps for the next run what stood in the way of publishing, if anything.
+func (t *Tree) tellOfFailure(ctx context.Context, err error) {
 	if _, asks := errors.AsType[*ApprovalError](err); err != nil && !asks && ctx.Err() == nil {
 		t.ledger.Tell = []string{"Your last run's work was not published: " + err.Error()}
 	}
-	return outcome, t.ledger.Head, err
 }
 
 func (t *Tree) publish(ctx context.Context, message string) (Outcome, error) {
@@ -51,6 +60,11 @@ func (t *Tree) publish(ctx context.Context, message string) (Outcome, error) {
 	head := f.out.tip
 	if t.ledger.Head = head; head != f.Head {
 		if err := t.move(ctx, f.look, f.files, head, f.files, "commit the finished work"); err != nil {
+			return 0, err
+		}
+	}
+	if message == "" || len(t.ledger.Withheld) > 0 {
+		if err := t.withhold(ctx, head, f.files); err != nil {
 			return 0, err
 		}
 	}
@@ -68,12 +82,16 @@ func (t *Tree) publish(ctx context.Context, message string) (Outcome, error) {
 	if err := cmp.Or(objection, t.checkDeleted(head), t.checkRewrite(ctx, head)); err != nil {
 		return 0, err
 	}
-	before := t.pullTip()
+	out, err := t.seal(ctx, f)
+	if err != nil {
+		return 0, t.catchUp(ctx, head, true, err)
+	}
+	head, before := out.tip, t.pullTip()
 	t.ledger.Offered, t.offers = head, true
 	if err := t.Save(ctx); err != nil {
 		return 0, err
 	}
-	if err := t.pushOut(ctx, t.task.PullBranch, f.out); err != nil {
+	if err := t.pushOut(ctx, t.task.PullBranch, out); err != nil {
 		return 0, t.catchUp(ctx, head, true, err)
 	}
 	t.ledger.Pull, t.ledger.Spent = followed{head, head}, ""

@@ -58,7 +58,8 @@ func (t *Tree) rebuild(ctx context.Context, shelved Ledger, shelvedCheckpoint st
 	}
 	if w == nil {
 		t.ledger.Head = start
-		return nil
+		t.ledger.Doers.Files, err = t.treeOf(ctx, start)
+		return err
 	}
 	if err := t.unpack(ctx, w); err != nil {
 		return err
@@ -88,6 +89,11 @@ func (t *Tree) checkOut(ctx context.Context, start string) error {
 	if err := t.makeFolder(); err != nil {
 		return err
 	}
+	return t.fill(ctx, start)
+}
+
+// fill is checkOut in a folder that is there and empty.
+func (t *Tree) fill(ctx context.Context, start string) error {
 	if err := t.initGit(ctx, start); err != nil {
 		return err
 	}

@@ -31,6 +31,9 @@ func (t *Tree) fromCheckpoint(ctx context.Context) (*work, error) {
 		t.announce("the last checkpoint is gone from the repository, so the working tree was made from what is left")
 		return t.fromRemote(ctx)
 	}
+	if err := t.seeCheckpoint(ctx, stored.Commit, s); err != nil {
+		return nil, err
+	}
 	return t.fromSnapshot(ctx, s)
 }
 

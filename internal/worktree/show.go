@@ -85,6 +85,8 @@ func (t *Tree) snapshot(ctx context.Context, l look, leftOut []string) (s checkp
 			err = repo.Run(ctx, "read-tree", s.Head)
 		} else if s.Files, err = checkpoint.Scan(ctx, repo, l.Status, slices.Concat(t.task.shielded(), leftOut)); err == nil && t.areLeftovers(l.Head, s.Files) {
 			err = repo.Run(ctx, "read-tree", s.Head)
+		} else if err == nil {
+			t.seeFiles(s.Files)
 		}
 		if err == nil {
 			s.Files, err = checkpoint.AddState(ctx, repo)

@@ -234,6 +234,9 @@ func (t *Tree) takeInOne(ctx context.Context, n news) error {
 	} else if err != nil {
 		return err
 	}
+	if d := &t.ledger.Doers; d.Files == files { // this is nobody's work in the task
+		d.Files = newFiles
+	}
 	if j.rewritten {
 		t.announce("%s, so the task's own work was moved onto its new tip", problem.What)
 	} else {

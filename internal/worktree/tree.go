@@ -34,6 +34,7 @@ type Tree struct {
 	heard        map[string]bool   // the kinds of UnfinishedError that Review has returned
 	setAside     bool              // see [Saved]
 	saved        bool              // the shelf has the tree as it is
+	surveyed     bool              // see Survey
 	finished     bool              // Publish has been called
 	idle         bool              // the run has finished with nothing to publish
 	offers       bool              // it has come to pushing finished work

@@ -7,6 +7,8 @@
 //	tree, err := mirror.Open(ctx, task)
 //	// The agent works in tree.Dir. If it says that it has finished:
 //	text, err := tree.Review(ctx)                    // what the agent should hear of first
+//	work, err := tree.Survey(ctx)                    // what there is to word
+//	message, err = tree.Rehearse(ctx, message, run)  // the commit hooks
 //	outcome, head, err := tree.Publish(ctx, message) // commit, save, push to the pull request
 //	// However it ended:
 //	err = tree.Save(ctx) // the exact image, and the checkpoint that shows it
@@ -25,14 +27,20 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/reprise-bot/reprise/internal/checkpoint"
 	"github.com/reprise-bot/reprise/internal/folder"
 	"github.com/reprise-bot/reprise/internal/git"
 )
 
-// Author is who the bot's commits are by.
-type Author struct{ Name, Email string }
+// Author is whom a commit names.
+type Author struct {
+	Name  string `json:"name"`
+	Email string `json:"email"`
+}
+
+func (a Author) String() string { return a.Name + " <" + a.Email + ">" }
 
 func (a Author) env() []string {
 	return []string{"GIT_AUTHOR_NAME=" + a.Name, "GIT_AUTHOR_EMAIL=" + a.Email, "GIT_COMMITTER_NAME=" + a.Name, "GIT_COMMITTER_EMAIL=" + a.Email}
@@ -57,8 +65,13 @@ type Task struct {
 	Unapproved   bool   // ForkCommit is, so nothing may be pushed
 	ApprovedPush string // a head that may be pushed despite an ApprovalError
 
-	Author Author
-	Shelf  Shelf
+	RunAt time.Time // when this run was made, which orders it among the task's
+	// Account, if set, returns the agent's final message, or "" while it has not finished a turn.
+	Account func() string
+
+	Author Author // the bot
+	Credit
+	Shelf Shelf
 	Sandbox
 	// Files are the operator's, by path in the tree. They are written there and never committed.
 	Files map[string][]byte
@@ -74,6 +87,14 @@ type Task struct {
 	Mask func(string) string
 	// Guard, if set, runs right before each push. Its error stops that, and is returned.
 	Guard func(ctx context.Context, branch string) error
+}
+
+// Credit says whom published commits name beside their authors.
+type Credit struct {
+	CoAuthors []Author
+	SignOff   bool
+	// Sign, if set, has the remote make a signed commit by the bot, with c's tree, parents and message.
+	Sign func(ctx context.Context, c git.Commit) (id string, err error)
 }
 
 // Sandbox runs commands in the tree.
