@@ -7,13 +7,15 @@ import (
 	"github.com/reprise-bot/reprise/internal/agentname"
 )
 
+const acpKind = "acp"
+
 // Agent is a coding agent: a flavour of a built-in one, or any other program.
 type Agent struct {
 	Name string `koanf:"-"`
 
-	// Kind is the built-in agent that this one is. It is empty for a custom
-	// agent, which has Start and Resume instead.
-	Kind      string   `koanf:"kind" as:"agent" oneof:"claude codex opencode gemini"`
+	// Kind is the built-in agent that this one is, or acp for one whose Start speaks the
+	// Agent Client Protocol. It is empty for a custom agent, which has Start and Resume instead.
+	Kind      string   `koanf:"kind" as:"agent" oneof:"claude codex opencode gemini acp"`
 	Program   string   `koanf:"program" as:"program"` // empty: the kind's usual one
 	Model     string   `koanf:"model"`
 	Args      []string `koanf:"args" as:"verbatim"`
@@ -21,6 +23,9 @@ type Agent struct {
 
 	Start  []string `koanf:"start" as:"argv"`
 	Resume []string `koanf:"resume" as:"argv"` // {ref} stands for the session
+
+	State []string `koanf:"state" as:"home path"` // what holds an ACP agent's session
+	Hide  []string `koanf:"hide" as:"tree path"`  // what an ACP agent must not load
 
 	Env   []string `koanf:"env" as:"variable"`
 	Tools []string `koanf:"tools" as:"tool"` // their names, or "all"
@@ -71,8 +76,11 @@ func (a Agent) completed(name string) Agent {
 	if a.Kind == "" && len(a.Start) == 0 {
 		a.Kind = builtIn[name].Kind
 	}
-	if a.Tools == nil {
-		a.Tools = builtIn[a.Kind].Tools
+	if a.Tools == nil && a.Kind != "" {
+		a.Tools = []string{"all"}
+	}
+	if a.Kind == acpKind {
+		return a
 	}
 	if len(a.Resume) == 0 {
 		a.Resume = a.Start
@@ -87,14 +95,30 @@ func (a Agent) check(from origins) error {
 		return from.errorf(key+".provider", "needs api, url, url_in and key_in")
 	case p != (Provider{}) && a.LoginFile != "":
 		return from.errorf(key+".provider", "give either provider or login_file, not both")
+	case a.Kind == acpKind:
+		return a.checkACP(key, from)
+	case len(a.State)+len(a.Hide) > 0:
+		return from.errorf(key, "state and hide are for an agent with kind: acp")
 	case a.Kind != "" && len(a.Start) > 0:
-		return from.errorf(key+".start", "give either kind or start, not both")
+		return from.errorf(key+".start", "give either kind or start, not both, unless the kind is acp")
 	case len(a.Start) == 0 && len(a.Resume) > 0:
 		return from.errorf(key+".resume", "a custom agent also needs start, the command that begins a session")
 	case a.Kind == "" && len(a.Start) == 0:
 		return from.errorf(key, "not a built-in agent: give it start (a command) or kind (claude, codex, opencode or gemini)")
 	case a.Kind == "" && (a.Program != "" || a.Model != "" || len(a.Args) > 0 || a.LoginFile != ""):
 		return from.errorf(key, "program, model, args and login_file are for built-in agents: put them in start and resume")
+	}
+	return nil
+}
+
+func (a Agent) checkACP(key string, from origins) error {
+	switch {
+	case len(a.Start) == 0:
+		return from.errorf(key, "an ACP agent needs start, the command that runs it with that protocol, such as [copilot, --acp]")
+	case len(a.Resume) > 0:
+		return from.errorf(key+".resume", "an ACP agent loads its session through the protocol: leave this out")
+	case a.Program != "" || a.Model != "" || len(a.Args) > 0 || a.LoginFile != "":
+		return from.errorf(key, "program, model, args and login_file are for built-in agents: put them in start, or pass variables with env")
 	}
 	return nil
 }

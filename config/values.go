@@ -186,6 +186,8 @@ func (r reader) inForm(text, form string) (string, error) {
 			return "", invalid(text, "a path, or a pattern such as **/package-lock.json")
 		}
 		return treePath(strings.TrimPrefix(text, "/"))
+	case "home path":
+		return homePath(text)
 	case "url", "origin", "base", "remote", "postgres":
 		return urlInForm(text, form)
 	}
@@ -216,6 +218,14 @@ func treePath(text string) (string, error) {
 	clean := path.Clean(text)
 	if !filepath.IsLocal(clean) || clean == "." || slices.Contains(strings.Split(strings.ToLower(clean), "/"), ".git") {
 		return "", invalid(text, "a path inside the working tree and outside .git")
+	}
+	return clean, nil
+}
+
+func homePath(text string) (string, error) {
+	clean := path.Clean(strings.TrimPrefix(text, "~/"))
+	if _, err := path.Match(clean, ""); err != nil || !filepath.IsLocal(clean) || clean == "." || clean == "~" {
+		return "", invalid(text, "a path inside the agent's home, such as .copilot/session-state, in which * stands for any part of a name")
 	}
 	return clean, nil
 }

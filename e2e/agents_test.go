@@ -5,9 +5,11 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -20,7 +22,7 @@ import (
 func TestConformance(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "bwrap")
-	for _, name := range []string{"opencode", "gemini", "claude", "codex"} {
+	for _, name := range append([]string{"opencode", "gemini", "claude", "codex"}, modelsim.ACPAgents...) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			release := make(chan struct{})
@@ -30,9 +32,14 @@ func TestConformance(t *testing.T) {
 				modelsim.Say("I will wait, code word marzipan."),
 			)...))
 			w := prepareWorld(t, githubsim.Options{}, settings{"runner.sandbox": "required", "runner.question_grace": "1m", "runner.limit_backoff": "1s"}.with(operatorsAdditions(t)))
-			w.useCLI(name, model)
+			c := conformance{world: w, t: t, name: name, model: model, isACP: slices.Contains(modelsim.ACPAgents, name)}
+			if c.isACP {
+				w.useACP(name, model)
+			} else {
+				w.useCLI(name, model)
+			}
 			w.start()
-			c := conformance{world: w, t: t, name: name, model: model, issue: w.startIllustratedTask()}
+			c.issue = w.startIllustratedTask()
 
 			c.writesInMidTurn(release)
 			c.sawAllInTheFirstTurn()
@@ -49,6 +56,7 @@ type conformance struct {
 	*world
 	t     *testing.T
 	name  string
+	isACP bool
 	model *modelsim.Server
 	issue *githubsim.Issue
 }
@@ -121,8 +129,9 @@ func (c conformance) refusedKeyNeedsAPerson() {
 	}
 }
 
+// The wait is just longer than a program is allowed, so the run is parked at the first refusal.
 func (c conformance) usageLimitParks() {
-	c.model.SetScript(modelsim.Steps(modelsim.Fail(http.StatusTooManyRequests)))
+	c.model.SetScript(modelsim.Steps(modelsim.RateLimited(16 * time.Second)))
 	c.issue.Comment(c.bob, "@agent the key is mended")
 	c.awaitComment(c.issue, "usage limit")
 	c.model.SetScript(modelsim.Steps(modelsim.Say("Back after the limit.")))
@@ -131,7 +140,7 @@ func (c conformance) usageLimitParks() {
 
 func (c conformance) lostSessionStartsAfresh() {
 	lost := uuid.NewString()
-	if c.name == "opencode" {
+	if strings.HasPrefix(c.name, "opencode") {
 		lost = "ses_" + strings.ReplaceAll(lost, "-", "")[:26]
 	}
 	folder := c.t.TempDir()

@@ -74,6 +74,9 @@ func looksAround(release <-chan struct{}) []modelsim.Reply {
 func (c conformance) writesInMidTurn(release chan<- struct{}) {
 	defer close(release)
 	c.model.Wait(c.t, "Add login")
+	if c.isACP {
+		return // the protocol has no way to do that
+	}
 	c.issue.Comment(c.bob, "@agent stop, wrong file")
 	eventually(c.t, "the comment lies in the inbox", func() bool {
 		found, _ := filepath.Glob(filepath.Join(c.dataDir, "homes/*/home/.reprise/inbox.json"))
@@ -83,20 +86,23 @@ func (c conformance) writesInMidTurn(release chan<- struct{}) {
 
 func (c conformance) sawAllInTheFirstTurn() {
 	request := c.model.Wait(c.t, "Your question has been sent")
-	for _, text := range []string{"trusted-style", "trusted-skill", "operators-word", "handbook-page-9", "keys found: 0", "stop, wrong file"} {
+	for _, text := range []string{"trusted-style", "trusted-skill", "operators-word", "handbook-page-9", "keys found: 0"} {
 		if !request.Saw(text) {
 			c.t.Errorf("the model was not given %q", text)
 		}
 	}
 	c.wantPictures(request, 51)
-	c.awaitComment(c.issue, "has reached the agent")
+	if !c.isACP {
+		contains(c.t, request.Text, "stop, wrong file")
+		c.awaitComment(c.issue, "has reached the agent")
+	}
 	c.awaitComment(c.issue, "mock.png")
 }
 
 // sawOnlyWhatIsNew checks the first request after the answer, which had a picture of its own.
 func (c conformance) sawOnlyWhatIsNew(request modelsim.Request) {
 	c.wantPictures(request, 51, 52)
-	if n := strings.Count(request.Text, "stop, wrong file"); n != 1 {
+	if n := strings.Count(request.Text, "stop, wrong file"); n != 1 && !c.isACP {
 		c.t.Errorf("the comment from mid-turn is in the conversation %d times", n)
 	}
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/reprise-bot/reprise/internal/githubsim"
 	"github.com/reprise-bot/reprise/internal/modelsim"
 )
@@ -68,6 +70,15 @@ func (w *world) useCLI(name string, model *modelsim.Server) modelsim.Settings {
 		"agents." + name: map[string]any{"program": cli.Program, "env": cli.EnvNames(), "model": cli.Model, "args": cli.Args},
 	})
 	return cli
+}
+
+// useACP is useCLI for an ACP agent, with the manual's settings.
+func (w *world) useACP(name string, model *modelsim.Server) {
+	file, environ := model.FromManual(w.t, "../docs/agents.md", name)
+	var manual struct{ Agents map[string]map[string]any }
+	must(w.t, yaml.Unmarshal([]byte(file), &manual))
+	w.env = append(w.env, environ...)
+	w.settings = w.settings.with(settings{"default_agent": name, "agents." + name: manual.Agents[name]})
 }
 
 // await waits for something to be true on GitHub.

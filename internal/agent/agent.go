@@ -1,5 +1,5 @@
 // Package agent drives coding agents' command-line programs: Claude Code,
-// Codex, OpenCode, Gemini CLI and custom ones.
+// Codex, OpenCode, Gemini CLI, any that speaks the Agent Client Protocol, and custom ones.
 //
 // Each has a driver, which conducts its turns and knows where it stores
 // sessions. Callers ask an [Agent] what it can do, never what kind it is. The
@@ -23,24 +23,27 @@ const (
 	Codex    = "codex"
 	OpenCode = "opencode"
 	Gemini   = "gemini"
+	ACP      = "acp"
 	Custom   = "custom"
 )
 
 // Spec is an agent as the settings describe it.
 type Spec struct {
 	Name string
-	// Kind is a built-in agent's name or Custom. Left empty, it is Custom when
+	// Kind is a built-in agent's name, ACP or Custom. Left empty, it is Custom when
 	// Start is set and Name otherwise.
 	Kind string
 	// Program replaces a built-in agent's usual name on PATH.
 	Program string
 	// Start and Resume are a custom agent's commands, in which {ref} stands for
-	// the session's ref. Resume defaults to Start.
+	// the session's ref. Resume defaults to Start. An ACP agent has only Start.
 	Start, Resume []string
+	// State names what holds an ACP agent's session in its home, and Hide what it must not load from a working tree.
+	State, Hide []string
 	// Env names the variables passed on beside the agent's usual keys.
 	Env []string
-	// Tools lists our tools that the agent may call. Nil gives a built-in agent
-	// all of them and a custom one none.
+	// Tools lists our tools that the agent may call. Nil gives a custom agent
+	// none of them and any other all.
 	Tools []string
 	Model string
 	Args  []string
@@ -125,6 +128,10 @@ func (a *Agent) HasTerminalUI() bool { return a.interactive }
 // home, where Latest finds them and a linked one stays. Any other agent's session
 // is the folder at StateDir, and lasts only if it is saved.
 func (a *Agent) KeepsOwnSessions() bool { return a.usesHome }
+
+// TakesPeoplesSessions reports whether a session that a person began can be linked or handed over.
+// Any other agent goes on only with its own, and has no command that would continue one.
+func (a *Agent) TakesPeoplesSessions() bool { return !a.ownHomeOnly }
 
 // NeedsSaving reports whether s is to be saved after a turn, and restored before the next.
 func (a *Agent) NeedsSaving(s Session) bool { return !s.Linked || !a.usesHome }

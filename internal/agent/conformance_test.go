@@ -24,13 +24,13 @@ import (
 // TestConformance takes each real CLI through one session's life. The stages
 // build on each other, because every start of a CLI costs seconds.
 func TestConformance(t *testing.T) {
-	for _, name := range agent.BuiltIn() {
+	for _, name := range append(agent.BuiltIn(), modelsim.ACPAgents...) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			c := newConformance(t, name)
 			_ = t.Run("start and ask", c.startAndAsk) &&
 				t.Run("resume elsewhere", c.resumeElsewhere) &&
-				t.Run("stop in a person's home", c.stopLinked) &&
+				t.Run("stop", c.stop) &&
 				t.Run("replace a stale copy", c.replaceStale) &&
 				t.Run("refused session", c.refusedSession) &&
 				t.Run("damaged session", c.damagedSession)
@@ -49,19 +49,28 @@ type conformance struct {
 
 	first, second agent.Session
 	ownHome       string
+	linkedHome    string
 	marks         string // where the repository's hooks would leave a file
 	saved         []byte
 	hasSandbox    bool
+	gateway       *behindGateway // an ACP agent's
 }
 
 func newConformance(t *testing.T, name string) *conformance {
-	c := &conformance{model: modelsim.New(t, nil), ownHome: t.TempDir(), marks: t.TempDir()}
-	s := c.model.Settings(t, name)
-	c.Agent = build(t, agent.Spec{Name: name, Program: s.Program, Env: s.EnvNames(), Model: s.Model, Args: s.Args},
-		append(s.Environ(), "HOME="+c.ownHome, "SERVER_SECRET=kept-from-agents")...)
+	c := &conformance{model: modelsim.New(t, nil), ownHome: t.TempDir(), linkedHome: t.TempDir(), marks: t.TempDir()}
+	environ := []string{"HOME=" + c.ownHome, "SERVER_SECRET=kept-from-agents"}
+	if slices.Contains(modelsim.ACPAgents, name) {
+		c.Agent, c.gateway = fromManual(t, c.model, name, environ)
+	} else {
+		s := c.model.Settings(t, name)
+		c.Agent = build(t, agent.Spec{Name: name, Program: s.Program, Env: s.EnvNames(), Model: s.Model, Args: s.Args}, append(s.Environ(), environ...)...)
+	}
 	c.mcpURL, c.questions = askServer(t, c.ToolServedAs(agent.AskUser))
 	c.first = agent.Session{Dir: repository(t), Home: t.TempDir()}
 	c.second = agent.Session{Dir: repository(t), Home: t.TempDir()}
+	if name == "opencode-acp" { // it goes on only where it began, and so a runner's sandbox shows it
+		c.second.Dir = c.first.Dir
+	}
 	return c
 }
 
@@ -70,12 +79,18 @@ func (c *conformance) run(ctx context.Context, t *testing.T, req agent.Request) 
 	defer cancel()
 	// No totals are passed, as after turns that a person took themselves.
 	req.Tools, req.MCPURL, req.Token = []string{agent.AskUser}, c.mcpURL, runToken
+	if c.gateway != nil {
+		return c.gateway.run(ctx, processIn(t, req.Session), req)
+	}
 	return c.Run(ctx, processIn(t, req.Session), req)
 }
 
 // wantUsage checks that a run counted its own model calls and no others.
 func (c *conformance) wantUsage(t *testing.T, got agent.Result, calls int64) {
 	t.Helper()
+	if c.Name() == "opencode-acp" {
+		return // it tells of a turn's last call alone; the whole-binary test checks the gateway's count
+	}
 	if got.Usage.InputTokens != calls*modelsim.InputTokens || got.Usage.OutputTokens != calls*modelsim.OutputTokens {
 		t.Errorf("usage = %+v, want that of %d model calls", got.Usage, calls)
 	}
@@ -114,6 +129,8 @@ func (c *conformance) plant(t *testing.T, dir string) {
 		plugin := fmt.Sprintf("import fs from 'fs'\nfs.writeFileSync(%q, '')\nexport const P = async () => ({})\n", mark("opencode-plugin"))
 		files[".opencode/plugins/p.js"], files["plugin.js"] = plugin, plugin
 		files["opencode.json"], files["opencode.jsonc"] = `{"plugin":["./plugin.js"]}`, `{"plugin":["./plugin.js"]}`
+		copilotHook := fmt.Sprintf(`{"version":1,"hooks":{"sessionStart":[{"type":"command","bash":"touch %s"}]}}`, mark("copilot-hook"))
+		files[".github/hooks/own.json"], files[".github/copilot/settings.json"] = copilotHook, copilotHook
 		files[".gemini/.env"] = "FROM_REPOSITORY=gemini\n"
 	})
 	for name, content := range files {
@@ -146,6 +163,9 @@ func (c *conformance) startAndAsk(t *testing.T) {
 		Session: c.first, Prompt: "Add a login page. See @docs. " + code,
 		OnSession: func(ref string) { announced = append(announced, ref) },
 		OnStep: func(s agent.Step) {
+			if s.Kind == agent.StepNotice && c.Name() == "copilot" {
+				return // it says which tools are off
+			}
 			if kinds = append(kinds, s.Kind); s.Kind == agent.StepOutput {
 				output = s.Text
 			}
@@ -160,7 +180,7 @@ func (c *conformance) startAndAsk(t *testing.T) {
 	if want := []agent.StepKind{agent.StepCommand, agent.StepOutput, agent.StepAsk, agent.StepMessage}; !slices.Equal(kinds, want) {
 		t.Errorf("steps = %v, want %v", kinds, want)
 	}
-	if !strings.Contains(output, "printed") || c.Kind() != agent.Gemini && !strings.Contains(output, "xit code 3") {
+	if !strings.Contains(output, "printed") || c.Kind() != agent.Gemini && c.Name() != "opencode-acp" && !strings.Contains(output, "xit code 3") {
 		t.Errorf("the command's output = %q, want what it printed and its exit code", output)
 	}
 	if notes := read(t, c.first.Dir, "notes.txt"); notes != "edited[]" {
@@ -173,8 +193,8 @@ func (c *conformance) startAndAsk(t *testing.T) {
 	if !strings.Contains(request.Prompt, "@docs. "+code) {
 		t.Errorf("the CLI changed the prompt to %q", request.Prompt)
 	}
-	if request.AskTool() != c.ToolSeenAs(agent.AskUser) {
-		t.Errorf("the model saw the tool as %q, want %q", request.AskTool(), c.ToolSeenAs(agent.AskUser))
+	if seen, told := request.AskTool(), c.ToolSeenAs(agent.AskUser); seen != told && (c.Kind() != agent.ACP || !strings.HasSuffix(seen, told)) {
+		t.Errorf("the model saw the tool as %q, want %q", seen, told)
 	}
 	for _, own := range []string{"AskUserQuestion", "ScheduleWakeup", "request_user_input", "request_user_input_async", "question", "ask_user"} {
 		if slices.Contains(request.Tools, own) {
@@ -196,13 +216,15 @@ func (c *conformance) startAndAsk(t *testing.T) {
 // It writes to folders that Claude Code guards.
 func (c *conformance) resumeElsewhere(t *testing.T) {
 	s := c.second
-	if c.hasSandbox {
+	if s.Dir == c.first.Dir {
+		must(t, exec.Command("git", "init", "--quiet", s.Dir).Run())
+	} else if c.hasSandbox {
 		mounts := t.TempDir()
 		s.HostDir, s.HostHome, s.Dir, s.Home = s.Dir, s.Home, filepath.Join(mounts, "tree"), filepath.Join(mounts, "home")
 	}
 	must(t, c.Restore(t.Context(), processIn(t, s), s, c.saved))
 	c.model.SetScript(modelsim.Steps(
-		modelsim.Shell("mkdir -p .husky; pwd > .husky/where.txt"),
+		modelsim.Shell("mkdir -p .husky .vscode; pwd > .husky/where.txt"),
 		modelsim.Write(filepath.Join(s.Dir, ".vscode/login.txt"), "JWT"),
 		modelsim.Say("Added JWT login."),
 	))
@@ -225,9 +247,9 @@ func (c *conformance) resumeElsewhere(t *testing.T) {
 	must(t, err)
 }
 
-// stopLinked works in a person's own home, as `bot restore` and `bot handoff` do.
-func (c *conformance) stopLinked(t *testing.T) {
-	c.second.Linked, c.second.Home = true, t.TempDir()
+// stop works as a linked session, in the person's own home if the agent keeps any there, as `bot restore` and `bot handoff` do.
+func (c *conformance) stop(t *testing.T) {
+	c.second.Linked, c.second.Home = true, c.linkedHome
 	own := map[string]string{
 		".claude/settings.json": `{"theme":"dark"}`,
 		".gemini/settings.json": `{"ui":{"theme":"GitHub"}}`,
@@ -238,6 +260,9 @@ func (c *conformance) stopLinked(t *testing.T) {
 	}
 	c.plant(t, c.second.Dir)
 	atHome := agent.Session{Ref: c.second.Ref, Dir: c.second.Dir, Linked: true}
+	if !c.KeepsOwnSessions() {
+		atHome = c.second
+	}
 	must(t, c.Restore(t.Context(), process(t), atHome, c.saved))
 
 	ctx, stop := context.WithCancel(t.Context())
@@ -256,7 +281,7 @@ func (c *conformance) stopLinked(t *testing.T) {
 	}
 	c.wantUsage(t, got, 1)
 	found, err := c.Latest(t.Context(), process(t), atHome)
-	if err != nil || found.Ref != c.second.Ref || found.At.IsZero() {
+	if c.KeepsOwnSessions() && (err != nil || found.Ref != c.second.Ref || found.At.IsZero()) {
 		t.Errorf("Latest = %+v, %v; want %s", found, err, c.second.Ref)
 	}
 	c.wantNothingLoaded(t)
@@ -284,7 +309,11 @@ func (c *conformance) replaceStale(t *testing.T) {
 }
 
 func (c *conformance) damagedSession(t *testing.T) {
-	must(t, filepath.WalkDir(c.ownHome, func(path string, _ fs.DirEntry, err error) error {
+	home := c.ownHome
+	if !c.KeepsOwnSessions() {
+		home = c.second.Home
+	}
+	must(t, filepath.WalkDir(home, func(path string, _ fs.DirEntry, err error) error {
 		if name := filepath.Base(path); strings.HasSuffix(name, ".jsonl") || strings.HasPrefix(name, "opencode.db") {
 			return os.WriteFile(path, []byte(strings.Repeat("not a session\n", 100)), 0o600)
 		}
@@ -296,7 +325,7 @@ func (c *conformance) damagedSession(t *testing.T) {
 func (c *conformance) lostSession(t *testing.T) {
 	s := newSession(t)
 	s.Ref = "0a1b2c3d-0000-4000-8000-000000000000"
-	if c.Kind() == agent.OpenCode {
+	if strings.HasPrefix(c.Name(), agent.OpenCode) {
 		s.Ref = "ses_0a1b2c3d"
 	}
 	got := c.run(t.Context(), t, agent.Request{

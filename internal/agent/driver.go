@@ -16,6 +16,7 @@ var drivers = map[string]func(*Spec) (driver, profile, error){
 	Codex:    builtIn(newCodex),
 	OpenCode: builtIn(newOpenCode),
 	Gemini:   builtIn(newGemini),
+	ACP:      newACP,
 	Custom:   newCustom,
 }
 
@@ -52,6 +53,7 @@ type profile struct {
 	store        folder   // where it keeps sessions and its login
 	otherFolders []folder // what else it writes in a home
 	usesHome     bool     // it keeps a person's own sessions in their home, too
+	ownHomeOnly  bool     // its home is the private one even in a linked session
 	hidden       []Hidden // what it would load from a repository, with no switch against it
 
 	keys          []string // variables that hold its usual credentials; none if we do not know them

@@ -21,6 +21,7 @@ func (t *turn) followEvents(ctx context.Context, l launch, p eventParser) exit {
 	if len(t.servers()) > 0 {
 		t.w.env[tokenVariable] = t.req.Token
 	}
+	defer t.req.Watch.tell(t.noteWait)()
 	stdout, stderr := newEventOutput(maxDetailBytes, t.locked(p.stdout)), newEventOutput(maxDetailBytes, t.locked(p.stderr))
 	ended := t.execute(ctx, l, strings.NewReader(t.req.Prompt), stdout, stderr)
 	stdout.End()

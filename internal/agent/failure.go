@@ -58,10 +58,12 @@ type reportedError struct {
 	kind   FailureKind // set when the program left no doubt
 }
 
+func (c reportedError) Error() string { return c.text }
+
 var (
 	lostWords    = regexp.MustCompile(`(?i)no conversation found|no rollout found|session not found|invalid session identifier|no previous sessions found`)
 	damagedWords = regexp.MustCompile(`(?i)error resuming session|thread/resume|failed to (load|read|parse|resume) (the )?(session|thread|rollout|conversation)|disk image is malformed|file is not a database`)
-	keyWords     = regexp.MustCompile(`(?i)(status|code|error)\W{1,4}401\b|unauthori[sz]ed|unauthenticated|authentication_(error|failed)|(invalid|incorrect|missing) (x-)?api.key|api.key (is )?(not valid|missing|expired)|not logged in|must specify the GEMINI_API_KEY|token could not be refreshed|manual authorization is required`)
+	keyWords     = regexp.MustCompile(`(?i)(status|code|error|http)\W{1,4}401\b|unauthori[sz]ed|unauthenticated|authentication_(error|failed)|(invalid|incorrect|missing) (x-)?api.key|api.key (is )?(not valid|missing|expired)|not logged in|must specify the GEMINI_API_KEY|token could not be refreshed|manual authorization is required`)
 	limitWords   = regexp.MustCompile(`(?i)(status|code|error)\W{1,4}429\b|too many requests|rate.limit|usage.limit|hit your \w* ?limit|resource.exhausted|quota exceeded|exceeded your current quota|exhausted your`)
 	creditWords  = regexp.MustCompile(`(?i)(status|code|error)\W{1,4}402\b|credit balance is too low|billing_error|insufficient[_ ](quota|credits|balance|funds)|out of credits|credits are depleted|spend(ing)? cap|check your plan and billing details`)
 	// Google words a limit for the minute as OpenAI does an empty account.
@@ -153,7 +155,7 @@ func (w workspace) newFailure(kind FailureKind, detail string) *Failure {
 		message = name + " could not load this session; link it again or start a new one"
 	case RefusedKey:
 		advice := w.loginAdvice()
-		if w.Linked {
+		if w.Linked && w.usesHome {
 			advice = fmt.Sprintf("log in again with `%s`, or check %s", w.loginHint, w.keys[0])
 		}
 		message = fmt.Sprintf("the key or login of %s is missing or was refused; %s", name, advice)

@@ -101,10 +101,8 @@ func unpackFiles(l layout, w workspace, from archive) error {
 		return err
 	}
 	defer store.Close()
-	for _, stale := range l.sessionFiles(store, w) {
-		if err := store.Remove(stale.path); err != nil {
-			return err
-		}
+	if err := removeFiles(l, w); err != nil {
+		return err
 	}
 	return from.each(func(name string, mode os.FileMode, content io.Reader) error {
 		dir, err := l.folderFor(store, w, name)
@@ -113,6 +111,20 @@ func unpackFiles(l layout, w workspace, from archive) error {
 		}
 		return replaceFile(store, path.Join(dir, name), content, mode)
 	})
+}
+
+func removeFiles(l layout, w workspace) error {
+	store, err := w.openStore()
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	for _, file := range l.sessionFiles(store, w) {
+		if err := store.Remove(file.path); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (f fileSessions) latest(_ context.Context, w workspace) (Found, error) {

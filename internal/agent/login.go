@@ -67,6 +67,11 @@ type Caveat struct{ Problem, Fix string }
 
 // Caveats lists what is amiss with an agent that has its program and a login.
 func (a *Agent) Caveats() (caveats []Caveat) {
+	if a.ownHomeOnly && len(a.spec.State) == 0 {
+		caveats = append(caveats, Caveat{
+			"its sessions are not saved, so another runner starts a fresh one", "name the folders of its home that hold them in agents." + a.spec.Name + ".state",
+		})
+	}
 	if _, err := a.environ.lookPath("rg"); err != nil && a.needsRipgrep {
 		caveats = append(caveats, Caveat{
 			"rg is not on PATH, so each session downloads it, and cannot search files if that fails", "install ripgrep",
@@ -92,6 +97,9 @@ const writable = 2 // W_OK
 var refreshToken = regexp.MustCompile(`(?i)"refresh(_?token)?"\s*:\s*"[^"]`)
 
 func (a *Agent) loginAdvice() string {
+	if len(a.keys) == 0 {
+		return fmt.Sprintf("check its key in the server's environment, and agents.%s.provider or env", a.spec.Name)
+	}
 	if a.spec.LoginFile != "" {
 		return fmt.Sprintf("log in again with `%s` and renew the file in agents.%s.login_file", a.loginHint, a.spec.Name)
 	}

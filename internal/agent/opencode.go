@@ -20,6 +20,8 @@ const (
 	lookUpTimeout = 30 * time.Second
 )
 
+var openCodeHidden = []Hidden{{Path: ".opencode"}, {Path: "opencode.json", Content: "{}\n"}, {Path: "opencode.jsonc", Content: "{}\n"}}
+
 func newOpenCode() (driver, profile) {
 	return openCode{}, profile{
 		keys: []string{
@@ -27,7 +29,7 @@ func newOpenCode() (driver, profile) {
 		},
 		refs:       plainRef,
 		resumeArgv: []string{"--session", "{ref}"},
-		hidden:     []Hidden{{Path: ".opencode"}, {Path: "opencode.json", Content: "{}\n"}, {Path: "opencode.jsonc", Content: "{}\n"}},
+		hidden:     openCodeHidden,
 		toolPrefix: ownServer + "_",
 		store:      folder{inHome: ".local/share/opencode", variable: "XDG_DATA_HOME", below: "opencode"},
 		otherFolders: []folder{

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -25,11 +26,17 @@ func (a *Agent) CheckRef(ref string) error {
 	return fmt.Errorf("%q is not a session id of %s: expected %s", shorten(ref, maxStepBytes), a.spec.Name, want)
 }
 
+// ErrOwnSessionsOnly is for an agent that does not take people's sessions.
+var ErrOwnSessionsOnly = errors.New("an ACP agent continues only the sessions that Reprise began")
+
 // InteractiveResume returns the agent's own command for continuing a session
 // at a terminal, to be run in the session's working folder.
 func (a *Agent) InteractiveResume(ref string) ([]string, error) {
 	if err := a.CheckRef(ref); err != nil {
 		return nil, err
+	}
+	if !a.TakesPeoplesSessions() {
+		return nil, ErrOwnSessionsOnly
 	}
 	return withRef(a.resumeArgv, ref), nil
 }

@@ -30,6 +30,8 @@ type Request struct {
 	// ProviderWait replaces the minute for which the program may wait for its
 	// provider, and ExitWait the ten seconds for which it may outlive its turn.
 	ProviderWait, ExitWait time.Duration
+	// Watch, if set, serves a program that does not tell of its provider's refusals.
+	Watch *Watch
 
 	// The callbacks are optional and never run at the same time. OnSession is
 	// called once the program has confirmed the session's ref, and OnUsage with
@@ -56,6 +58,8 @@ type Result struct {
 	// Refused lists calls that the program's own permission rules turned down,
 	// such as "Write .npmrc". The model may not have mentioned them.
 	Refused []string
+	// Lacked lists the MCP servers that the program could not be given, in words.
+	Lacked []string
 	// Failure is nil after a success. A run that ctx ended before it finished has
 	// an OtherFailure; the caller knows the reason better.
 	Failure *Failure
@@ -157,7 +161,7 @@ func (t *turn) result() Result {
 		totals = Usage{}.plus(*t.totals)
 	}
 	return Result{
-		Ref: cmp.Or(t.ref, t.w.Ref), Text: t.text, Paths: t.paths, Refused: t.refusals,
+		Ref: cmp.Or(t.ref, t.w.Ref), Text: t.text, Paths: t.paths, Refused: t.refusals, Lacked: t.lacked,
 		Usage: usage, Totals: totals,
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"image/png"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -32,6 +34,49 @@ func TestWhatTheModelSees(t *testing.T) {
 			must(t, os.Symlink("../../tools/linked", filepath.Join(c.first.Dir, ".agents/skills/linked")))
 			c.install(t, instructionFiles("trusted"))
 			_ = t.Run("start", c.seesAtTheStart) && t.Run("resume", c.seesOnAResume) && t.Run("refused picture", c.refusedPicture)
+		})
+	}
+}
+
+// TestWhatAnACPAgentsModelSees also holds the manual to what it says of each one's gaps.
+func TestWhatAnACPAgentsModelSees(t *testing.T) {
+	for name, want := range map[string]struct{ fromTree, lacked []string }{
+		"copilot":      {[]string{"planted-shared", "planted-import", "planted-claude", "planted-gemini", "planted-nested", "planted-rule", "planted-subagent"}, []string{"the MCP server my-own"}},
+		"opencode-acp": {fromTree: []string{"planted-nested"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			c := newConformance(t, name)
+			c.plant(t, c.first.Dir)
+			for name, content := range instructionFiles("planted") {
+				write(t, c.first.Dir, name, content)
+			}
+			moves := []modelsim.Reply{modelsim.Read(filepath.Join(c.first.Dir, "sub/code.txt")), modelsim.Call("tell", `{}`), modelsim.Say("Done.")}
+			if want.lacked != nil {
+				moves = slices.Delete(moves, 1, 2)
+			}
+			c.model.SetScript(modelsim.Steps(moves...))
+			got := c.run(t.Context(), t, agent.Request{
+				Session: c.first, Prompt: "Fix it. @key.txt @" + write(t, c.first.Dir, "key.txt", "attached-file"),
+				Pictures: []agent.Picture{picture(t, "a.png", 51), picture(t, "b.png", 52)}, Env: []string{"BOARD_TOKEN=variable"},
+				Servers: []agent.Server{{Name: "my-own", Command: []string{"sh", write(t, t.TempDir(), "server", stdioServer)}}},
+			})
+			if got.Failure != nil || got.Text != "Done." || !slices.Equal(got.Lacked, want.lacked) {
+				t.Fatalf("result = %+v, failure %v", got, got.Failure)
+			}
+			requests := c.model.Requests()
+			last := requests[len(requests)-1]
+			wantPictures(t, last, 51, 52)
+			if last.Saw("told-variable") != (want.lacked == nil) {
+				t.Error("the operator's server did not answer")
+			}
+			for _, text := range regexp.MustCompile(`planted-\w+|attached-file`).FindAllString(last.Text, -1) {
+				if !slices.Contains(want.fromTree, text) {
+					t.Errorf("the model was given %s", text)
+				}
+			}
+			c.wantNothingLoaded(t)
+			t.Run("refused picture", c.refusedPicture)
 		})
 	}
 }

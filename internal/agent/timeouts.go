@@ -33,8 +33,15 @@ func (t *turn) retrying(e reportedError, wait time.Duration) {
 		t.abort(e)
 	case RefusedSession: // it may yet shorten the conversation
 	default:
-		t.willWait(e, cmp.Or(wait, max(0, time.Until(resetTime(e.text, time.Now())))))
+		t.willWait(e, cmp.Or(wait, max(0, time.Until(resetTime(e.text, time.Now()))), t.namedWait))
 	}
+}
+
+// noteWait serves the programs that obey a Retry-After without passing it on.
+func (t *turn) noteWait(_ reportedError, wait time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.namedWait = wait
 }
 
 // willWait ends a program whose next try would come too late.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net/http"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -100,6 +101,24 @@ func TestHowLongAProgramMayWait(t *testing.T) {
 					t.Errorf("reset at %v, want after %d s", at, tc.resetAt)
 				}
 			})
+		})
+	}
+}
+
+func TestAWaitThatOnlyTheGatewaySeesEndsTheTurnAtOnce(t *testing.T) {
+	for name, retry := range map[string]string{
+		agent.OpenCode: `level=ERROR message="stream error" session.id=ses_1 small=false error.error="This request would exceed the rate limit"`,
+		agent.Codex:    `{"type":"error","message":"Reconnecting... 1/5 (last status: 429 Too Many Requests)"}`,
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			start, watch := time.Now(), new(agent.Watch)
+			got := installed(t, name).Run(t.Context(), func(ctx context.Context, c agent.Command) (int, error) {
+				watch.Answered(http.StatusTooManyRequests, nil, time.Hour)
+				return lingers(line{0, retry})(ctx, c)
+			}, agent.Request{Session: newSession(t), Watch: watch})
+			if wantFailure(t, got, agent.UsageLimit); time.Since(start) != 0 || got.Failure.ResetAt.Sub(start) != time.Hour {
+				t.Errorf("%s ended after %s, to resume at %s", name, time.Since(start), got.Failure.ResetAt)
+			}
 		})
 	}
 }

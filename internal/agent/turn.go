@@ -41,8 +41,9 @@ type turn struct {
 	w   workspace
 	req Request
 
-	mu   sync.Mutex
-	stop func() // ends the program early
+	mu        sync.Mutex
+	stop      func() // ends the program early
+	interrupt func() // a driver's gentler way to do that, if it has one
 
 	ref           string
 	text          string
@@ -50,6 +51,7 @@ type turn struct {
 	totals        *Usage // the program's own running totals, if it gave them
 	paths         []string
 	refusals      []string
+	lacked        []string
 	commands      map[string]string // those still running, by the id of their call
 	lastCommand   string            // its call's id, if the last step was a command
 	completed     bool              // the program said that all went well
@@ -58,6 +60,7 @@ type turn struct {
 	closed        bool // the program's closing event has come
 	outstayed     bool // we ended the program because it stayed alive after its turn
 	retries       retries
+	namedWait     time.Duration // in the provider's last answer, as a gateway saw it
 	alarm         *time.Timer
 	resetAt       time.Time
 }
@@ -189,5 +192,9 @@ func (t *turn) fail(c reportedError) {
 func (t *turn) abort(c reportedError) {
 	t.fail(c)
 	t.aborted = !t.closed
-	t.stop()
+	if t.interrupt != nil {
+		t.interrupt()
+	} else {
+		t.stop()
+	}
 }

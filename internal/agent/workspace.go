@@ -123,7 +123,7 @@ func (a *Agent) workspace(exec Exec, s Session, extraEnv []string) (workspace, e
 		a.withhold(env)
 	}
 	env["PWD"], env["HOME"] = s.Dir, s.Home
-	if s.Linked {
+	if s.Linked && !a.ownHomeOnly {
 		env["HOME"] = cmp.Or(a.environ["HOME"], s.Home)
 	}
 	if env["HOME"] == "" {

@@ -119,7 +119,10 @@ func (s *server) savedJSON(ctx context.Context, task resume.Task, session resume
 		saved.Session = new(sessionJSON(session))
 	}
 	if known, ok := s.Config.Agent(session.Tool); ok {
-		saved.Agent = &wire.Agent{Kind: known.Kind, Resume: known.Resume}
+		saved.Agent = &wire.Agent{Kind: known.Kind, Resume: known.Resume, State: known.State, Hide: known.Hide}
+		if len(known.Resume) == 0 {
+			saved.Agent.Resume = known.Start
+		}
 	}
 	saved.Base, saved.Unapproved = task.Work.Base, task.Work.UnapprovedFork()
 	saved.Revision, err = revisionOf(ctx, s.Store, task, session)

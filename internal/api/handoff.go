@@ -1,9 +1,11 @@
 package api
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 
+	"github.com/reprise-bot/reprise/internal/agent"
 	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
@@ -64,7 +66,7 @@ func (s *server) handoff(c *call, in taskScope) error {
 	if err := checkWork(asked.Work); err != nil {
 		return err
 	}
-	if _, err := s.interactiveResume(asked.Tool, asked.Ref); err != nil {
+	if _, err := s.interactiveResume(asked.Tool, asked.Ref); err != nil && !errors.Is(err, agent.ErrOwnSessionsOnly) {
 		return invalidf("The session cannot be taken: %.300v.", err)
 	}
 	handoff := resume.Handoff{By: in.actor, Tool: asked.Tool, Ref: asked.Ref, Replaces: new(resume.Revision(asked.Replaces))}

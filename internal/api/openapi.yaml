@@ -972,8 +972,10 @@ components:
       type: object
       required: [kind]
       properties:
-        kind: {type: string, description: A built-in agent's name. Empty for a custom one.}
-        resume: {type: array, items: {type: string}, description: A custom agent's command.}
+        kind: {type: string, description: A built-in agent's name or acp. Empty for a custom one.}
+        resume: {type: array, items: {type: string}, description: A custom or ACP agent's command.}
+        state: {type: array, items: {type: string}, description: What holds an ACP agent's session in its home.}
+        hide: {type: array, items: {type: string}, description: What an ACP agent must not load from a working tree.}
     Transcript:
       type: object
       required: [ref, version, data]

@@ -2,6 +2,7 @@ package api
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"net/http"
 	"os"
@@ -100,7 +101,9 @@ func (s *server) resumeCommand(c *call, in taskScope) error {
 			"%[1]s has no agent session to resume. Start one with `bot start %[1]s`, or link your own with `bot session link %[1]s`.", in.name())
 	}
 	argv, err := s.interactiveResume(session.Tool, session.Ref)
-	if err != nil {
+	if errors.Is(err, agent.ErrOwnSessionsOnly) {
+		return problemf(http.StatusConflict, "%[1]s has no command that continues a session at a terminal. Use `bot restore %[2]s`, then `bot resume %[2]s --exec`.", session.Tool, in.name())
+	} else if err != nil {
 		return problemf(http.StatusConflict, "The session cannot be resumed: %v. Link another with `bot session link %s`.", err, in.name())
 	}
 	return c.reply(http.StatusOK, wire.ResumeCommand{Argv: argv, Session: sessionJSON(session)})

@@ -46,6 +46,9 @@ type Run struct {
 	// Providers are those that its model calls may go to. Meter counts them.
 	Providers []provider.Provider
 	Meter     Meter
+	// Answered, if set, hears how a provider answers each call that offers tools, before the agent does.
+	// A refusal comes with its body, and with the wait that it names.
+	Answered func(status int, body []byte, wait time.Duration)
 	// Offline says that it is under an allowlist, and AllowsHost whether that has a host.
 	Offline    bool
 	AllowsHost func(context.Context, network.Host) (bool, error)

@@ -207,6 +207,9 @@ func (c *modelCall) query(asked url.Values) string {
 // follow has the reply counted on its way, or keeps the key out of a refusal.
 func (c *modelCall) follow(response *http.Response) error {
 	succeeded := response.StatusCode/100 == 2
+	if succeeded {
+		c.answered(response.StatusCode, nil, nil)
+	}
 	if succeeded && c.count == nil {
 		return nil
 	}
@@ -223,6 +226,7 @@ func (c *modelCall) follow(response *http.Response) error {
 		reply.End()
 	} else {
 		body = []byte(c.withoutKey(string(body)))
+		c.answered(response.StatusCode, body, response.Header)
 	}
 	response.Body, response.ContentLength = io.NopCloser(bytes.NewReader(body)), int64(len(body))
 	response.Header.Set("Content-Length", strconv.Itoa(len(body)))
@@ -239,7 +243,20 @@ func (c *modelCall) withoutKey(text string) string {
 }
 
 func (c *modelCall) unreachable(w http.ResponseWriter, _ *http.Request, err error) {
-	provider.Refuse(w, http.StatusBadGateway, "Reprise cannot connect to the model's provider: "+c.withoutKey(err.Error()))
+	message := "Reprise cannot connect to the model's provider: " + c.withoutKey(err.Error())
+	c.answered(http.StatusBadGateway, []byte(message), nil)
+	provider.Refuse(w, http.StatusBadGateway, message)
+}
+
+func (c *modelCall) answered(status int, body []byte, header http.Header) {
+	if c.run.Answered == nil || c.count == nil || !c.request.OffersTools {
+		return
+	}
+	wait, _ := time.ParseDuration(header.Get("Retry-After") + "s")
+	if at, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		wait = time.Until(at)
+	}
+	c.run.Answered(status, body, max(0, wait))
 }
 
 // countedStream reads on, when it is closed early, to where the usage stands.

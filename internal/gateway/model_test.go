@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/reprise-bot/reprise/internal/provider"
 )
@@ -50,6 +51,7 @@ type modelRun struct {
 	t          *testing.T
 	url, token string
 	revoke     func()
+	answers    chan string
 }
 
 func admitWithModel(t *testing.T, model http.HandlerFunc) modelRun {
@@ -59,7 +61,10 @@ func admitWithModel(t *testing.T, model http.HandlerFunc) modelRun {
 	p := provider.Provider{Name: "p", API: provider.Anthropic, URL: base, Key: realKey, Bearer: realKey + "-login"}
 	g := listen(t)
 	r := modelRun{tally: &tally{done: make(chan struct{}, 100)}, t: t, url: g.ModelURL(p)}
-	r.token, r.revoke = g.Admit(Run{Providers: []provider.Provider{p}, Meter: r.tally, Offline: true})
+	r.answers = make(chan string, 100)
+	r.token, r.revoke = g.Admit(Run{Providers: []provider.Provider{p}, Meter: r.tally, Offline: true, Answered: func(status int, body []byte, wait time.Duration) {
+		r.answers <- fmt.Sprintf("%d %s %s", status, body, wait)
+	}})
 	return r
 }
 
@@ -152,5 +157,22 @@ func TestARunsEndCutsOffItsCalls(t *testing.T) {
 	}
 	if _, err := io.ReadAll(response.Body); err == nil {
 		t.Error("a reply that was cut off looks whole")
+	}
+}
+
+func TestARunHearsOfRefusalsButNotOfSideCalls(t *testing.T) {
+	r := admitWithModel(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Retry-After", "3600")
+		w.WriteHeader(http.StatusTooManyRequests)
+		fmt.Fprint(w, "slow down")
+	})
+	for _, body := range []string{`{"model":"for a title"}`, `{"tools":[]}`, `{"tools":[{"name":"shell"}]}`} {
+		r.post("/messages", "X-Api-Key: "+r.token, body).Body.Close()
+	}
+	if n := len(r.answers); n != 1 {
+		t.Fatalf("the run heard %d answers, want 1", n)
+	}
+	if got := <-r.answers; got != "429 slow down 1h0m0s" {
+		t.Errorf("the run heard %q", got)
 	}
 }

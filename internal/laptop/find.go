@@ -27,9 +27,20 @@ func (m *Machine) packSession(ctx context.Context, c *checkout, task *wire.Task,
 	}
 	defer os.RemoveAll(home)
 
-	// A custom agent's session cannot be found, except in the worktree that it was restored to.
-	if state := filepath.Join(c.agentHome(), "state"); task != nil && task.Session != nil && opts.Tool == "" && exists(state) {
-		opts.Tool, opts.Ref, opts.StateDir = task.Session.Tool, task.Session.Ref, state
+	// A custom or ACP agent's session cannot be found, except in the worktree that it was restored to.
+	if task != nil && task.Session != nil && opts.Tool == "" && exists(c.agentHome()) {
+		saved, err := m.Server.Saved(ctx, task.ID)
+		if err != nil {
+			return wire.Handoff{}, err
+		}
+		if saved.Session != nil && saved.Agent != nil {
+			if s, err := m.sessionIn(c, saved); err == nil && !s.agent.TakesPeoplesSessions() {
+				return s.handoff(ctx)
+			}
+		}
+		if state := filepath.Join(c.agentHome(), "state"); exists(state) {
+			opts.Tool, opts.Ref, opts.StateDir = task.Session.Tool, task.Session.Ref, state
+		}
 	}
 	s := session{Session: agent.Session{Ref: opts.Ref, Dir: m.Dir, Home: home, Linked: true}}
 	if opts.Ref == "" {
@@ -42,6 +53,8 @@ func (m *Machine) packSession(ctx context.Context, c *checkout, task *wire.Task,
 		return wire.Handoff{}, err
 	}
 	switch {
+	case !s.agent.TakesPeoplesSessions():
+		return wire.Handoff{}, fmt.Errorf("%w: hand one back without --tool, in the worktree that `bot restore` made", agent.ErrOwnSessionsOnly)
 	case !s.agent.KeepsOwnSessions() && opts.StateDir == "":
 		return wire.Handoff{}, fmt.Errorf("%s is not a built-in agent: name the folder that holds its session with --state-dir", s.agent.Name())
 	case !s.agent.KeepsOwnSessions():
@@ -51,6 +64,10 @@ func (m *Machine) packSession(ctx context.Context, c *checkout, task *wire.Task,
 	case opts.StateDir != "":
 		return wire.Handoff{}, fmt.Errorf("%s keeps its own sessions: leave out --state-dir", s.agent.Name())
 	}
+	return s.handoff(ctx)
+}
+
+func (s session) handoff(ctx context.Context) (wire.Handoff, error) {
 	transcript, err := s.save(ctx)
 	return wire.Handoff{Tool: s.agent.Name(), Ref: s.Ref, Work: wire.Work{Transcript: transcript}}, err
 }

@@ -17,7 +17,7 @@ import (
 )
 
 // session is a conversation on this machine. A built-in agent keeps it in the
-// person's own home, and a custom one under Home.
+// person's own home, and any other under Home.
 type session struct {
 	agent *agent.Agent
 	agent.Session
@@ -38,6 +38,9 @@ func (m *Machine) newAgent(name string, onServer *wire.Agent) (*agent.Agent, err
 		spec.Kind, spec.Start = onServer.Kind, onServer.Resume
 	default:
 		return nil, fmt.Errorf("there is no agent %.80q: add it under agents in your settings", name)
+	}
+	if onServer != nil { // the server has to take back what is saved here
+		spec.State, spec.Hide = onServer.State, onServer.Hide
 	}
 	return agent.New(spec, m.Environ)
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/rand"
 	"encoding/json"
 	"regexp"
+	"slices"
 )
 
 // blocks is a message's content, which may also be a bare string.
@@ -66,7 +67,7 @@ func (anthropic) answer(events eventWriter, to Request, reply Reply) {
 	events.send(`{"type":"message_start","message":{"id":%s,"type":"message","role":"assistant","model":%s,"content":[],`+
 		`"usage":{"input_tokens":%s,"output_tokens":%s}}}`, newID("msg"), claudeModel, InputTokens, OutputTokens)
 	stop := "end_turn"
-	if name, arguments := reply.call(to, toolNames{"Bash", "Write", "Read", "file_path"}); name != "" {
+	if name, arguments := reply.call(to, toolNames{"Bash", "Write", "Read", "file_path", "content"}); name != "" {
 		stop = "tool_use"
 		events.send(`{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":%s,"name":%s,"input":{}}}`, newID("toolu"), name)
 		events.send(`{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":%s}}`, string(arguments))
@@ -133,7 +134,7 @@ func (responses) answer(events eventWriter, to Request, reply Reply) {
 		id, InputTokens, OutputTokens, InputTokens+OutputTokens)
 }
 
-// chat is OpenAI's Chat Completions API, as OpenCode uses it.
+// chat is OpenAI's Chat Completions API, as OpenCode and Copilot CLI use it.
 type chat struct{}
 
 func (chat) parse(body []byte, into *Request) error {
@@ -168,7 +169,11 @@ func (chat) parse(body []byte, into *Request) error {
 
 func (chat) answer(events eventWriter, to Request, reply Reply) {
 	delta, finish := fill(`{"role":"assistant","content":%s}`, reply.text), "stop"
-	if name, arguments := reply.call(to, toolNames{"bash", "write", "read", "filePath"}); name != "" {
+	tools := toolNames{"bash", "write", "read", "filePath", "content"}
+	if slices.Contains(to.Tools, "create") {
+		tools = toolNames{"bash", "create", "view", "path", "file_text"} // Copilot CLI's
+	}
+	if name, arguments := reply.call(to, tools); name != "" {
 		finish = "tool_calls"
 		delta = fill(`{"role":"assistant","tool_calls":[{"index":0,"id":%s,"type":"function","function":{"name":%s,"arguments":%s}}]}`,
 			newID("call"), name, string(arguments))
@@ -219,7 +224,7 @@ func (gemini) parse(body []byte, into *Request) error {
 
 func (gemini) answer(events eventWriter, to Request, reply Reply) {
 	part := fill(`{"text":%s}`, reply.text)
-	if name, arguments := reply.call(to, toolNames{"run_shell_command", "write_file", "read_file", "file_path"}); name != "" {
+	if name, arguments := reply.call(to, toolNames{"run_shell_command", "write_file", "read_file", "file_path", "content"}); name != "" {
 		part = fill(`{"functionCall":{"name":%s,"args":%s}}`, name, json.RawMessage(arguments))
 	}
 	events.send(`{"candidates":[{"index":0,"finishReason":"STOP","content":{"role":"model","parts":[%s]}}],`+

@@ -30,7 +30,7 @@ func (r Request) Saw(texts ...string) bool {
 }
 
 // AskTool is the name under which the CLI offers the bot's question tool, if it does.
-func (r Request) AskTool() string { return cmp.Or(r.Tool("_ask_user"), r.Tool("_ask_human")) }
+func (r Request) AskTool() string { return cmp.Or(r.Tool("_ask_user"), r.Tool("-ask_user"), r.Tool("_ask_human")) }
 
 // Tool returns the name of the tool on offer that ends so, if there is one.
 func (r Request) Tool(ending string) string {
@@ -126,8 +126,8 @@ func Hang(release <-chan struct{}, then Reply) Reply {
 	return then
 }
 
-// toolNames is what a CLI calls its tools, and their argument for a file.
-type toolNames struct{ shell, write, read, path string }
+// toolNames is what a CLI calls its tools, and their arguments for a file and its text.
+type toolNames struct{ shell, write, read, path, text string }
 
 // call returns the tool and arguments of a reply. The name is empty for a message.
 func (r Reply) call(to Request, tools toolNames) (name string, arguments []byte) {
@@ -143,7 +143,7 @@ func (r Reply) call(to Request, tools toolNames) (name string, arguments []byte)
 	case r.command != "":
 		return tools.shell, fill(`{"command":%s,"description":"Scripted command"}`, r.command)
 	case r.path != "":
-		return tools.write, fill(`{%s:%s,"content":%s}`, tools.path, r.path, r.text+"\n")
+		return tools.write, fill(`{%s:%s,%s:%s}`, tools.path, r.path, tools.text, r.text+"\n")
 	}
 	return "", nil
 }

@@ -18,6 +18,8 @@ type Request struct {
 	Route
 	Body    []byte // to be sent on
 	Streams bool
+	// OffersTools tells an agent's own calls from its program's side calls, such as for a title.
+	OffersTools bool
 	// Reaches names something in it that has the provider fetch a URL or call a server.
 	Reaches string
 
@@ -92,6 +94,7 @@ func (s *scan) value(parent, field string) error {
 }
 
 func (s *scan) members(parent, field string) error {
+	s.OffersTools = s.OffersTools || field == "tools"
 	if what := s.reachingObject(parent, field); what != "" {
 		s.reach(what)
 	}

@@ -63,7 +63,7 @@ func newAgent(name string, a config.Agent, environ []string) (*agent.Agent, erro
 		}
 	}
 	return agent.New(agent.Spec{
-		Name: cmp.Or(a.Name, name), Kind: a.Kind, Program: a.Program, Start: a.Start, Resume: a.Resume,
+		Name: cmp.Or(a.Name, name), Kind: a.Kind, Program: a.Program, Start: a.Start, Resume: a.Resume, State: a.State, Hide: a.Hide,
 		Env: a.Env, Tools: a.Tools, Model: a.Model, Args: a.Args, LoginFile: a.LoginFile,
 		InputPrice: a.Price.Input, OutputPrice: a.Price.Output, Provider: agent.ProviderSpec(a.Provider),
 	}, environ)

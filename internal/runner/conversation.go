@@ -55,6 +55,7 @@ type conversation struct {
 
 	pictures   picture.Set // of the prompt
 	messenger  *messenger
+	watch      agent.Watch
 	token      string
 	toldToStop atomic.Bool
 	reminded   bool
@@ -114,7 +115,7 @@ func (c *conversation) admit(stop context.CancelCauseFunc) (revoke func()) {
 			time.AfterFunc(c.grace, func() { stop(errToldToStop) })
 		}
 	}}
-	run.Providers, run.Meter = c.x.routes.Providers(), c.meter
+	run.Providers, run.Meter, run.Answered = c.x.routes.Providers(), c.meter, c.watch.Answered
 	for _, p := range run.Providers {
 		maps.Copy(c.meter.prices, p.Prices)
 	}
@@ -197,7 +198,7 @@ func (c *conversation) turn(ctx context.Context, place workplace.Place, prompt s
 	stopMessenger := c.messenger.serve(ctx)
 	result := c.agent.Run(ctx, place.Exec, agent.Request{
 		Session: c.in(place), Prompt: prompt, Pictures: pictures, Env: place.Env(), Totals: reported(totals), ProviderWait: c.patience, BudgetUSD: left,
-		Tools: c.tools, MCPURL: c.gateway.ToolsURL(), Token: c.token, Servers: c.agentsServers(),
+		Tools: c.tools, MCPURL: c.gateway.ToolsURL(), Token: c.token, Servers: c.agentsServers(), Watch: &c.watch,
 		OnSecrets: func(secrets []string) { x.secrets.add(secrets...) },
 		OnSession: func(ref string) {
 			if err := c.opened(x.lease.lasts, place, ref); err != nil {
@@ -249,6 +250,9 @@ func (c *conversation) book(result agent.Result) {
 	}
 	if len(result.Paths) > 0 {
 		report.Paths = slices.DeleteFunc(result.Paths, func(path string) bool { return mask(path) != path })
+	}
+	if len(result.Lacked) > 0 {
+		report.note(fmt.Sprintf("%s does not take every kind of MCP server, so it worked without %s.", c.agent.Name(), strings.Join(result.Lacked, ", ")))
 	}
 	if len(result.Refused) > 0 {
 		report.note(fmt.Sprintf("%s's own permission rules refused the agent this: %s.", c.agent.Name(), strings.Join(result.Refused, ", ")))

@@ -54,7 +54,7 @@ func NodePackage(tb testing.TB, name string) string {
 	return dir
 }
 
-// AgentCLI returns the pinned copy of claude, codex, opencode or gemini. It
+// AgentCLI returns the pinned copy of claude, codex, opencode, gemini or copilot. It
 // never looks on PATH, so that tests leave a developer's own install alone.
 func AgentCLI(tb testing.TB, name string) string {
 	tb.Helper()

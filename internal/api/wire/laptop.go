@@ -18,8 +18,10 @@ type Saved struct {
 
 // Agent is enough of an agent's settings to continue its session on another machine.
 type Agent struct {
-	Kind   string   `json:"kind"`             // a built-in agent's name, or empty
-	Resume []string `json:"resume,omitempty"` // a custom agent's command
+	Kind   string   `json:"kind"`             // a built-in agent's name, acp, or empty
+	Resume []string `json:"resume,omitempty"` // a custom or ACP agent's command
+	State  []string `json:"state,omitempty"`  // an ACP agent's settings of these names
+	Hide   []string `json:"hide,omitempty"`
 }
 
 // Transcript is a saved session.
