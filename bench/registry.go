@@ -93,13 +93,13 @@ func (g *registry) npmWorkspace() (githubsim.Files, error) {
 		"package.json": top, "web/package.json": web, ".gitignore": "node_modules\n",
 		"package-lock.json": `{"name":"shop","lockfileVersion":3,"packages":{"":` + top + `,"web":` + web + `,"node_modules/web":{"resolved":"web","link":true},` + strings.Join(locked, ",") + `}}`,
 		// With no other registry named, nothing leaves loopback.
-		".npmrc": "registry=" + g.URL + "\naudit=false\n//" + g.host() + "/:_authToken=${NPM_TOKEN}\n",
+		".npmrc": "registry=" + g.URL + "\naudit=false\ncafile=${SSL_CERT_FILE}\n//" + g.host() + "/:_authToken=${NPM_TOKEN}\n",
 	}, nil
 }
 
 // goModule publishes modules, and returns one that imports them.
 func (g *registry) goModule() (githubsim.Files, error) {
-	project := githubsim.Files{"go.mod": "module example.com/acme/shop\n\ngo 1.22\n", "shop.go": "package shop\n\nimport _ \"net/http\"\n"}
+	project := githubsim.Files{"go.mod": "module example.com/acme/shop\n\ngo 1.22\n", "shop.go": "package shop\n\nimport _ \"encoding/json\"\n"}
 	for i := range goModules {
 		name := fmt.Sprintf("example.com/acme/part%d", i)
 		mod := []byte("module " + name + "\n\ngo 1.22\n")
