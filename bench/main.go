@@ -28,6 +28,8 @@ type options struct {
 	load        time.Duration
 	mentions    int
 	tasks       int
+	timed       int
+	files       int
 	idle        time.Duration
 	sleep       time.Duration
 }
@@ -40,6 +42,7 @@ type scenario struct {
 
 func scenarios() []scenario {
 	return []scenario{
+		{"answer", measureAnswer},
 		{"comments", measureComments},
 		{"stalled", measureStalled},
 		{"mention", measureMention},
@@ -62,6 +65,8 @@ func main() {
 	rows := flag.String("rows", strings.Join(all, ","), "what to measure")
 	markdown := flag.Bool("markdown", false, "print the table as Markdown")
 	flag.StringVar(&opts.bot, "bot", "", "the binary to measure (default: build ./cmd/bot)")
+	flag.IntVar(&opts.timed, "answers", 15, "answer: how many are timed with a tree; a third as many without")
+	flag.IntVar(&opts.files, "files", 20_000, "answer: files in the smaller repository; the larger has ten times as many")
 	flag.IntVar(&opts.connections, "connections", 64, "comments: how many are sent at once")
 	flag.IntVar(&opts.issues, "issues", 64, "comments: how many issues they are spread over")
 	flag.IntVar(&opts.rounds, "rounds", 3, "comments: turns for each server")
@@ -98,7 +103,7 @@ func (o options) check(chosen, all []string) error {
 	if len(chosen) == 0 || flag.NArg() > 0 {
 		return fmt.Errorf("name what to measure with -rows: any of %s", strings.Join(all, ", "))
 	}
-	if min(o.connections, o.issues, o.rounds, o.mentions) < 1 || min(o.load, o.idle, o.sleep) <= 0 {
+	if min(o.connections, o.issues, o.rounds, o.mentions, o.timed, o.files) < 1 || min(o.load, o.idle, o.sleep) <= 0 {
 		return errors.New("counts and durations must be above zero")
 	}
 	if least := waitingFactor * (o.mentions + warmUpMentions); o.tasks < least {

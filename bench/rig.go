@@ -18,7 +18,7 @@ import (
 const (
 	module = "github.com/reprise-bot/reprise"
 
-	patience     = time.Minute // bounds every wait
+	patience     = 5 * time.Minute // bounds every wait
 	pollInterval = 10 * time.Millisecond
 )
 

@@ -54,3 +54,17 @@ func (m *memory) noteCommit(id string) {
 		m.commits.Store(id, true)
 	}
 }
+
+// Pinned is [Repo.Refs], and remembers that the commits which they name are present.
+func (r Repo) Pinned(ctx context.Context, prefixes ...string) (Refs, error) {
+	out, err := r.Line(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname) %(objecttype)"}, prefixes...)...)
+	refs := Refs{}
+	for line := range strings.SplitSeq(out, "\n") {
+		if f := strings.Split(line, " "); len(f) == 3 {
+			if refs[f[1]] = f[0]; f[2] == "commit" {
+				r.memory.noteCommit(f[0])
+			}
+		}
+	}
+	return refs, err
+}

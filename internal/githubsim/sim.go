@@ -51,6 +51,7 @@ type Options struct {
 	MaxPageDepth  int           // of the issues list, without its cursor; default 100
 	RateLimit     int           // requests an hour for each installation; default unreachably many
 	NotInstalled  bool          // leave new repositories without the App, for Install or the install page
+	Latency       time.Duration // that each request takes on top
 	Seed          uint64        // for faults that strike by chance
 }
 
@@ -161,7 +162,7 @@ func Start(opts Options) (*Sim, error) {
 		createdAt:   s.stamp(),
 	}
 	s.Bot = s.account(s.App.Slug+"[bot]", "Bot")
-	s.server = &http.Server{Handler: s.router(), ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
+	s.server = &http.Server{Handler: delayed(s.router(), opts.Latency), ReadHeaderTimeout: time.Minute, BaseContext: func(net.Listener) context.Context { return ctx }}
 	go func() { _ = s.server.Serve(listener) }() // ends with Close
 	s.sender.Go(func() { s.sendWebhooks(ctx) })
 	return s, nil
@@ -303,4 +304,11 @@ func each[T, U any](all []T, convert func(T) U) []U {
 		converted[i] = convert(v)
 	}
 	return converted
+}
+
+func delayed(next http.Handler, latency time.Duration) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		time.Sleep(latency)
+		next.ServeHTTP(w, r)
+	})
 }

@@ -44,8 +44,7 @@ func install(t *testing.T, home string, layout instructions.Layout, files map[st
 	}
 	commit, err := repo.Resolve(t.Context(), "HEAD")
 	must(t, err)
-	from, err := repo.OpenFiles(t.Context(), commit)
-	must(t, err)
+	from := repo.OpenFiles(t.Context(), commit)
 	defer from.Close()
 	result, err := instructions.Install(t.Context(), from, layout, instructions.Home{OnHost: home, Seen: "/home/agent"})
 	must(t, err)

@@ -94,7 +94,7 @@ func (r *Runner) planStage(ctx context.Context, x *execution, p *plan) error {
 func (p *plan) fetch(ctx context.Context, x *execution, places *workplace.Places) (err error) {
 	if p.repo == nil {
 		x.journal.update(func(progress *resume.Progress) { progress.Doing = "Fetching the repository" })
-		if p.repo, err = places.Fetch(ctx, x.board); err == nil && p.repo.Note != "" {
+		if p.repo, err = places.FetchFor(ctx, x.board, p.task); err == nil && p.repo.Note != "" {
 			x.report.note(p.repo.Note + ".")
 		}
 	}

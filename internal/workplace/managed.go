@@ -30,16 +30,12 @@ type managed struct {
 // OpenManaged readies the task's tree, and runs the repository's setup if that is new.
 func (p *Places) OpenManaged(ctx context.Context, run Run, repo *Repository) (Place, error) {
 	m := &managed{places: p, run: run, repo: repo}
-	origin, err := p.findOrigin(ctx, run.Board.Board, run.Task)
-	if err != nil {
-		return nil, err
-	}
-	work, err := m.seeRemote(ctx, origin)
+	work, err := m.seeRemote(ctx, repo.origin)
 	if err != nil {
 		return nil, err
 	}
 	m.cell = p.treeCell(run.Board.ID, work.Slug, run.Home, run.Network)
-	m.task = origin.branches(work)
+	m.task = repo.origin.branches(work)
 	m.task.Shelf, m.task.Files, m.task.Hidden = m.shelf(), run.Board.Files, run.Occupant.Hidden
 	m.task.Submodule, m.task.Secrets, m.task.Guard = m.submoduleRemote, run.Secrets.Unpushable, m.guardPush
 	_, claimed := run.Lease.Latest()

@@ -40,17 +40,36 @@ type Repository struct {
 	File   config.RepoFile // of the default branch, over what the board inherits
 	Note   string          // for the thread, if part of that is missing
 	mirror *worktree.Mirror
+	origin origin // of the task that it was fetched for
 }
 
-// Fetch brings the board's mirror up to date, and reads the repository's file.
-func (p *Places) Fetch(ctx context.Context, board resume.Board) (*Repository, error) {
+// FetchFor is Fetch for a task's run. It asks GitHub meanwhile where the work starts and goes.
+func (p *Places) FetchFor(ctx context.Context, board resume.Board, task resume.Task) (*Repository, error) {
+	var found origin
+	var meanwhile errgroup.Group
+	meanwhile.Go(func() (err error) {
+		found, err = p.findOrigin(ctx, board, task)
+		return err
+	})
+	repo, err := p.Fetch(ctx, board, task.Work.Slug)
+	if originErr := meanwhile.Wait(); err != nil {
+		return nil, err
+	} else if originErr != nil {
+		return nil, errors.Join(originErr, repo.Close())
+	}
+	repo.origin = found
+	return repo, nil
+}
+
+// Fetch brings the board's mirror up to date, and reads the repository's file. For slugs, see [worktree.OpenMirror].
+func (p *Places) Fetch(ctx context.Context, board resume.Board, slugs ...string) (*Repository, error) {
 	var file layers.RepoFile
 	var inherit errgroup.Group
 	inherit.Go(func() (err error) {
 		file, err = retry.Get(ctx, remoteRetries, func() (layers.RepoFile, error) { return p.Inherited(ctx, board) })
 		return err
 	})
-	mirror, err := p.openMirror(ctx, board)
+	mirror, err := p.openMirror(ctx, board, slugs...)
 	inheritErr := inherit.Wait()
 	if err != nil {
 		return nil, err
@@ -73,12 +92,14 @@ func (r *Repository) HasBranch(name string) bool { return r.mirror.HasBranch(nam
 // Close comes after that of any place in the repository.
 func (r *Repository) Close() error { return r.mirror.Close() }
 
-func (p *Places) openMirror(ctx context.Context, board resume.Board) (*worktree.Mirror, error) {
+func (p *Places) openMirror(ctx context.Context, board resume.Board, slugs ...string) (*worktree.Mirror, error) {
 	remote := worktree.Remote{URL: board.Remote}
 	if !board.Local() {
 		remote = p.remote(github.RepoOf(board))
 	}
-	return retry.Get(ctx, remoteRetries, func() (*worktree.Mirror, error) { return worktree.OpenMirror(ctx, p.boardDir(board.ID), remote) })
+	return retry.Get(ctx, remoteRetries, func() (*worktree.Mirror, error) {
+		return worktree.OpenMirror(ctx, p.boardDir(board.ID), remote, slugs...)
+	})
 }
 
 // remote reaches a repository as the App. If it has a board, that says what it is called by then.

@@ -86,6 +86,21 @@ func (t *Tree) shield(ctx context.Context) error {
 		return err
 	}
 	t.ledger.Shielded, t.record.Files = now, t.task.fileNames()
+	return t.writeOperatorsFiles()
+}
+
+// isShielded reports whether the index still has the marks that shield gave it.
+func (t *Tree) isShielded(ctx context.Context) bool {
+	paths := t.task.shielded()
+	if len(paths) == 0 {
+		return true
+	}
+	lines, err := t.top.Git.List(ctx, append([]string{"ls-files", "-z", "-t", "--"}, paths...)...)
+	return err == nil && !slices.ContainsFunc(lines, func(line string) bool { return !strings.HasPrefix(line, "S ") })
+}
+
+// writeOperatorsFiles also has git ignore them, with all else that is shielded.
+func (t *Tree) writeOperatorsFiles() error {
 	for name, data := range t.task.Files {
 		if err := folder.ReplaceFile(t.root, name, data); err != nil {
 			return fmt.Errorf("writing %s: %w", name, err)
@@ -93,7 +108,7 @@ func (t *Tree) shield(ctx context.Context) error {
 	}
 	escape := strings.NewReplacer(`\`, `\\`, `*`, `\*`, `?`, `\?`, `[`, `\[`, ` `, `\ `)
 	patterns := "/" + checkpoint.StateDir + "\n"
-	for _, name := range now {
+	for _, name := range t.task.shielded() {
 		patterns += "/" + escape.Replace(name) + "\n"
 	}
 	return folder.ReplaceFile(t.root, excludeFile, []byte(patterns))

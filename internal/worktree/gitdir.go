@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"os"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/folder"
@@ -58,7 +60,7 @@ func (t *Tree) initGit(ctx context.Context, head string) error {
 		{Key: "core.excludesFile", Value: excludeFile},
 		{Key: "branch." + base + ".remote", Value: "origin"}, {Key: "branch." + base + ".merge", Value: "refs/heads/" + base},
 	}))
-	if err := errors.Join(err, t.giveRefs(ctx, ""), t.send(ctx, t.mirror, t.top, []string{head}, t.public())); err != nil {
+	if err := errors.Join(err, t.seed(ctx, git.Distinct(slices.AppendSeq(append(t.public(), head), maps.Values(t.mirror.tags))...)), t.giveRefs(ctx, "")); err != nil {
 		return err
 	}
 	branches := git.Refs{"refs/heads/" + t.ledger.Local: head}

@@ -77,6 +77,7 @@ type record struct {
 	Ledger  Ledger   `json:"ledger"`  // as of this tree, which after a crash is ahead of the shelf
 	Ready   bool     `json:"ready"`   // setup has finished
 	Settled bool     `json:"settled"` // the shelf has all that the tree holds
+	Sound   bool     `json:"sound"`   // the last save found git in order and the shields up, and nothing has run since
 	Files   []string `json:"files"`   // the operator's, as last written
 
 	Origin   string            `json:"origin"`

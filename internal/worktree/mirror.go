@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -45,7 +46,8 @@ type Mirror struct {
 }
 
 // OpenMirror makes or opens the mirror in dir, the board's folder, and fetches the default branch and the tags.
-func OpenMirror(ctx context.Context, dir string, remote Remote) (_ *Mirror, err error) {
+// The slugs of tasks that are about to be opened only make that quicker.
+func OpenMirror(ctx context.Context, dir string, remote Remote, slugs ...string) (_ *Mirror, err error) {
 	defer wrap(&err, "updating mirror")
 	if dir, err = filepath.Abs(dir); err != nil {
 		return nil, err
@@ -63,7 +65,7 @@ func OpenMirror(ctx context.Context, dir string, remote Remote) (_ *Mirror, err 
 	}
 	m := &Mirror{dir: dir, remote: remote, repo: bareRepo(dir).Remembering(), inUse: flock.New(filepath.Join(dir, useLock)), pinned: map[string]git.Refs{}}
 	if _, err = m.inUse.TryRLockContext(ctx, lockPoll); err == nil {
-		err = m.update(ctx)
+		err = m.update(ctx, slugs)
 	}
 	if err != nil {
 		return nil, errors.Join(err, m.Close())
@@ -78,18 +80,40 @@ func bareRepo(dir string) git.Repo {
 // Close lets the mirror be tidied.
 func (m *Mirror) Close() error { return m.inUse.Close() }
 
-func (m *Mirror) update(ctx context.Context) error {
-	if err := m.listAll(ctx); err != nil {
+const upstreamRefs = "refs/upstream/"
+
+func (m *Mirror) update(ctx context.Context, slugs []string) error {
+	var meanwhile sync.WaitGroup
+	meanwhile.Go(func() { m.readPins(ctx, slugs) })
+	err := m.listAll(ctx)
+	if meanwhile.Wait(); err != nil {
 		return err
 	}
 	if err := m.create(ctx); err != nil {
 		return err
 	}
 	upstream := append(slices.Collect(maps.Values(m.tags)), m.defaultTip())
-	if err := m.fetch(ctx, upstream...); err != nil {
+	unpinned := slices.DeleteFunc(slices.Clone(upstream), func(id string) bool { return m.pinned[upstreamRefs][upstreamRefs+id] != "" })
+	if err := m.fetch(ctx, unpinned...); err != nil {
 		return err
 	}
-	return m.pin(ctx, "refs/upstream/", upstream...)
+	return m.pin(ctx, upstreamRefs, upstream...)
+}
+
+// readPins learns what the mirror holds. If nothing has moved, git then need not be asked anything else.
+func (m *Mirror) readPins(ctx context.Context, slugs []string) {
+	prefixes := []string{upstreamRefs}
+	for _, slug := range git.Distinct(slugs...) {
+		prefixes = append(prefixes, taskRefs(slug))
+	}
+	refs, err := m.repo.Pinned(ctx, prefixes...)
+	if err != nil {
+		return // there may be no mirror yet, and any other cause is met again
+	}
+	for _, prefix := range prefixes {
+		m.pinned[prefix] = maps.Clone(refs)
+		maps.DeleteFunc(m.pinned[prefix], func(name, _ string) bool { return !strings.HasPrefix(name, prefix) })
+	}
 }
 
 // DefaultBranch is the remote's default branch.
@@ -103,13 +127,16 @@ func (m *Mirror) HasBranch(name string) bool { return m.branches[name] != "" }
 // TreeDir is the folder of a task's tree in a board's folder, whether or not it exists yet.
 func TreeDir(boardDir, slug string) string { return filepath.Join(boardDir, "trees", slug) }
 
-// ReadFile reads a file from the default branch: see [git.Repo.ReadFile].
-func (m *Mirror) ReadFile(ctx context.Context, name string) ([]byte, error) {
-	return m.repo.ReadFile(ctx, m.defaultTip(), name)
+// ReadFile reads a file from the default branch: see [git.Files.Read].
+func (m *Mirror) ReadFile(ctx context.Context, name string) (_ []byte, err error) {
+	defer wrap(&err, "reading "+name)
+	files := m.OpenFiles(ctx)
+	defer files.Close()
+	return files.Read(name, git.MaxFileSize)
 }
 
 // OpenFiles starts reading many files from the default branch.
-func (m *Mirror) OpenFiles(ctx context.Context) (*git.Files, error) {
+func (m *Mirror) OpenFiles(ctx context.Context) *git.Files {
 	return m.repo.OpenFiles(ctx, m.defaultTip())
 }
 

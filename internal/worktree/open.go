@@ -64,7 +64,7 @@ func (t *Tree) open(ctx context.Context) error {
 	for _, p := range pending {
 		t.ForAgent = append(t.ForAgent, p.ForAgent())
 	}
-	t.record.Settled = false
+	t.record.Settled, t.record.Sound = false, false
 	return errors.Join(t.pinWork(ctx), t.writeRecord())
 }
 
@@ -88,13 +88,13 @@ func (t *Tree) reuse(ctx context.Context, r record, shelved Ledger, checkpoint s
 	case checkpoint != shelved.Checkpoint:
 		t.setAside = len(shelved.Beyond) > 0
 	}
-	if _, err := t.look(ctx); err != nil {
+	if err := t.inspect(ctx); err != nil {
 		return err
 	}
 	if err := t.fetchFork(ctx); err != nil {
 		return err
 	}
-	if err := errors.Join(t.setOrigin(ctx), t.shield(ctx)); err != nil {
+	if err := t.setOrigin(ctx); err != nil {
 		return err
 	}
 	t.fillPointers(ctx)
@@ -108,6 +108,18 @@ func (t *Tree) reuse(ctx context.Context, r record, shelved Ledger, checkpoint s
 		return t.RunScript(ctx, func() error { return t.setUpAgain(ctx) })
 	}
 	return nil
+}
+
+// inspect mends and shields a reused tree. One that is as its last save found it needs no git for that.
+func (t *Tree) inspect(ctx context.Context) error {
+	info, err := t.root.Lstat(".git")
+	if err == nil && info.IsDir() && t.record.Sound && slices.Equal(t.ledger.Shielded, t.task.shielded()) && slices.Equal(t.record.Files, t.task.fileNames()) {
+		return errors.Join(removeLocks(t.root, ".git"), t.writeOperatorsFiles())
+	}
+	if _, err := t.look(ctx); err != nil {
+		return err
+	}
+	return t.shield(ctx)
 }
 
 // adopt takes over a tree of the first release, which may hold work that was never saved.

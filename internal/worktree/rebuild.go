@@ -97,7 +97,7 @@ func (t *Tree) fill(ctx context.Context, start string) error {
 	if err := t.initGit(ctx, start); err != nil {
 		return err
 	}
-	if err := t.top.Git.Run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "-u", start); err != nil {
+	if err := t.top.Git.WithConfig("checkout.workers", "0").Run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "-u", start); err != nil {
 		return err
 	}
 	t.ledger.Shielded = nil

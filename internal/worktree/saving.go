@@ -62,6 +62,7 @@ func (t *Tree) Save(ctx context.Context) (err error) {
 		return err
 	}
 	t.ledger, t.saved, t.setAside, t.record.Settled = ledger, true, false, whole
+	t.record.Sound = t.isShielded(ctx)
 	if t.shown = nil; s.Commit != "" {
 		t.shown = &s
 	}

@@ -107,16 +107,31 @@ func (t *Tree) send(ctx context.Context, from *Mirror, to save.Repo, ids, known 
 	if len(ids) == 0 {
 		return nil
 	}
-	// A local board's repository may itself be a shallow clone.
-	if edges, err := os.ReadFile(filepath.Join(from.repo.Dir, "shallow")); err == nil {
-		if err := folder.ReplaceFile(t.root, path.Join(to.GitDir, "shallow"), edges); err != nil {
-			return err
-		}
-	} else if !errors.Is(err, fs.ErrNotExist) {
+	if err := t.copyShallow(from, to); err != nil {
 		return err
 	}
 	shared := slices.DeleteFunc(inMirror, func(id string) bool { return there[id].ID == "" })
 	return copyObjects(ctx, from.repo, to.Git, ids, withTrees(shared), 1<<62, "index-pack", "--stdin")
+}
+
+// seed is send for a .git that has just been made, and so leads nowhere else. The mirror's git
+// writes the pack there itself, which spares reading every object again to index it.
+func (t *Tree) seed(ctx context.Context, ids []string) error {
+	objects := filepath.Join(t.Dir, ".git", "objects")
+	repo := t.mirror.repo.WithEnv("GIT_OBJECT_DIRECTORY="+objects, "GIT_ALTERNATE_OBJECT_DIRECTORIES=objects")
+	_, err := repo.Feed(ctx, git.Revisions(ids, nil), "pack-objects", "--quiet", "--revs", "--delta-base-offset", filepath.Join(objects, "pack", "pack"))
+	return errors.Join(err, t.copyShallow(t.mirror, t.top))
+}
+
+// copyShallow is for a local board whose repository is itself a shallow clone.
+func (t *Tree) copyShallow(from *Mirror, to save.Repo) error {
+	edges, err := os.ReadFile(filepath.Join(from.repo.Dir, "shallow"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return folder.ReplaceFile(t.root, path.Join(to.GitDir, "shallow"), edges)
 }
 
 const originRefs = "refs/remotes/origin/"
