@@ -120,6 +120,7 @@ func (d *decider) onOwnItem(a Activity) (more bool) {
 		}
 	case ItemDeleted:
 		d.Task.Memory.Closed, d.Task.Memory.Deleted = true, true
+		d.stopAsides("the issue was deleted")
 		d.halt(Done, "deleted", "the issue was deleted")
 		d.out.Writes = nil // there is no thread left
 	case ItemTransferred:

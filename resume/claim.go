@@ -14,10 +14,10 @@ type Claim struct {
 }
 
 func (e Claim) apply(d *decider) {
-	run, ok := d.liveRun()
+	run, ok := d.queuedRun(e.RunID)
 	limit := d.Board.Settings.MaxLiveRuns
 	switch {
-	case !ok || run.ID != e.RunID || run.Status != Queued:
+	case !ok:
 		d.refuse(LeaseLost, "The run is no longer queued.")
 	case d.Now.Before(run.NotBefore):
 		d.refuse(Busy, "The run is parked.")
@@ -25,6 +25,8 @@ func (e Claim) apply(d *decider) {
 		d.refuse(Busy, "The task's last agent has not exited yet.")
 	case limit > 0 && d.BoardRunning >= limit:
 		d.refuse(Busy, "The board has all the live runs that it may.")
+	case run.Aside != nil:
+		d.admitAside(run, e.Node)
 	default:
 		asked := run.Trigger
 		asked.Automatic = false // it has been counted as an automatic resume already
@@ -59,12 +61,15 @@ type TakeOver struct {
 func (e TakeOver) apply(d *decider) {
 	d.hearDirect(e.By)
 	session, hasSession := d.Task.Session()
+	_, asideIsLive := d.liveAside()
 	switch {
 	case !e.By.steers():
 		d.refuse(Forbidden, writersOnlyText)
 	case !d.idle():
 	case !hasSession:
 		d.refuse(Conflict, d.noSessionText())
+	case asideIsLive:
+		d.refuse(Conflict, fmt.Sprintf("An agent is answering a question or reviewing on this task. Wait for that, or end it with %s.", d.slash("stop")))
 	case slices.ContainsFunc(d.Runs, Run.leased):
 		d.refuse(Conflict, notExitedText)
 	case d.Task.Process.awaitsApproval():

@@ -32,6 +32,8 @@ var commands = []commandSpec{
 	{verb: "start", usage: startUsage, summary: "Hand this item to the agent, with your text if you give any."},
 	{verb: "resume", usage: "resume [TEXT]", summary: "Continue the agent's session, with your text if you give any.", freeText: true},
 	{verb: "answer", usage: "answer TEXT", summary: "Answer the open question with an option's number, its label or your own words.", freeText: true},
+	{verb: "ask", usage: "ask TEXT", summary: "Get an answer from the agent, which changes nothing.", freeText: true},
+	{verb: "review", usage: "review [TEXT]", summary: "Get a review of the pull request, which changes nothing.", freeText: true},
 	{verb: "block", usage: "block QUESTION", summary: "Make the task wait for the answer to a question.", freeText: true},
 	{verb: "stop", usage: "stop", summary: "Stop the run and keep its session."},
 	{verb: "use", usage: "use AGENT", summary: "Start a fresh session, with the same agent or another."},

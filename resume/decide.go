@@ -31,7 +31,7 @@ type State struct {
 
 	Board    Board
 	Task     Task
-	Runs     []Run     // the task's live run, and any other that still holds a lease
+	Runs     []Run     // the task's live runs, and any other that still holds a lease
 	Question *Question // the pending one
 
 	BoardRunning int   // runs on the board that hold a lease; needed for [Claim]
@@ -124,6 +124,7 @@ func Decide(state State, event Event) Decision {
 	if d.out.Refusal != nil {
 		return Decision{Refusal: d.out.Refusal}
 	}
+	d.nextAside()
 	d.out.Task = d.Task
 	d.out.Outcome = cmp.Or(d.out.Outcome, "nothing to do")
 	return d.out
@@ -265,9 +266,18 @@ func (d *decider) note(by Actor, body, sessionRef string) int64 {
 	return d.Task.Seq
 }
 
+// liveRun returns the one that works. An aside is never it.
 func (d *decider) liveRun() (Run, bool) {
-	if i := slices.IndexFunc(d.Runs, func(r Run) bool { return r.Status.Live() }); i >= 0 {
-		return d.Runs[i], true
+	return d.findRun(func(r Run) bool { return r.live() && r.Aside == nil })
+}
+
+func (d *decider) queuedRun(id string) (Run, bool) {
+	return d.findRun(func(r Run) bool { return r.ID == id && r.Status == Queued })
+}
+
+func (s State) findRun(matches func(Run) bool) (Run, bool) {
+	if i := slices.IndexFunc(s.Runs, matches); i >= 0 {
+		return s.Runs[i], true
 	}
 	return Run{}, false
 }

@@ -54,6 +54,8 @@ type Ended struct {
 	Totals   *Usage   // the agent's new running totals
 	Paths    []string // where it last worked, latest first
 
+	Findings *Findings // of a run that was to review
+
 	// What became of finished work: at most one of these.
 	Pushed     *Pushed
 	NoChange   bool
@@ -90,9 +92,13 @@ func (e Ended) apply(d *decider) {
 		}
 		return
 	}
-	d.Task.Work.Conflict = e.Failure == MergeConflict || d.Task.Work.Conflict && e.Failure != ""
+	if run.Aside == nil {
+		d.Task.Work.Conflict = e.Failure == MergeConflict || d.Task.Work.Conflict && e.Failure != ""
+	}
 
 	switch {
+	case run.Aside != nil && (e.Failure == "" || e.Findings != nil):
+		d.completeAside(run, e)
 	case run.QuestionID != "":
 		d.pause(run)
 	case e.Failure == "":
@@ -104,6 +110,8 @@ func (e Ended) apply(d *decider) {
 		d.park(run, e, "the provider's usage limit was reached")
 	case e.Failure == ProviderDown && run.Parkings < maxOutageParkings && !run.Foreground:
 		d.park(run, e, "the provider is overloaded or out of reach")
+	case run.Aside != nil:
+		d.fail(run, e.Reason)
 	case e.Failure == SessionRefused && d.restartSession(run, "The provider refuses the earlier session", e.Reason):
 	case (e.Failure == SessionLost || d.Task.SessionOf(run).LoadFailures >= maxLoadFailures) &&
 		d.restartSession(run, "The earlier session could not be loaded", ""):
@@ -196,7 +204,9 @@ func (d *decider) park(run Run, e Ended, reason string) {
 
 func (d *decider) fail(run Run, reason string) {
 	d.end(run, Failed, reason)
-	d.move(NeedInput, "failed", d.cause.By, reason)
+	if d.conclude("the run failed"); run.Aside == nil {
+		d.move(NeedInput, "failed", d.cause.By, reason)
+	}
 	d.write(Write{Key: "notice:" + run.ID, Kind: WriteNotice, Text: "A run on " + d.name() + " failed", Quote: reason})
 }
 
@@ -264,7 +274,7 @@ func (e LeaseExpired) apply(d *decider) {
 	case run.Foreground:
 		d.fail(run, fmt.Sprintf("the terminal on %s that ran the session stopped answering", run.Node))
 	case run.Crashes >= maxCrashes:
-		d.fail(run, fmt.Sprintf("the run was interrupted, and so were %d tries to continue it; check the runner's log, then resume", maxCrashes))
+		d.fail(run, fmt.Sprintf("the run was interrupted, and so were %d tries to continue it; check the runner's log", maxCrashes))
 	default:
 		run.Interrupted, run.Crashes = true, run.Crashes+1
 		d.requeue(run, "its runner stopped answering")
@@ -278,7 +288,7 @@ type Unrunnable struct {
 }
 
 func (e Unrunnable) apply(d *decider) {
-	if run, ok := d.liveRun(); ok && run.ID == e.RunID && run.Status == Queued {
+	if run, ok := d.queuedRun(e.RunID); ok {
 		d.fail(run, e.Reason)
 	}
 }

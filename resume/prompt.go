@@ -40,6 +40,9 @@ func (b Briefing) Prompt() (prompt string, leftOut int) {
 	tags := b.boundaries()
 	record, leftOut := b.record(session, tags)
 	parts := []string{b.opening(session), tags.explanation(), b.brief(tags), b.instructions(), b.guidance(session), record, b.stage(session), b.place(session), b.closing(session)}
+	if b.Run.Aside != nil {
+		parts = b.asideParts(tags, record)
+	}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n") + "\n", leftOut
 }
 

@@ -19,6 +19,9 @@ var likeOwnTag = regexp.MustCompile(`(?i)<[\s\pZ\pC\pM/]*(?:task|comment)\b`)
 // boundaries derives the suffix from the texts themselves, so none can contain it.
 func (b Briefing) boundaries() boundaries {
 	texts := []string{b.Task.Brief.Title, b.Task.Brief.Body}
+	if b.Run.Aside != nil {
+		texts = append(texts, b.Run.Aside.Text)
+	}
 	for _, c := range b.Record {
 		texts = append(texts, c.Body, c.Path, c.Hunk)
 	}

@@ -131,8 +131,12 @@ func (e DiscussionFetched) apply(d *decider) {
 	}
 	d.Task.Memory.Fetched = true
 	if e.Added {
-		run.Through, d.Task.Memory.Given = d.Task.Seq, d.Task.Seq
-		d.putRun(run)
+		run.Through = d.Task.Seq
+		if d.putRun(run); run.Aside == nil {
+			d.Task.Memory.Given = run.Through
+		} else {
+			d.joinQueuedRun() // which will not fetch it again
+		}
 	}
 	d.conclude("the earlier discussion is in the record")
 }

@@ -215,6 +215,12 @@ func (d *decider) statusText() string {
 	if run, ok := d.liveRun(); ok {
 		add("A run is %s", run.Status)
 	}
+	if aside, ok := d.liveAside(); ok {
+		add("A run that only answers or reviews is %s", aside.Status)
+	}
+	if waiting := len(task.Memory.Asides); waiting > 0 {
+		add("Questions and reviews that wait for their turn: %d", waiting)
+	}
 	if d.Question != nil {
 		add("A question waits for %s", d.slash("answer TEXT"))
 	}

@@ -44,6 +44,13 @@ func TestReplies(t *testing.T) {
 			theirs.Item.Pull = &PullInfo{Merged: true}
 			w.do(theirs)
 		}},
+		"asides": {InProgress, func(w *world) {
+			says("/agent ask", "/agent ask why?", "/agent review", "/agent status", "/agent stop")(w)
+			w.Task.Spent.CostUSD, w.Task.BudgetUSD = 2, 1
+			w.say(bob, "/agent review")
+			w.Task.Work.PullNumber = 0
+			w.say(bob, "/agent review")
+		}},
 		"busy":         {InProgress, says("/agent start", "@agent go")},
 		"not_waiting":  {Review, says("@agent go")},
 		"mode":         {Todo, says("/agent mode command")},

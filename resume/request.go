@@ -71,6 +71,10 @@ func (d *decider) command(c Command) {
 		d.resume(c.Args)
 	case "answer":
 		d.answerCommand(c.Args, "")
+	case "ask":
+		d.askAside(c.Args)
+	case "review":
+		d.reviewAside(c.Args)
 	case "block":
 		d.block(c.Args)
 	case "stop":
@@ -182,9 +186,12 @@ func (d *decider) block(question string) {
 }
 
 func (d *decider) stop() {
-	switch {
+	reason := "stopped by " + d.cause.By.Login
+	switch hadAsides := d.stopAsides(reason); {
 	case d.Task.Column == InProgress:
-		d.halt(NeedInput, "stopped", "stopped by "+d.cause.By.Login)
+		d.halt(NeedInput, "stopped", reason)
+	case hadAsides:
+		d.record("stopped", d.cause.By, "", Change{}).Metadata.Reason = reason
 	case d.Question != nil:
 		d.halt(NeedInput, "stopped", "the question was withdrawn by "+d.cause.By.Login)
 	default:

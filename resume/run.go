@@ -15,7 +15,7 @@ const (
 	Cancelled RunStatus = "cancelled"
 )
 
-// Live reports whether the run is still to end. A task has at most one live run.
+// Live reports whether the run is still to end. A task has at most one live run that works, and one [Aside].
 func (s RunStatus) Live() bool { return s == Queued || s == Running }
 
 // AwaitingUserInput is the reason of a run that paused on a question.
@@ -44,6 +44,9 @@ type Run struct {
 	Slot       string `json:"slot,omitempty"`
 	Stage      string `json:"stage,omitempty"`
 
+	Aside    *Aside    `json:"aside,omitempty"` // set if it answers or reviews, and changes nothing
+	Findings *Findings `json:"findings,omitempty"`
+
 	Trigger     Trigger `json:"trigger"`
 	Through     int64   `json:"through"` // how much of the task's record it is given
 	ResumedFrom string  `json:"resumed_from,omitempty"`
@@ -68,6 +71,7 @@ type Run struct {
 // Lease returns the proof of the latest claim on the run.
 func (r Run) Lease() Lease { return Lease{RunID: r.ID, Epoch: r.Epoch} }
 
+func (r Run) live() bool   { return r.Status.Live() }
 func (r Run) leased() bool { return !r.LeaseUntil.IsZero() }
 
 // Lease names a run and one claim on it.
@@ -98,6 +102,9 @@ const (
 	ByCheck   TriggerKind = "check"
 	ByStage   TriggerKind = "stage"
 	ByPublish TriggerKind = "publish" // finished work was approved: push it, and run no agent
+
+	ByAsk           TriggerKind = "ask"
+	ByReviewRequest TriggerKind = "review_request"
 )
 
 // Trigger is the cause of a run.
@@ -110,7 +117,7 @@ type Trigger struct {
 	Seq       int64       `json:"seq,omitempty"`       // the entry of the record that no prompt leaves out
 	Slot      string      `json:"slot,omitempty"`      // an answer: the session that asked
 	Automatic bool        `json:"automatic,omitempty"` // nobody asked for it explicitly
-	Brief     *Brief      `json:"brief,omitempty"`     // dropped once the run is queued
+	Brief     *Brief      `json:"brief,omitempty"`     // dropped once a run that works is queued
 }
 
 // Thread is a place to post.

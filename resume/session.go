@@ -48,7 +48,7 @@ func (e Handoff) apply(d *decider) {
 	if !d.idle() || !d.hasRepository() || !d.takeSession(e.By, "session_linked", Session{Tool: e.Tool, Ref: e.Ref}) {
 		return
 	}
-	if slices.ContainsFunc(d.Runs, Run.leased) { // what it saves as it exits would replace this work
+	if slices.ContainsFunc(d.Runs, func(r Run) bool { return r.leased() && r.Aside == nil }) { // what it saves as it exits would replace this work
 		d.refuse(Conflict, notExitedText)
 		return
 	}
@@ -99,7 +99,7 @@ type SessionOpened struct {
 
 func (e SessionOpened) apply(d *decider) {
 	run, ok := d.held(e.Lease)
-	if !ok || d.Task.superseded(run) {
+	if !ok || run.Aside != nil || d.Task.superseded(run) {
 		return
 	}
 	session := d.Task.SessionOf(run)

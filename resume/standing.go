@@ -6,12 +6,15 @@ import (
 )
 
 // Standing names what a person sees when they decide what to do with a task:
-// its column, its last run, and the question, offered answer or approval that
+// its column, its last run, any aside, and the question, offered answer or approval that
 // waits. A request that carries it is refused once any of these has changed, so
 // it neither acts on something unseen nor takes effect twice.
 func (s State) Standing() string {
 	digest := sha256.New()
 	fmt.Fprintln(digest, s.Task.Column, s.Task.LastRunID)
+	if aside, live := s.liveAside(); live {
+		fmt.Fprintln(digest, aside.ID)
+	}
 	if gate := s.Task.Gate; gate != nil {
 		fmt.Fprintln(digest, gate.Key)
 	}

@@ -125,7 +125,8 @@ type memory struct {
 	Waiting  *Trigger `json:"waiting,omitempty"`  // arrived during the live run
 	Deferred *Trigger `json:"deferred,omitempty"` // accepted, but held by a cap or a run that is still ending
 
-	WaitingHint *waitingHint `json:"waiting_hint,omitempty"`
+	WaitingHint *waitingHint   `json:"waiting_hint,omitempty"`
+	Asides      []waitingAside `json:"asides,omitempty"` // oldest first
 
 	AutoResumes []time.Time `json:"auto_resumes,omitempty"` // within the last hour
 	CheckTries  int         `json:"check_tries,omitempty"`
@@ -180,9 +181,9 @@ func (t Task) Session() (Session, bool) {
 }
 
 // SessionOf returns the session that a run continues. Its Ref is empty if the
-// run is to start one, or was stopped and has had its session replaced.
+// run is to start one, as an aside always is, or was stopped and has had its session replaced.
 func (t Task) SessionOf(run Run) Session {
-	if s, ok := t.sessionIn(run.Slot); ok && s.Tool == run.Agent && !t.superseded(run) {
+	if s, ok := t.sessionIn(run.Slot); ok && s.Tool == run.Agent && run.Aside == nil && !t.superseded(run) {
 		return s
 	}
 	return Session{Slot: run.Slot, Tool: run.Agent}
@@ -192,7 +193,7 @@ func (t Task) SessionOf(run Run) Session {
 // its agent was exiting.
 func (t Task) superseded(run Run) bool {
 	session, ok := t.sessionIn(run.Slot)
-	return ok && run.Status == Cancelled && session.LinkedAt.After(run.EndedAt)
+	return ok && run.Aside == nil && run.Status == Cancelled && session.LinkedAt.After(run.EndedAt)
 }
 
 func (t Task) sessionIn(slot string) (Session, bool) {

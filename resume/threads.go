@@ -35,7 +35,7 @@ type Briefed struct {
 
 func (e Briefed) apply(d *decider) {
 	run, ok := d.held(e.Lease)
-	if !ok {
+	if !ok || run.Aside != nil {
 		return
 	}
 	ours := map[int64]bool{} // the reviews that speak to the agent

@@ -14,6 +14,7 @@ func (d *decider) transfer(to Place) {
 	if boardID == d.Task.BoardID && to.Number == d.Task.Number {
 		return
 	}
+	d.stopAsides(transferReason)
 	if d.PlaceTaken {
 		d.stayBehind(name)
 		return

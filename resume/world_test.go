@@ -113,8 +113,8 @@ func (w *world) commit(d Decision) {
 	for _, run := range d.Runs {
 		w.runs = upsert(w.runs, run, func(r Run) string { return r.ID })
 	}
-	live := countOf(w.runs, func(r Run) bool { return r.Status.Live() })
-	if live > 1 || (live == 1) != (w.Task.Column == InProgress) || countOf(w.runs, Run.leased) > 1 {
+	live := countOf(w.runs, func(r Run) bool { return r.live() && r.Aside == nil })
+	if live > 1 || countOf(w.runs, Run.live)-live > 1 || (live == 1) != (w.Task.Column == InProgress) || countOf(w.runs, Run.leased) > 1 {
 		w.t.Fatalf("%d live and %d leased runs in %s, after %q", live, countOf(w.runs, Run.leased), column, d.Outcome)
 	}
 	for _, q := range d.Questions {
@@ -200,7 +200,7 @@ func (w *world) prompt() (prompt string, leftOut int) {
 	run := w.run()
 	read := w.Task.SessionOf(run).Read
 	unseen := slices.DeleteFunc(slices.Clone(w.record), func(c Comment) bool { return c.Seq <= read || c.Seq > run.Through })
-	return Briefing{Board: w.Board, Task: w.Task, Run: run, Record: unseen}.Prompt()
+	return Briefing{Board: w.Board, Task: w.Task.SeenBy(run), Run: run, Record: unseen}.Prompt()
 }
 
 // promptHas checks that the last run's prompt has these parts in order, and none marked with "!".

@@ -13,6 +13,7 @@ const (
 	WriteLabels   WriteKind = "labels"   // the labels that mirror the column
 	WritePull     WriteKind = "pull"     // an open pull request for the task's work
 	WriteAnswer   WriteKind = "answer"   // in a thread on a diff: the agent's Quote, under Text if it is no answer to that thread
+	WriteReview   WriteKind = "review"   // the findings of run Subject
 	WriteNotice   WriteKind = "notice"   // Text and Quote, to the operator's outgoing webhook
 )
 
@@ -41,7 +42,11 @@ type Write struct {
 
 // StatusWrite returns the write that brings a run's status comment up to date.
 func StatusWrite(run Run) Write {
-	return Write{Key: "status:" + run.ID, Kind: WriteStatus, Thread: run.Trigger.Thread, Subject: run.ID}
+	prefix := "status:"
+	if run.Aside != nil {
+		prefix = asideKeyPrefix
+	}
+	return Write{Key: prefix + run.ID, Kind: WriteStatus, Thread: run.Trigger.Thread, Subject: run.ID}
 }
 
 func questionWrite(q Question) Write {

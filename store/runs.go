@@ -43,9 +43,13 @@ func (tx *Tx) saveRun(ctx context.Context, run resume.Run, open []resume.Run) er
 	if err := errors.Join(docErr, progressErr); err != nil {
 		return err
 	}
+	var aside int64
+	if run.Aside != nil {
+		aside = 1
+	}
 	err := tx.q.SaveRun(ctx, db.SaveRunParams{
 		ID: run.ID, TaskID: run.TaskID, BoardID: run.BoardID, Status: string(run.Status), Epoch: run.Epoch,
-		LeaseUntil: millis(run.LeaseUntil), Progress: progress, Doc: doc, CreatedAt: millis(run.CreatedAt),
+		LeaseUntil: millis(run.LeaseUntil), Progress: progress, Doc: doc, CreatedAt: millis(run.CreatedAt), Aside: aside,
 	})
 	if err != nil {
 		return err

@@ -267,7 +267,7 @@ func (q *Queries) InboxSizeOfBoard(ctx context.Context, arg InboxSizeOfBoardPara
 }
 
 const queuedRunsPage = `-- name: QueuedRunsPage :many
-SELECT id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at FROM runs WHERE status = 'queued' ORDER BY due_at LIMIT $1
+SELECT id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at, aside FROM runs WHERE status = 'queued' ORDER BY due_at LIMIT $1
 `
 
 func (q *Queries) QueuedRunsPage(ctx context.Context, most int32) ([]Run, error) {
@@ -292,6 +292,7 @@ func (q *Queries) QueuedRunsPage(ctx context.Context, most int32) ([]Run, error)
 			&i.JobID,
 			&i.DueAt,
 			&i.CreatedAt,
+			&i.Aside,
 		); err != nil {
 			return nil, err
 		}

@@ -121,6 +121,7 @@ type Run struct {
 	JobID      int64
 	DueAt      int64
 	CreatedAt  int64
+	Aside      int64
 }
 
 type RunUsage struct {

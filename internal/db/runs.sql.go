@@ -143,7 +143,7 @@ func (q *Queries) LastLogLine(ctx context.Context, runID string) (int64, error) 
 }
 
 const leasedRuns = `-- name: LeasedRuns :many
-SELECT id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at FROM runs WHERE lease_until > 0 ORDER BY lease_until
+SELECT id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at, aside FROM runs WHERE lease_until > 0 ORDER BY lease_until
 `
 
 func (q *Queries) LeasedRuns(ctx context.Context) ([]Run, error) {
@@ -168,6 +168,7 @@ func (q *Queries) LeasedRuns(ctx context.Context) ([]Run, error) {
 			&i.JobID,
 			&i.DueAt,
 			&i.CreatedAt,
+			&i.Aside,
 		); err != nil {
 			return nil, err
 		}
@@ -262,7 +263,7 @@ func (q *Queries) Nodes(ctx context.Context) ([]Node, error) {
 }
 
 const openRuns = `-- name: OpenRuns :many
-SELECT id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at FROM runs WHERE task_id = $1 AND (status IN ('queued', 'running') OR lease_until > 0) ORDER BY n
+SELECT id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at, aside FROM runs WHERE task_id = $1 AND (status IN ('queued', 'running') OR lease_until > 0) ORDER BY n
 `
 
 func (q *Queries) OpenRuns(ctx context.Context, taskID string) ([]Run, error) {
@@ -287,6 +288,7 @@ func (q *Queries) OpenRuns(ctx context.Context, taskID string) ([]Run, error) {
 			&i.JobID,
 			&i.DueAt,
 			&i.CreatedAt,
+			&i.Aside,
 		); err != nil {
 			return nil, err
 		}
@@ -358,7 +360,7 @@ func (q *Queries) ProgressOfOthers(ctx context.Context, taskID string) ([]Progre
 }
 
 const renewLease = `-- name: RenewLease :one
-UPDATE runs SET lease_until = $3, progress = $4 WHERE id = $1 AND epoch = $2 AND lease_until > 0 RETURNING id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at
+UPDATE runs SET lease_until = $3, progress = $4 WHERE id = $1 AND epoch = $2 AND lease_until > 0 RETURNING id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at, aside
 `
 
 type RenewLeaseParams struct {
@@ -389,12 +391,13 @@ func (q *Queries) RenewLease(ctx context.Context, arg RenewLeaseParams) (Run, er
 		&i.JobID,
 		&i.DueAt,
 		&i.CreatedAt,
+		&i.Aside,
 	)
 	return i, err
 }
 
 const run = `-- name: Run :one
-SELECT id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at FROM runs WHERE id = $1
+SELECT id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at, aside FROM runs WHERE id = $1
 `
 
 func (q *Queries) Run(ctx context.Context, id string) (Run, error) {
@@ -413,12 +416,13 @@ func (q *Queries) Run(ctx context.Context, id string) (Run, error) {
 		&i.JobID,
 		&i.DueAt,
 		&i.CreatedAt,
+		&i.Aside,
 	)
 	return i, err
 }
 
 const runsOfTask = `-- name: RunsOfTask :many
-SELECT id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at FROM runs WHERE task_id = $1 ORDER BY n
+SELECT id, task_id, board_id, n, status, epoch, lease_until, progress, doc, job_id, due_at, created_at, aside FROM runs WHERE task_id = $1 ORDER BY n
 `
 
 func (q *Queries) RunsOfTask(ctx context.Context, taskID string) ([]Run, error) {
@@ -443,6 +447,7 @@ func (q *Queries) RunsOfTask(ctx context.Context, taskID string) ([]Run, error) 
 			&i.JobID,
 			&i.DueAt,
 			&i.CreatedAt,
+			&i.Aside,
 		); err != nil {
 			return nil, err
 		}
@@ -458,8 +463,8 @@ func (q *Queries) RunsOfTask(ctx context.Context, taskID string) ([]Run, error) 
 }
 
 const saveRun = `-- name: SaveRun :exec
-INSERT INTO runs (id, task_id, board_id, n, status, epoch, lease_until, progress, doc, created_at)
-VALUES ($1, $2, $3, (SELECT COALESCE(MAX(r.n), 0) + 1 FROM runs r WHERE r.task_id = $2), $4, $5, $6, $7, $8, $9)
+INSERT INTO runs (id, task_id, board_id, n, status, epoch, lease_until, progress, doc, created_at, aside)
+VALUES ($1, $2, $3, (SELECT COALESCE(MAX(r.n), 0) + 1 FROM runs r WHERE r.task_id = $2), $4, $5, $6, $7, $8, $9, $10)
 ON CONFLICT (id) DO UPDATE
 SET status = excluded.status, epoch = excluded.epoch, lease_until = excluded.lease_until, progress = excluded.progress, doc = excluded.doc
 `
@@ -474,6 +479,7 @@ type SaveRunParams struct {
 	Progress   string
 	Doc        string
 	CreatedAt  int64
+	Aside      int64
 }
 
 func (q *Queries) SaveRun(ctx context.Context, arg SaveRunParams) error {
@@ -487,6 +493,7 @@ func (q *Queries) SaveRun(ctx context.Context, arg SaveRunParams) error {
 		arg.Progress,
 		arg.Doc,
 		arg.CreatedAt,
+		arg.Aside,
 	)
 	return err
 }

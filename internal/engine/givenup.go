@@ -61,6 +61,8 @@ func (w GivenUpWrite) matters(task resume.Task, questionID string, now time.Time
 		return false
 	case w.Kind == resume.WriteLabels:
 		return true
+	case strings.HasPrefix(w.Key, "aside:"): // an answer or a review, which is asked for in any column
+		return now.Sub(w.Since) < newsLife
 	case task.Column == resume.Done:
 		return false
 	case w.Kind == resume.WritePull:

@@ -55,7 +55,7 @@ func (t Task) explicitWay() (way Way, obstacle string) {
 
 // Advice says in Markdown what would move the task now.
 func (t Task) Advice() string {
-	if i := slices.IndexFunc(t.state.Runs, func(run resume.Run) bool { return run.Status.Live() }); i >= 0 {
+	if i := slices.IndexFunc(t.state.Runs, func(run resume.Run) bool { return run.Status.Live() && run.Aside == nil }); i >= 0 {
 		return t.duringRun(t.state.Runs[i])
 	}
 	switch way, obstacle := t.explicitWay(); way {

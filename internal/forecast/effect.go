@@ -26,9 +26,9 @@ func (e Effect) Reply() string {
 	return e.decision.Reply
 }
 
-// Runs reports whether a new run would be queued, and stay so.
+// Runs reports whether a new run would be queued to work, and stay so.
 func (e Effect) Runs() bool {
-	return slices.ContainsFunc(e.decision.Runs, func(run resume.Run) bool { return run.Status == resume.Queued && !e.knew(run) })
+	return slices.ContainsFunc(e.decision.Runs, func(run resume.Run) bool { return run.Status == resume.Queued && run.Aside == nil && !e.knew(run) })
 }
 
 func (e Effect) knew(run resume.Run) bool {
@@ -122,6 +122,12 @@ func stepOf(entry resume.HistoryEntry) string {
 	switch entry.Action {
 	case "blocked":
 		return "ask a question"
+	case "asked":
+		return "get an answer from the agent"
+	case "review_requested":
+		return "get a review from the agent"
+	case "base_changed":
+		return "choose the branch " + markdown.Code(entry.Changes["base"].To)
 	case "approved":
 		return "approve the work"
 	case "rejected":

@@ -38,6 +38,8 @@ type Run struct {
 	// Submit has the rules decide an event. An error other than a *resume.Refusal is not for the agent.
 	Submit func(context.Context, resume.Event) (resume.Decision, error)
 	Reader Reader
+	// Review takes the review of a run that has submit_review. Its reply and its error are for the agent.
+	Review func(context.Context, resume.Findings) (string, error)
 	// Mask hides secrets in the agent's words.
 	Mask func(string) string
 	// EndTurn says that the agent has been told to stop, and has done well however it ends.

@@ -1,11 +1,6 @@
 package gateway
 
-import (
-	"context"
-	"encoding/json"
-	"errors"
-	"strconv"
-)
+import "context"
 
 // ReadItem names the tool that reads an issue or pull request.
 var ReadItem = define(tool[item]{
@@ -21,15 +16,11 @@ var ReadItem = define(tool[item]{
 	}`,
 	usage: "give number as an integer, and repo as a string",
 	call: func(ctx context.Context, run *Run, in item) (any, error) {
-		number, err := strconv.Atoi(in.Number.String())
-		if err != nil {
-			return nil, errors.New("give number as an integer")
-		}
-		return run.Reader.Item(ctx, in.Repo, number)
+		return run.Reader.Item(ctx, in.Repo, int(in.Number))
 	},
 })
 
 type item struct {
-	Number json.Number `json:"number"` // models also write it as a string
-	Repo   string      `json:"repo"`
+	Number integer `json:"number"`
+	Repo   string  `json:"repo"`
 }

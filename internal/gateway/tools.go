@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -33,6 +34,13 @@ type tool[In any] struct {
 	usage  string // what to say of arguments that do not fit In
 	// call returns text, or a struct to be sent as JSON. The model reads its error, and may try again.
 	call func(context.Context, *Run, In) (any, error)
+}
+
+// integer is an argument that models also write as a string.
+type integer int
+
+func (i *integer) UnmarshalJSON(data []byte) error {
+	return json.Unmarshal(bytes.Trim(data, `"#`), (*int)(i))
 }
 
 // tools holds, by name, how each tool is added to a run's server.

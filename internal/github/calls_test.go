@@ -19,7 +19,7 @@ var scenarios = map[string]func(*testing.T, *world){
 	"discussion": testDiscussion, "search": testSearch, "jobs and statuses": testJobsAndStatuses,
 	"app": testApp, "repository": testRepository, "labels": testLabels, "comments": testComments, "pulls": testPulls,
 	"checks": testChecks, "deliveries": testDeliveries, "polling": testPolling, "sign-in": testSignIn, "manifest": testManifest,
-	"branches": testBranches, "attachments": testAttachments, "merging": testMerging,
+	"reviews": testReviews, "branches": testBranches, "attachments": testAttachments, "merging": testMerging,
 }
 
 func TestCalls(t *testing.T) {

@@ -82,6 +82,7 @@ POST ~/pulls/{pull_number}/requested_reviewers
 GET ~/pulls/{pull_number}/comments
 POST ~/pulls/{pull_number}/comments/{comment_id}/replies
 GET ~/pulls/{pull_number}/reviews
+POST ~/pulls/{pull_number}/reviews
 GET ~/pulls/{pull_number}/reviews/{review_id}`, "~", "/repos/{owner}/{repo}"), "\n")
 
 func TestTrafficMatchesGitHubsDescription(t *testing.T) {

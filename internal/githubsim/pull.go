@@ -178,10 +178,14 @@ func (p *PullRequest) Review(by *User, verdict Verdict, body string, comments ..
 	defer p.sim().change()()
 	review := p.submitReview(by, verdict, body)
 	for _, place := range comments {
-		place.Hunk = cmp.Or(place.Hunk, fmt.Sprintf("@@ -%d,0 +%[1]d,1 @@", place.Line))
-		review.Comments = append(review.Comments, p.post(&Comment{Author: by, body: place.Body, review: review, place: place}))
+		review.add(place)
 	}
 	return review
+}
+
+func (r *Review) add(place DiffComment) {
+	place.Hunk = cmp.Or(place.Hunk, fmt.Sprintf("@@ -%d,0 +%[1]d,1 @@", place.Line))
+	r.Comments = append(r.Comments, r.pull.post(&Comment{Author: r.Author, body: place.Body, review: r, place: place}))
 }
 
 func (p *PullRequest) submitReview(by *User, verdict Verdict, body string) *Review {

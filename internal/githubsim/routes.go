@@ -78,6 +78,7 @@ func apiRoutes() []route {
 		{"GET ~/pulls/{number}/comments", pulls, listComments},
 		{"POST ~/pulls/{number}/comments/{comment}/replies", pulls, createComment},
 		{"GET ~/pulls/{number}/reviews", pulls, listReviews},
+		{"POST ~/pulls/{number}/reviews", pulls, createReview},
 		{"GET ~/pulls/{number}/reviews/{id}", pulls, getReview},
 	}
 }

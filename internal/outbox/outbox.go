@@ -111,6 +111,8 @@ func (o *Outbox) carryOut(ctx context.Context, out *store.Outgoing) error {
 		return o.mirrorLabels(ctx, view)
 	case resume.WritePull:
 		return o.putPull(ctx, view, out)
+	case resume.WriteReview:
+		return o.putReview(ctx, view, out)
 	case resume.WriteNotice:
 		return o.notify(ctx, view, out)
 	default:

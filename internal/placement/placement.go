@@ -20,7 +20,7 @@ type Node struct {
 
 // FollowsProcess reports whether a template has the last word on a run's session.
 func FollowsProcess(task resume.Task, run resume.Run) bool {
-	return task.Process != nil && task.Process.Status == resume.ProcessRunning && run.Trigger.Kind != resume.ByPublish
+	return task.Process != nil && task.Process.Status == resume.ProcessRunning && run.Trigger.Kind != resume.ByPublish && run.Aside == nil
 }
 
 // Host returns the only machine that can execute a run, because its session is
@@ -53,7 +53,7 @@ func (n Node) ready(now time.Time) bool { return n.Free > 0 && now.Sub(n.SeenAt)
 // treeHolder is the node that last worked on the task.
 func treeHolder(history []resume.Run) string {
 	for _, run := range slices.Backward(history) {
-		if run.Node != "" && !run.Foreground {
+		if run.Node != "" && !run.Foreground && run.Aside == nil {
 			return run.Node
 		}
 	}

@@ -52,6 +52,7 @@ type conversation struct {
 	servers  map[string]config.MCPServer
 	meter    *meter
 	mayAsk   bool // for hosts
+	review   func(context.Context, resume.Findings) (string, error)
 
 	pictures   picture.Set // of the prompt
 	messenger  *messenger
@@ -64,7 +65,7 @@ type conversation struct {
 func (r *Runner) newConversation(x *execution, a *agent.Agent, task resume.Task, run resume.Run) *conversation {
 	return &conversation{
 		session: session{x: x, agent: a, home: r.home(task.ID), task: task, run: run},
-		gateway: r.gateway, tools: a.Tools(toolsOn(x.board)...), reader: r.newReader(x, task), grace: r.config.Runner.QuestionGrace,
+		gateway: r.gateway, tools: a.Tools(toolsOn(x.board)...), reader: r.newReader(x, task, r.config.Board(x.board.Name).ReadRepos), grace: r.config.Runner.QuestionGrace,
 		patience: min(max(r.config.Runner.LimitBackoff, minProviderWait), maxProviderWait),
 		github:   r.github, servers: r.config.Board(x.board.Name).MCPServers,
 		meter: newMeter(x, r.config.Agents[a.Name()]), mayAsk: r.config.Runner.RequestHosts,
@@ -110,7 +111,7 @@ func (c *conversation) pursue(working context.Context, place workplace.Place) (f
 
 // admit gives the run its token for the gateway, until revoke is called.
 func (c *conversation) admit(stop context.CancelCauseFunc) (revoke func()) {
-	run := gateway.Run{Lease: c.run.Lease(), Submit: c.x.lease.Submit, Reader: c.reader, Mask: c.x.secrets.Mask, Servers: c.gatewaysServers(), EndTurn: func() {
+	run := gateway.Run{Lease: c.run.Lease(), Submit: c.x.lease.Submit, Reader: c.reader, Review: c.review, Mask: c.x.secrets.Mask, Servers: c.gatewaysServers(), EndTurn: func() {
 		if !c.toldToStop.Swap(true) {
 			time.AfterFunc(c.grace, func() { stop(errToldToStop) })
 		}

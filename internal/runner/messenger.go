@@ -49,10 +49,11 @@ type message struct {
 }
 
 func newMessenger(c *conversation, s agent.Session) *messenger {
-	return &messenger{
-		x: c.x, run: c.run, agent: c.agent, session: s, github: c.github, inbox: c.agent.Inbox(s), code: rand.Text()[:8],
-		replyTool: c.toolName(gateway.ReplyToThread),
+	m := &messenger{x: c.x, run: c.run, agent: c.agent, session: s, github: c.github, code: rand.Text()[:8], replyTool: c.toolName(gateway.ReplyToThread)}
+	if c.run.Aside == nil { // mentions are for the session that works
+		m.inbox = c.agent.Inbox(s)
 	}
+	return m
 }
 
 // forewarning is for the prompt. Without it, a model rightly distrusts orders in a tool's result.

@@ -60,6 +60,9 @@ func (m *meter) left(ctx context.Context) (float64, error) {
 		usd, reached.limit, reached.remedy, err = lease.engine.Allowance(ctx, lease.claimed.TaskID, m.total())
 		return usd, err
 	})
+	if lease.claimed.Aside != nil { // it does not go on by itself, nor by a resume
+		reached.remedy = "That has to be raised first."
+	}
 	if err == nil && reached.limit != "" {
 		return 0, &reached
 	}

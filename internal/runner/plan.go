@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/folder"
 	"github.com/reprise-bot/reprise/internal/network"
 	"github.com/reprise-bot/reprise/internal/placement"
 	"github.com/reprise-bot/reprise/internal/workplace"
@@ -23,7 +24,8 @@ type plan struct {
 	purpose purpose
 	open    func(context.Context) (workplace.Place, error)
 
-	repo *workplace.Repository // if planning or opening has fetched it
+	repo    *workplace.Repository // if planning or opening has fetched it
+	scratch string                // a folder that goes with the run, if it has one
 }
 
 // purpose is what a run does in its place.
@@ -40,7 +42,7 @@ type purpose interface {
 }
 
 // publishing is the purpose of a run that only offers approved work. It has no agent.
-type publishing struct{}
+type publishing struct{ unsaved }
 
 // pursue verifies, because work that waited for a stage's approval has not been verified yet.
 func (publishing) pursue(ctx context.Context, place workplace.Place) (bool, error) {
@@ -48,10 +50,13 @@ func (publishing) pursue(ctx context.Context, place workplace.Place) (bool, erro
 	return err == nil, err
 }
 
-func (publishing) pack(context.Context, workplace.Place)               {}
-func (publishing) store(context.Context, *store.Tx, resume.Task) error { return nil }
-func (publishing) stored()                                             {}
-func (publishing) discard()                                            {}
+// unsaved is for a purpose that has no session to keep.
+type unsaved struct{}
+
+func (unsaved) pack(context.Context, workplace.Place)               {}
+func (unsaved) store(context.Context, *store.Tx, resume.Task) error { return nil }
+func (unsaved) stored()                                             {}
+func (unsaved) discard()                                            {}
 
 // plan returns a plan even with an error, to be closed.
 func (r *Runner) plan(ctx context.Context, x *execution, task resume.Task, run resume.Run) (*plan, error) {
@@ -71,7 +76,11 @@ func (r *Runner) plan(ctx context.Context, x *execution, task resume.Task, run r
 		if occupant, err = r.chooseAgent(p.run.Agent); err != nil {
 			return p, err
 		}
-		p.purpose = r.newConversation(x, occupant, p.task, p.run)
+		if p.run.Aside == nil {
+			p.purpose = r.newConversation(x, occupant, p.task, p.run)
+		} else if err := r.planAside(ctx, x, p, occupant); err != nil {
+			return p, err
+		}
 	}
 	return p, r.planPlace(ctx, x, p, occupant)
 }
@@ -104,6 +113,9 @@ func (p *plan) fetch(ctx context.Context, x *execution, places *workplace.Places
 func (p *plan) close() {
 	if p.repo != nil {
 		_ = p.repo.Close() // it only holds a lock
+	}
+	if p.scratch != "" {
+		_ = folder.RemoveAll(p.scratch) // the server's next start removes what is left
 	}
 }
 
@@ -147,6 +159,9 @@ func (r *Runner) planPlace(ctx context.Context, x *execution, p *plan, occupant 
 		return err
 	}
 	x.secrets.addBoard(run.Board)
+	if a, ok := p.purpose.(*aside); ok {
+		return r.planThrowaway(x, p, a, run)
+	}
 	run.Home, err = home.make(managedHome)
 	p.open = func(ctx context.Context) (workplace.Place, error) {
 		if err := p.fetch(ctx, x, r.places); err != nil {

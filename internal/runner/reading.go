@@ -27,15 +27,15 @@ var backgroundRetries = retry.Policy{First: 250 * time.Millisecond, Max: time.Se
 	return retry.Stop, time.Time{}
 }}
 
-// toolsOn lists the tools that a board has a use for.
+// toolsOn lists the tools that work on a board has a use for.
 func toolsOn(board resume.Board) []string {
 	return slices.DeleteFunc(gateway.ToolNames(), func(tool string) bool {
-		return board.Local() && (tool == gateway.ReadItem || tool == gateway.SearchItems || tool == gateway.ReadCheck)
+		return tool == gateway.SubmitReview || board.Local() && (tool == gateway.ReadItem || tool == gateway.SearchItems || tool == gateway.ReadCheck)
 	})
 }
 
-func (r *Runner) newReader(x *execution, task resume.Task) *reading.Reader {
-	board := workplace.Board{Board: x.board, ReadRepos: r.config.Board(x.board.Name).ReadRepos}
+func (r *Runner) newReader(x *execution, task resume.Task, readRepos []string) *reading.Reader {
+	board := workplace.Board{Board: x.board, ReadRepos: readRepos}
 	return reading.New(reading.Options{
 		Engine: r.engine, Store: r.store, GitHub: r.github, Board: x.board, Task: task, Mask: x.secrets.Mask,
 		Other: func(ctx context.Context, other github.Repo) (github.Repo, error) {

@@ -10,6 +10,7 @@ package runner
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -21,6 +22,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/cache"
 	"github.com/reprise-bot/reprise/internal/engine"
 	"github.com/reprise-bot/reprise/internal/environ"
+	"github.com/reprise-bot/reprise/internal/folder"
 	"github.com/reprise-bot/reprise/internal/gateway"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/internal/layers"
@@ -84,8 +86,8 @@ func New(ctx context.Context, opts Options) (_ *Runner, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("naming this runner: %w", err)
 	}
-	folder, status := sha256.Sum256([]byte(cfg.DataDir)), r.sandbox.Status()
-	r.node = store.Node{Name: fmt.Sprintf("%s-%x", host, folder[:3]), Host: host, Size: cfg.Runner.Size, Sandbox: string(status.Kind)}
+	digest, status := sha256.Sum256([]byte(cfg.DataDir)), r.sandbox.Status()
+	r.node = store.Node{Name: fmt.Sprintf("%s-%x", host, digest[:3]), Host: host, Size: cfg.Runner.Size, Sandbox: string(status.Kind)}
 	if status.Kind == sandbox.None {
 		r.node.Sandbox += ": " + status.Reason
 	}
@@ -97,7 +99,7 @@ func New(ctx context.Context, opts Options) (_ *Runner, err error) {
 		Caches: cache.Store{Dir: filepath.Join(cfg.DataDir, "caches"), Limit: cfg.Runner.CacheSize},
 		Saves:  workplace.Saves{Store: r.store, Retries: func(ctx context.Context) retry.Policy { return storeRetries(ctx, r.store, r.log) }},
 	}
-	if err := os.RemoveAll(r.socketsDir()); err != nil { // those that a crash has left
+	if err := errors.Join(os.RemoveAll(r.socketsDir()), folder.RemoveAll(r.asidesDir())); err != nil { // those that a crash has left
 		return nil, err
 	}
 	if r.gateway, err = gateway.Listen(ctx, network.NewDialer(r.environ)); err != nil {

@@ -23,20 +23,25 @@ func (v View) Status(run resume.Run) string {
 }
 
 func (v View) state(run resume.Run) (state, detail string) {
+	if run.Aside != nil {
+		return v.asideState(run)
+	}
 	switch run.Status {
 	case resume.Queued, resume.Running:
 		return v.liveState(run)
 	case resume.Paused:
 		return "Paused", "The agent stopped to ask a question."
 	case resume.Failed:
-		return "Failed", paragraphs(
-			v.quotation(markdown.Shorten(v.plain(run.Reason), maxReasonLength)),
-			joined(" ", v.howToResume("To try again"), "For details, see "+v.cli("bot logs")+"."))
+		return "Failed", v.failure(run, v.howToResume("To try again"))
 	case resume.Cancelled:
 		return "Stopped", v.stopped(run)
 	default:
 		return "Finished", v.result(run)
 	}
+}
+
+func (v View) failure(run resume.Run, remedy string) string {
+	return paragraphs(v.quotation(markdown.Shorten(v.plain(run.Reason), maxReasonLength)), joined(" ", remedy, "For details, see "+v.cli("bot logs")+"."))
 }
 
 // maxReasonLength bounds, in characters, a failure's reason, which may quote a program's output.
@@ -50,8 +55,9 @@ func (v View) notes(run resume.Run) string {
 	return v.quotation(markdown.Shorten(v.plain(run.Notes), maxReasonLength))
 }
 
+const working = "In progress"
+
 func (v View) liveState(run resume.Run) (state, detail string) {
-	const working = "In progress"
 	switch {
 	case run.Status == resume.Queued && run.NotBefore.After(v.Now):
 		return "Waiting", fmt.Sprintf("The run is on hold because %s. It carries on by itself at %s.",

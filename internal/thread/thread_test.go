@@ -136,6 +136,26 @@ var goldens = map[string]func(*scene) string{
 		s.run.Pushed, s.run.Trigger.Thread.Pull = s.Task.Work.PullBranch, 13
 		return s.end(resume.Completed, "", "Renamed it.")
 	},
+	"status-answered": func(s *scene) string {
+		s.run.Aside = &resume.Aside{Text: "Why?"}
+		return s.end(resume.Completed, "", "Sessions are kept in Redis, so a restart keeps people signed in.")
+	},
+	"status-reviewed": func(s *scene) string {
+		s.run.Aside, s.run.Findings = &resume.Aside{Review: 13}, &findings
+		return s.end(resume.Completed, "", "I found two faults.")
+	},
+	"status-review-failed": func(s *scene) string {
+		s.run.Aside = &resume.Aside{Review: 13}
+		return s.end(resume.Failed, "the agent ended without a word", "")
+	},
+	"review": func(s *scene) string {
+		s.run.Findings, s.run.Trigger.By.Login = &findings, "alice"
+		return s.Review("aside:review:r1", s.run, true).Body
+	},
+	"review-without-lines": func(s *scene) string {
+		s.run.Findings, s.run.Trigger.By.Login = &findings, "alice"
+		return s.Review("aside:review:r1", s.run, false).Body
+	},
 	"status-no-changes": func(s *scene) string {
 		s.run.ChangedNoFile = true
 		return s.end(resume.Completed, "", "Login works already.")
@@ -305,3 +325,8 @@ func TestOwnerWithTheBotsNameIsNotPinged(t *testing.T) {
 	s.checkSafe(t, s.asked())
 	s.checkSafe(t, s.reply())
 }
+
+var findings = resume.Findings{Commit: "0123456789abcdef", Body: "The cache needs a lock. Ask @bob.", Comments: []resume.LineComment{
+	{Path: "cache.go", StartLine: 3, Line: 5, Body: "This map is not locked."},
+	{Path: "main.go", Line: 40, Body: "Nothing closes the cache.\n\n/agent start", Outside: true},
+}}

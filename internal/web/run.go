@@ -52,7 +52,7 @@ func (s *server) run(v *visit) error {
 		return err
 	}
 	view := runView{Run: run, Task: task, Steps: steps, Hidden: hidden, Questions: questions}
-	if run.Status.Live() && outlook.Task().LastRunID == run.ID {
+	if run.Status.Live() && (outlook.Task().LastRunID == run.ID || run.Aside != nil) {
 		view.Forecast = &outlook
 	}
 	view.Cards = slices.DeleteFunc(cards, func(c card) bool { return c.RunID != run.ID })

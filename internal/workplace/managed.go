@@ -34,9 +34,23 @@ func (p *Places) OpenManaged(ctx context.Context, run Run, repo *Repository) (Pl
 	if err != nil {
 		return nil, err
 	}
-	m.cell = p.treeCell(run.Board.ID, work.Slug, run.Home, run.Network)
 	m.task = repo.origin.branches(work)
-	m.task.Shelf, m.task.Files, m.task.Hidden = m.shelf(), run.Board.Files, run.Occupant.Hidden
+	m.task.Shelf = m.shelf()
+	if err := m.equip(worktree.TreeDir(p.boardDir(run.Board.ID), work.Slug)); err != nil {
+		return nil, err
+	}
+	if m.tree, err = retry.Get(ctx, remoteRetries, func() (*worktree.Tree, error) { return repo.mirror.Open(ctx, m.task) }); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+// equip adds to the task what its tree in dir needs of the board and of the sandbox.
+func (m *managed) equip(dir string) error {
+	run, repo := m.run, m.repo
+	m.cell = m.places.treeCell(run.Board.ID, m.task.Slug, run.Home, run.Network)
+	m.cell.dir = dir
+	m.task.Files, m.task.Hidden = run.Board.Files, run.Occupant.Hidden
 	m.task.Submodule, m.task.Secrets, m.task.Guard = m.submoduleRemote, run.Secrets.Unpushable, m.guardPush
 	_, claimed := run.Lease.Latest()
 	m.task.Mask, m.task.RunAt, m.task.Account, m.task.Credit = run.Secrets.Mask, claimed.CreatedAt, run.Account, m.credit()
@@ -44,13 +58,7 @@ func (p *Places) OpenManaged(ctx context.Context, run Run, repo *Repository) (Pl
 	if strings.TrimSpace(repo.File.Setup) != "" {
 		m.task.Setup = m.newSetup()
 	}
-	if err := recoverHome(run.Home); err != nil {
-		return nil, err
-	}
-	if m.tree, err = retry.Get(ctx, remoteRetries, func() (*worktree.Tree, error) { return repo.mirror.Open(ctx, m.task) }); err != nil {
-		return nil, err
-	}
-	return m, nil
+	return recoverHome(run.Home)
 }
 
 func (p *Places) treeCell(boardID, slug, home string, network Network) cell {
@@ -75,15 +83,20 @@ func (m *managed) Exec(ctx context.Context, cmd agent.Command) (int, error) {
 }
 
 func (m *managed) Brief(ctx context.Context, b *resume.Briefing) {
-	guidance, leftOut := m.repo.instruct(ctx, m.run.Occupant.Instructions, m.Session())
-	b.Guidance, m.notes = guidance, append(m.notes, leftOut...)
-	for _, paragraph := range m.tree.ForAgent {
-		b.Tree = append(b.Tree, m.run.Secrets.Mask(agent.Printable(paragraph)))
-	}
+	m.tell(ctx, b, m.tree.ForAgent)
 	b.Tree = append(b.Tree, m.wording(ctx)...)
 	var err error
 	if b.Artifacts, err = m.tree.Artifacts(); err != nil {
 		m.note("Earlier stages' files are left out of the prompt", err)
+	}
+}
+
+// tell gives the agent the repository's instructions, and these paragraphs about its tree.
+func (m *managed) tell(ctx context.Context, b *resume.Briefing, paragraphs []string) {
+	guidance, leftOut := m.repo.instruct(ctx, m.run.Occupant.Instructions, m.Session())
+	b.Guidance, m.notes = guidance, append(m.notes, leftOut...)
+	for _, paragraph := range paragraphs {
+		b.Tree = append(b.Tree, m.run.Secrets.Mask(agent.Printable(paragraph)))
 	}
 }
 

@@ -183,9 +183,17 @@ func RemoveTree(boardDir, slug string) error {
 	return folder.RemoveAll(TreeDir(boardDir, slug))
 }
 
+// removeFolder also finds that of a [Copy], which is not among the board's trees.
+func (t *Tree) removeFolder() error {
+	if err := RemoveTree(t.mirror.dir, t.task.Slug); err != nil {
+		return err
+	}
+	return folder.RemoveAll(t.Dir)
+}
+
 // makeFolder gives the task an empty folder.
 func (t *Tree) makeFolder() (err error) {
-	if err := RemoveTree(t.mirror.dir, t.task.Slug); err != nil {
+	if err := t.removeFolder(); err != nil {
 		return err
 	}
 	if err := errors.Join(os.MkdirAll(t.Dir, 0o700), os.MkdirAll(filepath.Dir(recordFile(t.mirror.dir, t.task.Slug)), 0o700)); err != nil {

@@ -40,7 +40,7 @@ func (m *Mirror) Apart(task Task) *Fresh {
 
 // Remove deletes the tree.
 func (f *Fresh) Remove() error {
-	return errors.Join(f.tree.Close(), RemoveTree(f.tree.mirror.dir, f.tree.task.Slug))
+	return errors.Join(f.tree.Close(), f.tree.removeFolder())
 }
 
 // CheckOut makes the folder.

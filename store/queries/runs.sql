@@ -17,8 +17,8 @@ SELECT board_id, progress FROM runs WHERE lease_until > 0 AND task_id <> $1;
 SELECT COUNT(*) FROM runs WHERE lease_until > 0 AND board_id = $1;
 
 -- name: SaveRun :exec
-INSERT INTO runs (id, task_id, board_id, n, status, epoch, lease_until, progress, doc, created_at)
-VALUES ($1, $2, $3, (SELECT COALESCE(MAX(r.n), 0) + 1 FROM runs r WHERE r.task_id = $2), $4, $5, $6, $7, $8, $9)
+INSERT INTO runs (id, task_id, board_id, n, status, epoch, lease_until, progress, doc, created_at, aside)
+VALUES ($1, $2, $3, (SELECT COALESCE(MAX(r.n), 0) + 1 FROM runs r WHERE r.task_id = $2), $4, $5, $6, $7, $8, $9, $10)
 ON CONFLICT (id) DO UPDATE
 SET status = excluded.status, epoch = excluded.epoch, lease_until = excluded.lease_until, progress = excluded.progress, doc = excluded.doc;
 
