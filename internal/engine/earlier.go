@@ -33,6 +33,9 @@ func (e *Engine) FetchEarlier(ctx context.Context, board resume.Board, task resu
 	}
 	var unknown []github.Remark
 	for _, remark := range discussion.Remarks {
+		if remark.Ours() {
+			continue
+		}
 		if _, err := e.store.Comment(ctx, task.ID, remark.Key()); errors.Is(err, store.ErrNotFound) {
 			unknown = append(unknown, remark)
 		} else if err != nil {
@@ -61,7 +64,7 @@ func (e *Engine) FetchEarlier(ctx context.Context, board resume.Board, task resu
 	return run, discussion.Skipped, err
 }
 
-// Attribute turns listed remarks into comments that say who last edited them, and drops our own.
+// Attribute turns listed remarks into comments that say who last edited them.
 // It asks GitHub about the newest edits, at most so often, and takes the editors of older ones for strangers.
 func (e *Engine) Attribute(ctx context.Context, board resume.Board, repo github.Repo, remarks []github.Remark, lookups int) (comments []resume.Comment, err error) {
 	for _, remark := range slices.Backward(remarks) {
@@ -72,9 +75,6 @@ func (e *Engine) Attribute(ctx context.Context, board resume.Board, repo github.
 		}
 		// A review's times do not show an edit.
 		doubtful := (edited || c.Kind == resume.ReviewComment) && (c.Author.Kind == resume.Human || board.Settings.Trusts(remark.Comment))
-		if c.Ours() {
-			continue
-		}
 		if doubtful && lookups > 0 {
 			lookups--
 			if err := e.findEditor(ctx, repo, remark.NodeID, &c); err != nil {

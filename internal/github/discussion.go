@@ -83,6 +83,7 @@ type Summary struct {
 	Labels        []Label   `json:"labels"`
 	RepositoryURL string    `json:"repository_url"`
 	CreatedAt     time.Time `json:"created_at"`
+	UpdatedAt     time.Time `json:"updated_at"`
 	PullRequest   *struct {
 		MergedAt time.Time `json:"merged_at"`
 	} `json:"pull_request"` // nil for a plain issue

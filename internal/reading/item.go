@@ -4,13 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/reprise-bot/reprise/internal/engine"
-	"github.com/reprise-bot/reprise/internal/ghjson"
 	"github.com/reprise-bot/reprise/internal/github"
 	"github.com/reprise-bot/reprise/resume"
 )
@@ -20,8 +17,6 @@ const (
 	discussionPages = 3
 	editorLookups   = 10
 	accessLookups   = 20
-
-	recordEntries = 2000
 )
 
 // Item returns an issue or pull request with its discussion, and a pull request's checks.
@@ -97,53 +92,6 @@ func (r *Reader) discussion(ctx context.Context, repo github.Repo, item github.S
 	return append(texts, engine.PassOn(settings, comments, comments, settings.Trusts)...), listed.Skipped, nil
 }
 
-// ownTexts returns what items say themselves. A stranger's is shown, as the task's own is, if a writer has pointed at it.
-func (r *Reader) ownTexts(ctx context.Context, repo github.Repo, items []github.Summary, withBody bool) (texts []resume.Comment, err error) {
-	record, err := r.Store.Record(ctx, r.Task.ID, 0, math.MaxInt64, recordEntries)
-	if err != nil {
-		return nil, errStore
-	}
-	for _, item := range items {
-		isTask := repo == r.own && item.Number == r.Task.Number
-		if isTask { // its author may have changed it since a writer last looked
-			item.Title, item.Body = r.Task.Brief.Title, r.Task.Brief.Body
-		}
-		text := fmt.Sprintf("#%d, %s: %s", item.Number, standing(item), strings.ReplaceAll(item.Title, "<", `\<`))
-		for _, label := range item.Labels {
-			text += fmt.Sprintf(" [%s]", label.Name)
-		}
-		if withBody {
-			text = paragraphs(text, item.Body)
-		}
-		c := resume.Comment{Kind: itemText, ID: fmt.Sprintf("%s#%d", repo, item.Number), Author: item.Author(), Body: ghjson.Storable(text)}
-		if c.PassedOn = isTask || r.Engine.IsUs(c.Author); !c.PassedOn {
-			if c.PassedOn, err = r.pointedAt(ctx, repo, item.Number, record); err != nil {
-				return nil, err
-			}
-		}
-		texts = append(texts, c)
-	}
-	return texts, r.vouch(ctx, texts)
-}
-
-// itemText is the kind of an item's title and description.
-const itemText resume.CommentKind = "item"
-
-// pointedAt reports whether the task's text, or a writer's comment on it, refers to an item.
-func (r *Reader) pointedAt(ctx context.Context, repo github.Repo, number int, record []resume.Comment) (bool, error) {
-	forms := `(^|[^\w.-])` + regexp.QuoteMeta(repo.String()) + `(#|/issues/|/pull/)`
-	if repo == r.own {
-		forms += `|(^|[^\w&])#`
-	}
-	reference := regexp.MustCompile(fmt.Sprintf(`(?i)(%s)%d\b`, forms, number))
-	if reference.MatchString(r.Task.Brief.Title + "\n" + r.Task.Brief.Body) {
-		return true, nil
-	}
-	referring := slices.DeleteFunc(slices.Clone(record), func(c resume.Comment) bool { return c.Author.Kind != resume.Human || !reference.MatchString(c.Body) })
-	err := r.vouch(ctx, referring)
-	return slices.ContainsFunc(referring, r.Board.Settings.Trusts), err
-}
-
 // vouch fills in the access that texts' writers have to the board. Members come first, then
 // the newest, and anyone past the bound stays a stranger.
 func (r *Reader) vouch(ctx context.Context, texts []resume.Comment) error {
@@ -167,7 +115,7 @@ func omissions(own resume.Comment, withheld []resume.Comment, skipped int) strin
 	var lines []string
 	comments := slices.DeleteFunc(slices.Clone(withheld), func(c resume.Comment) bool { return c.Key() == own.Key() })
 	if len(comments) < len(withheld) {
-		lines = append(lines, "Its title and description are left out: their author has no write access, and no maintainer has referred to it in this task.")
+		lines = append(lines, "Its title and description are left out: their author has no write access, and no maintainer has referred to it in this task since it last changed.")
 	}
 	if len(comments) > 0 {
 		lines = append(lines, fmt.Sprintf("Comments left out because their authors are bots or have no write access: %d.", len(comments)))
