@@ -106,10 +106,10 @@ func (d *decider) setBudget(word string) {
 	wasOver := d.Task.OverBudget(d.Board.Settings, Usage{}) != ""
 	earlier, _ := d.Task.Budget(d.Board.Settings)
 	d.Task.BudgetUSD = usd
-	d.record("budget_changed", d.cause.By, "budget_usd", Change{From: fmt.Sprintf("%.2f", earlier), To: fmt.Sprintf("%.2f", usd)})
+	d.record("budget_changed", d.cause.By, "budget_usd", Change{From: dollarFigure(earlier), To: dollarFigure(usd)})
 	text := "This task's budget is now " + dollarLimit(usd)
 	if spent := d.Task.Spent.CostUSD; spent > 0 { // zero may only mean that the agent reports no cost
-		text += fmt.Sprintf(", of which $%.2f is spent", spent)
+		text += ", of which " + dollarsSpent(spent) + " is spent"
 	}
 	d.reply(text + ".")
 

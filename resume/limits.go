@@ -48,10 +48,20 @@ const (
 	serverCapOf = "the server's daily cap of "
 )
 
-// dollarLimit never rounds to $0.00, which stands for no limit.
-func dollarLimit(usd float64) string {
+func dollarLimit(usd float64) string { return "$" + dollarFigure(usd) }
+
+// dollarFigure never rounds a limit to 0.00, which stands for none.
+func dollarFigure(usd float64) string {
 	if usd > 0 && usd < 0.01 {
-		return "$" + strconv.FormatFloat(usd, 'f', -1, 64)
+		return strconv.FormatFloat(usd, 'f', -1, 64)
+	}
+	return fmt.Sprintf("%.2f", usd)
+}
+
+// dollarsSpent shows as free nothing that is only cheap.
+func dollarsSpent(usd float64) string {
+	if usd > 0 && usd < 0.005 {
+		return "under $0.01"
 	}
 	return fmt.Sprintf("$%.2f", usd)
 }

@@ -239,14 +239,17 @@ func (d *decider) statusText() string {
 	for _, run := range d.Runs {
 		used = used.Plus(run.Progress.Usage)
 	}
-	spent := fmt.Sprintf("Used so far: %d tokens, $%.2f", used.InputTokens+used.OutputTokens, used.CostUSD)
+	spent := fmt.Sprintf("Used so far: %d tokens, %s", used.InputTokens+used.OutputTokens, dollarsSpent(used.CostUSD))
 	switch usd, _ := task.Budget(d.Board.Settings); {
 	case used == (Usage{}) && task.LastRunID != "":
 		spent = "Used so far: the agent has reported nothing"
 	case used.CostUSD == 0 && used.UnpricedTokens > 0:
 		spent = fmt.Sprintf("Used so far: %d tokens, which have no price", used.UnpricedTokens)
 	case usd > 0:
-		spent += fmt.Sprintf(" of $%.2f", usd)
+		spent += " of " + dollarLimit(usd)
+	}
+	if used.CostUSD > 0 && used.UnpricedTokens > 0 {
+		spent += fmt.Sprintf("; %d of those tokens have no price", used.UnpricedTokens)
 	}
 	add("%s", spent)
 	return strings.Join(lines, "\n")

@@ -96,7 +96,7 @@ var (
 	processName = newKind(Kind{FileTag: `as:"name"`, Schema: "type: string", Placeholder: "name", Input: "process"}, asIs, checkName)
 
 	dollars = newKind(Kind{
-		Schema: "type: number", Placeholder: "USD", Input: "dollars", show: func(usd any) string { return fmt.Sprintf("$%.2f", usd) },
+		Schema: "type: number", Placeholder: "USD", Input: "dollars", show: showDollars,
 	}, parseDollars, notNegative)
 
 	duration = newKind(Kind{
@@ -202,4 +202,12 @@ func showDuration(value any) string {
 		return fmt.Sprintf("%dd", d/day)
 	}
 	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
+}
+
+// showDollars never rounds a limit to $0.00, which stands for none.
+func showDollars(value any) string {
+	if usd := value.(float64); usd > 0 && usd < 0.01 {
+		return "$" + strconv.FormatFloat(usd, 'f', -1, 64)
+	}
+	return fmt.Sprintf("$%.2f", value)
 }

@@ -168,6 +168,10 @@ func usage(used resume.Usage) string {
 		tokens = fmt.Sprintf("%d tokens", n)
 	}
 	switch {
+	case used.UnpricedTokens > 0 && used.CostUSD < 0.005:
+		cost = "cost unknown"
+	case used.UnpricedTokens > 0:
+		cost = fmt.Sprintf("over $%.2f", used.CostUSD)
 	case used.CostUSD >= 0.005:
 		cost = fmt.Sprintf("$%.2f", used.CostUSD)
 	case used.CostUSD > 0:
