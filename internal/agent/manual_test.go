@@ -29,7 +29,7 @@ type behindGateway struct {
 	cache   string
 }
 
-func (*behindGateway) Allow(context.Context) error { return nil }
+func (*behindGateway) Limit(context.Context) (string, error) { return "", nil }
 func (*behindGateway) Open(string) (func(provider.Used), func()) {
 	return func(provider.Used) {}, func() {}
 }

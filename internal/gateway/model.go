@@ -18,6 +18,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/reprise-bot/reprise/internal/provider"
 	"github.com/reprise-bot/reprise/internal/redact"
 )
@@ -32,8 +34,8 @@ const (
 
 // Meter keeps a run's account. It must be safe for concurrent use.
 type Meter interface {
-	// Allow returns why no more may be spent, in words for the agent, or nil.
-	Allow(context.Context) error
+	// Limit says at which limit no more may be spent, in words for the agent, or returns "".
+	Limit(context.Context) (string, error)
 	// Open begins a call of a model. count is given all that the call has used, whenever that
 	// changes and before the agent hears of it. done follows the last count.
 	Open(model string) (count func(provider.Used), done func())
@@ -134,21 +136,25 @@ func (c *modelCall) admit(w http.ResponseWriter, r *http.Request, route provider
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return http.StatusRequestEntityTooLarge, fmt.Errorf("request_too_large: it has more than %d MiB", maxModelBytes>>20)
 	}
-	allowed := make(chan error, 1)
-	go func() { // beside the parsing, since it asks the database
-		if route.Billed {
-			allowed <- c.run.Meter.Allow(r.Context())
-		}
-		close(allowed)
-	}()
+	var limit string
+	var meter errgroup.Group
+	if route.Billed { // beside the parsing, since it asks the database
+		meter.Go(func() (err error) {
+			limit, err = c.run.Meter.Limit(r.Context())
+			return err
+		})
+	}
 	if err == nil {
 		c.request, err = route.Read(body)
 	}
 	if err == nil && c.run.Offline && c.request.Reaches != "" {
 		err = fmt.Errorf("with %s the provider would go round the list of allowed hosts", c.request.Reaches)
 	}
-	if spent := <-allowed; spent != nil {
-		return route.API.SpentStatus(), spent
+	if meter.Wait() != nil {
+		return http.StatusServiceUnavailable, errors.New("the task's budget cannot be read just now")
+	}
+	if limit != "" {
+		return route.API.SpentStatus(), errors.New(limit)
 	}
 	return http.StatusBadRequest, err
 }

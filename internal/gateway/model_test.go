@@ -3,17 +3,21 @@ package gateway
 import (
 	"bufio"
 	"context"
-	"errors"
+	"encoding/pem"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/reprise-bot/reprise/internal/network"
 	"github.com/reprise-bot/reprise/internal/provider"
 )
 
@@ -26,15 +30,15 @@ const (
 // tally is a meter for one call at a time.
 type tally struct {
 	mu    sync.Mutex
-	spent error
+	spent string
 	used  provider.Used
 	done  chan struct{}
 }
 
-func (m *tally) Allow(context.Context) error {
+func (m *tally) Limit(context.Context) (string, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.spent
+	return m.spent, nil
 }
 
 func (m *tally) Open(string) (func(provider.Used), func()) {
@@ -112,7 +116,7 @@ func TestWhatReachesTheProvider(t *testing.T) {
 	try("/messages", key, `{"tools":[{"type":"web_search_20250305"}]}`, 400, "")
 	try("/messages", key, strings.Repeat(" ", maxModelBytes)+"{}", 413, "")
 	r.mu.Lock()
-	r.spent = errors.New("the budget is used up")
+	r.spent = "the budget is used up"
 	r.mu.Unlock()
 	try("/messages", key, "{}", 402, "")
 	r.revoke()
@@ -174,5 +178,32 @@ func TestARunHearsOfRefusalsButNotOfSideCalls(t *testing.T) {
 	}
 	if got := <-r.answers; got != "429 slow down 1h0m0s" {
 		t.Errorf("the run heard %q", got)
+	}
+}
+
+// The provider's name resolves nowhere, so only the operator's proxy leads there.
+func TestACallGoesThroughTheOperatorsProxyAndAuthority(t *testing.T) {
+	upstream := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { fmt.Fprint(w, "at ", r.Host) }))
+	defer upstream.Close()
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		outside, _ := net.Dial("tcp", upstream.Listener.Addr().String())
+		inside, _, _ := http.NewResponseController(w).Hijack()
+		fmt.Fprint(inside, "HTTP/1.1 200 OK\r\n\r\n")
+		network.Join(inside, outside)
+	}))
+	defer proxy.Close()
+	authority := filepath.Join(t.TempDir(), "ca.pem")
+	if err := os.WriteFile(authority, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: upstream.Certificate().Raw}), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	g := listen(t)
+	g.models = network.NewDialer([]string{"HTTPS_PROXY=" + proxy.URL, "NODE_EXTRA_CA_CERTS=" + authority}).Transport()
+	g.models.TLSClientConfig.ServerName = upstream.Certificate().DNSNames[0]
+	p := provider.Provider{Name: "p", API: provider.Anthropic, URL: &url.URL{Scheme: "https", Host: "models.invalid"}}
+	token, _ := g.Admit(Run{Providers: []provider.Provider{p}})
+	response := modelRun{t: t, url: g.ModelURL(p)}.post("/v1/messages/count_tokens", "X-Api-Key: "+token, "{}")
+	defer response.Body.Close()
+	if reply, _ := io.ReadAll(response.Body); string(reply) != "at models.invalid" {
+		t.Errorf("got %s", reply)
 	}
 }

@@ -69,11 +69,11 @@ func (m *meter) left(ctx context.Context) (float64, error) {
 	return usd, err
 }
 
-// Allow implements gateway.Meter. A refusal at a limit ends the turn.
-func (m *meter) Allow(ctx context.Context) error {
+// Limit implements gateway.Meter. Reaching one ends the turn.
+func (m *meter) Limit(ctx context.Context) (string, error) {
 	_, err := m.left(ctx)
 	if _, reached := errors.AsType[*limitError](err); !reached {
-		return err
+		return "", err
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -81,7 +81,7 @@ func (m *meter) Allow(ctx context.Context) error {
 		m.spent = err
 		m.stopTurn(err)
 	}
-	return err
+	return err.Error(), nil
 }
 
 // Open implements gateway.Meter.
@@ -89,7 +89,7 @@ func (m *meter) Open(model string) (count func(provider.Used), done func()) {
 	var before resume.Usage
 	var booked string
 	count = func(used provider.Used) {
-		now := m.priced(used.Tokens, model, used.Model)
+		now := m.priced(used.Tokens, used.Model, model) // the provider knows better than the caller which model it bills
 		m.change(func() {
 			if booked == "" {
 				booked = m.nameFor(cmp.Or(model, used.Model))
@@ -112,23 +112,31 @@ func (m *meter) nameFor(model string) string {
 	return model
 }
 
-// priced takes the operator's price, else the program's own, else the list's for the first of the names that has one.
-func (m *meter) priced(t provider.Tokens, models ...string) resume.Usage {
-	u := resume.Usage{InputTokens: t.Input + t.CacheWrite + t.CacheWriteHour, CachedTokens: t.CacheRead, OutputTokens: t.Output}
-	own := m.settings.Price
-	price, known := provider.Price{Input: own.Input, Output: own.Output, CacheRead: cachedPriceShare * own.Input}, own != config.Price{}
-	for _, model := range models {
-		if !known {
-			price, known = m.prices[model]
-		}
-		if !known {
-			price, known = provider.ListPrice(model, t, time.Now())
-		}
-	}
-	if u.CostUSD = price.Cost(t); !known {
+func (m *meter) priced(t provider.Tokens, names ...string) resume.Usage {
+	price, known := m.price(t, names)
+	u := resume.Usage{InputTokens: t.Input + t.CacheWrite + t.CacheWriteHour, CachedTokens: t.CacheRead, OutputTokens: t.Output, CostUSD: price.Cost(t)}
+	if !known {
 		u.UnpricedTokens = u.InputTokens + u.OutputTokens
 	}
 	return u
+}
+
+// price is the operator's, else the program's own, else the list's, for the first of a model's names that has one.
+func (m *meter) price(t provider.Tokens, names []string) (_ provider.Price, known bool) {
+	if own := m.settings.Price; own != (config.Price{}) {
+		return provider.Price{Input: own.Input, Output: own.Output, CacheRead: cachedPriceShare * own.Input}, true
+	}
+	for _, name := range names {
+		if price, ok := m.prices[name]; ok {
+			return price, true
+		}
+	}
+	for _, name := range names {
+		if price, ok := provider.ListPrice(name, t, time.Now()); ok {
+			return price, true
+		}
+	}
+	return provider.Price{}, false
 }
 
 // report takes what the program says that its turn has used so far.
