@@ -259,6 +259,10 @@ func (p *claudeParser) assistant(e claudeEvent) {
 
 func (p *claudeParser) closing(e claudeEvent) {
 	p.results = p.results.plus(e.Usage.usage())
+	overBudget := e.Subtype == "error_max_budget_usd"
+	if overBudget && p.usage.Tokens() > p.results.Tokens() { // it then leaves out its last call
+		p.results = p.usage
+	}
 	if p.results.Tokens() > 0 {
 		p.setTotals(p.results, e.TotalCost)
 	}
@@ -271,7 +275,7 @@ func (p *claudeParser) closing(e claudeEvent) {
 	}
 	if e.IsError {
 		c := reportedError{status: e.Status, text: cmp.Or(e.Result, strings.Join(e.Errors, "; "), e.Subtype)}
-		if e.Subtype == "error_max_budget_usd" {
+		if overBudget {
 			c.kind = OverBudget
 		}
 		p.fail(c)
