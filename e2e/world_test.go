@@ -142,9 +142,11 @@ type shownTask struct {
 	} `json:"agent_session"`
 	Process  *struct{ Template, Stage, Status string } `json:"process"`
 	Comments []struct{ ID, Author, Body string }       `json:"comments"`
+	Usage    shownUsage                                `json:"usage"`
 	Runs     []struct {
 		ID, Status, Reason string
-		ResumedFrom        *string `json:"resumed_from"`
+		Usage              shownUsage `json:"usage"`
+		ResumedFrom        *string    `json:"resumed_from"`
 	} `json:"runs"`
 	History []struct {
 		Action, Actor string
@@ -152,6 +154,14 @@ type shownTask struct {
 			TriggerComment string `json:"trigger_comment"`
 		}
 	} `json:"history"`
+}
+
+type shownUsage struct {
+	Input    int     `json:"input_tokens"`
+	Cached   int     `json:"cached_tokens"`
+	Output   int     `json:"output_tokens"`
+	Unpriced int     `json:"unpriced_tokens"`
+	CostUSD  float64 `json:"cost_usd"`
 }
 
 func (n *node) show(task string) (shown shownTask) {

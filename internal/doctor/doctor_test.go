@@ -150,6 +150,16 @@ func TestAgents(t *testing.T) {
 	p.expect("fault agents: no agent is installed")
 }
 
+func TestNetworkAndExposedCredentials(t *testing.T) {
+	p := newPatient(t)
+	p.set("ANTHROPIC_API_KEY=made-up-model-key", "NPM_TOKEN=made-up-npm-token", "REPRISE_AGENTS_CLAUDE_ENV=NPM_TOKEN", "REPRISE_AGENTS_CLAUDE_MODEL=our-own")
+	p.expect("hint network: agents can connect anywhere", "hint agent claude: the gateway holds its model key, but its shell can read NPM_TOKEN ->",
+		"hint agent claude: Reprise has no price for our-own")
+	p.set("REPRISE_AGENTS_CLAUDE_GATEWAY=false", "REPRISE_RUNNER_NETWORK=allowlist")
+	p.expect("fault network: runner.network is allowlist, which cannot be enforced",
+		"hint agent claude: its shell can read ANTHROPIC_API_KEY, NPM_TOKEN, and its calls go round the gateway, since agents.claude.gateway is false")
+}
+
 func TestAppKeyPermissionsAndClock(t *testing.T) {
 	p := newPatient(t)
 	p.withApp()

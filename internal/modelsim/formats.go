@@ -33,6 +33,14 @@ type named struct {
 
 func newID(prefix string) string { return prefix + "_" + rand.Text() }
 
+var (
+	claudeTools   = toolNames{"Bash", "Write", "Read", "file_path", "content", "Agent", `{"description":"Errand","prompt":%s}`}
+	codexTools    = toolNames{shell: "exec_command", write: "apply_patch", delegate: "spawn_agent", errand: `{"task_name":"errand","fork_turns":"none","message":%s}`}
+	openCodeTools = toolNames{"bash", "write", "read", "filePath", "content", "task", `{"description":"Errand","subagent_type":"general","prompt":%s}`}
+	copilotTools  = toolNames{shell: "bash", write: "create", read: "view", path: "path", text: "file_text"}
+	geminiTools   = toolNames{"run_shell_command", "write_file", "read_file", "file_path", "content", "invoke_agent", `{"agent_name":"generalist","prompt":%s}`}
+)
+
 // anthropic is the Messages API, as Claude Code uses it.
 type anthropic struct{}
 
@@ -65,9 +73,9 @@ func (anthropic) parse(body []byte, into *Request) error {
 
 func (anthropic) answer(events eventWriter, to Request, reply Reply) {
 	events.send(`{"type":"message_start","message":{"id":%s,"type":"message","role":"assistant","model":%s,"content":[],`+
-		`"usage":{"input_tokens":%s,"output_tokens":%s}}}`, newID("msg"), claudeModel, InputTokens, OutputTokens)
+		`"usage":{"input_tokens":%s,"cache_read_input_tokens":%s,"output_tokens":%s}}}`, newID("msg"), claudeModel, InputTokens, events.cached, OutputTokens)
 	stop := "end_turn"
-	if name, arguments := reply.call(to, toolNames{"Bash", "Write", "Read", "file_path", "content"}); name != "" {
+	if name, arguments := reply.call(to, claudeTools); name != "" {
 		stop = "tool_use"
 		events.send(`{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":%s,"name":%s,"input":{}}}`, newID("toolu"), name)
 		events.send(`{"type":"content_block_delta","index":0,"delta":{"type":"input_json_delta","partial_json":%s}}`, string(arguments))
@@ -99,7 +107,7 @@ func (responses) parse(body []byte, into *Request) error {
 	for _, item := range req.Input {
 		into.Tools = append(into.Tools, codexTool.FindAllString(allText(item.Tools), -1)...)
 		switch {
-		case item.Type == "custom_tool_call":
+		case item.Type == "custom_tool_call" || item.Type == "function_call":
 			into.modelCalled()
 		case item.Role == "assistant":
 			into.modelSaid()
@@ -117,7 +125,9 @@ func (responses) answer(events eventWriter, to Request, reply Reply) {
 	if reply.read != "" {
 		reply = Shell("cat " + reply.read)
 	}
-	if name, arguments := reply.call(to, toolNames{shell: "exec_command", write: "apply_patch"}); name != "" {
+	if name, arguments := reply.call(to, codexTools); name == codexTools.delegate {
+		item = fill(`{"type":"function_call","call_id":%s,"namespace":"collaboration","name":%s,"arguments":%s}`, newID("call"), name, string(arguments))
+	} else if name != "" {
 		switch {
 		case reply.command != "":
 			arguments = fill(`{"cmd":%s,"login":false}`, reply.command)
@@ -130,8 +140,9 @@ func (responses) answer(events eventWriter, to Request, reply Reply) {
 	id := newID("resp")
 	events.send(`{"type":"response.created","response":{"id":%s}}`, id)
 	events.send(`{"type":"response.output_item.done","output_index":0,"item":%s}`, item)
-	events.send(`{"type":"response.completed","response":{"id":%s,"usage":{"input_tokens":%s,"output_tokens":%s,"total_tokens":%s}}}`,
-		id, InputTokens, OutputTokens, InputTokens+OutputTokens)
+	events.send(`{"type":"response.completed","response":{"id":%s,"usage":`+
+		`{"input_tokens":%s,"input_tokens_details":{"cached_tokens":%s},"output_tokens":%s,"total_tokens":%s}}}`,
+		append([]any{id}, events.figures()...)...)
 }
 
 // chat is OpenAI's Chat Completions API, as OpenCode and Copilot CLI use it.
@@ -169,9 +180,9 @@ func (chat) parse(body []byte, into *Request) error {
 
 func (chat) answer(events eventWriter, to Request, reply Reply) {
 	delta, finish := fill(`{"role":"assistant","content":%s}`, reply.text), "stop"
-	tools := toolNames{"bash", "write", "read", "filePath", "content"}
+	tools := openCodeTools
 	if slices.Contains(to.Tools, "create") {
-		tools = toolNames{"bash", "create", "view", "path", "file_text"} // Copilot CLI's
+		tools = copilotTools
 	}
 	if name, arguments := reply.call(to, tools); name != "" {
 		finish = "tool_calls"
@@ -180,8 +191,9 @@ func (chat) answer(events eventWriter, to Request, reply Reply) {
 	}
 	id := newID("chatcmpl")
 	events.send(`{"id":%s,"choices":[{"index":0,"delta":%s}]}`, id, delta)
-	events.send(`{"id":%s,"choices":[{"index":0,"delta":{},"finish_reason":%s}],"usage":{"prompt_tokens":%s,"completion_tokens":%s,"total_tokens":%s}}`,
-		id, finish, InputTokens, OutputTokens, InputTokens+OutputTokens)
+	events.send(`{"id":%s,"choices":[{"index":0,"delta":{},"finish_reason":%s}],"usage":`+
+		`{"prompt_tokens":%s,"prompt_tokens_details":{"cached_tokens":%s},"completion_tokens":%s,"total_tokens":%s}}`,
+		append([]any{id, finish}, events.figures()...)...)
 	events.send(`[DONE]`)
 }
 
@@ -224,10 +236,10 @@ func (gemini) parse(body []byte, into *Request) error {
 
 func (gemini) answer(events eventWriter, to Request, reply Reply) {
 	part := fill(`{"text":%s}`, reply.text)
-	if name, arguments := reply.call(to, toolNames{"run_shell_command", "write_file", "read_file", "file_path", "content"}); name != "" {
+	if name, arguments := reply.call(to, geminiTools); name != "" {
 		part = fill(`{"functionCall":{"name":%s,"args":%s}}`, name, json.RawMessage(arguments))
 	}
 	events.send(`{"candidates":[{"index":0,"finishReason":"STOP","content":{"role":"model","parts":[%s]}}],`+
-		`"usageMetadata":{"promptTokenCount":%s,"candidatesTokenCount":%s,"totalTokenCount":%s}}`,
-		part, InputTokens, OutputTokens, InputTokens+OutputTokens)
+		`"usageMetadata":{"promptTokenCount":%s,"cachedContentTokenCount":%s,"candidatesTokenCount":%s,"totalTokenCount":%s}}`,
+		append([]any{part}, events.figures()...)...)
 }

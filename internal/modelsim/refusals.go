@@ -121,7 +121,7 @@ func (responses) refuse(w http.ResponseWriter, r refusal) {
 	}
 	r = r.worded(openAIErrors)
 	w.Header().Set("Content-Type", "text/event-stream")
-	eventWriter{w}.send(`{"type":"response.failed","response":{"id":%s,"status":"failed","error":{"code":%s,"message":%s}}}`, newID("resp"), r.code, r.message)
+	eventWriter{Writer: w}.send(`{"type":"response.failed","response":{"id":%s,"status":"failed","error":{"code":%s,"message":%s}}}`, newID("resp"), r.code, r.message)
 }
 
 var geminiErrors = []refusal{

@@ -30,7 +30,9 @@ func (r Request) Saw(texts ...string) bool {
 }
 
 // AskTool is the name under which the CLI offers the bot's question tool, if it does.
-func (r Request) AskTool() string { return cmp.Or(r.Tool("_ask_user"), r.Tool("-ask_user"), r.Tool("_ask_human")) }
+func (r Request) AskTool() string {
+	return cmp.Or(r.Tool("_ask_user"), r.Tool("-ask_user"), r.Tool("_ask_human"))
+}
 
 // Tool returns the name of the tool on offer that ends so, if there is one.
 func (r Request) Tool(ending string) string {
@@ -79,6 +81,7 @@ type Reply struct {
 	read       string // the path of a file to read
 	tool       string // the end of the name of a tool to call with arguments
 	arguments  json.RawMessage
+	errand     string // for a subagent
 	ask        *question
 	refusal    *refusal
 	held       bool
@@ -117,6 +120,9 @@ func Call(ending, argumentsJSON string) Reply {
 	return Reply{tool: ending, arguments: json.RawMessage(argumentsJSON)}
 }
 
+// Delegate starts a subagent, whose conversation holds the errand alone. Codex does not wait for it.
+func Delegate(errand string) Reply { return Reply{errand: errand} }
+
 // Ask calls the bot's question tool.
 func Ask(text string, options ...Option) Reply { return Reply{ask: &question{text, options}} }
 
@@ -126,8 +132,8 @@ func Hang(release <-chan struct{}, then Reply) Reply {
 	return then
 }
 
-// toolNames is what a CLI calls its tools, and their arguments for a file and its text.
-type toolNames struct{ shell, write, read, path, text string }
+// toolNames is what a CLI calls its tools, their arguments for a file and its text, and a template of those for an errand.
+type toolNames struct{ shell, write, read, path, text, delegate, errand string }
 
 // call returns the tool and arguments of a reply. The name is empty for a message.
 func (r Reply) call(to Request, tools toolNames) (name string, arguments []byte) {
@@ -136,6 +142,8 @@ func (r Reply) call(to Request, tools toolNames) (name string, arguments []byte)
 		return to.AskTool(), fill(`%s`, r.ask)
 	case r.tool != "":
 		return to.Tool(r.tool), r.arguments
+	case r.errand != "":
+		return tools.delegate, fill(tools.errand, r.errand)
 	case r.read != "":
 		return tools.read, fill(`{%s:%s}`, tools.path, r.read)
 	case r.background:

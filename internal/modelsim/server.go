@@ -40,6 +40,8 @@ type Server struct {
 	mu       sync.Mutex
 	script   Script
 	tooLong  string
+	cached   int
+	served   int
 	logins   logins
 	requests []Request
 	arrived  chan struct{} // closed and replaced at each request
@@ -87,6 +89,20 @@ func (s *Server) RefuseAsTooLong(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.tooLong = text
+}
+
+// ReportCached has every later answer report so many tokens from the cache, beside InputTokens.
+func (s *Server) ReportCached(tokens int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cached = tokens
+}
+
+// Served counts the answers so far, also to side requests.
+func (s *Server) Served() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.served
 }
 
 // Requests returns what the script has been asked so far, oldest first.
@@ -156,7 +172,11 @@ func (s *Server) handler(f format) http.HandlerFunc {
 			s.tb.Errorf("modelsim: the script calls %s, but the agent offers only %q", reply.tool, req.Tools)
 		}
 		w.Header().Set("Content-Type", "text/event-stream")
-		f.answer(eventWriter{w}, req, reply)
+		s.mu.Lock()
+		s.served++
+		events := eventWriter{w, s.cached}
+		s.mu.Unlock()
+		f.answer(events, req, reply)
 	}
 }
 
@@ -187,7 +207,15 @@ func (s *Server) admits(h http.Header) bool {
 }
 
 // eventWriter writes server-sent events.
-type eventWriter struct{ io.Writer }
+type eventWriter struct {
+	io.Writer
+	cached int // tokens
+}
+
+// figures are the input, its cached part, the output and their total, as all but Anthropic count them.
+func (w eventWriter) figures() []any {
+	return []any{InputTokens + w.cached, w.cached, OutputTokens, InputTokens + w.cached + OutputTokens}
+}
 
 // send fills a JSON template, whose %s verbs take the values as JSON.
 func (w eventWriter) send(template string, values ...any) {

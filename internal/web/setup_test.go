@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"fmt"
 	"html"
 	"net/http"
 	"net/url"
@@ -12,6 +13,7 @@ import (
 	"github.com/reprise-bot/reprise/config"
 	"github.com/reprise-bot/reprise/internal/githubsim"
 	"github.com/reprise-bot/reprise/resume"
+	"github.com/reprise-bot/reprise/store"
 )
 
 func (r reply) attribute(before string) string {
@@ -72,6 +74,25 @@ func TestSetUpIsGreenOnlyWhereTheAppWorks(t *testing.T) {
 
 	s.github.Inject(githubsim.Fault{Path: "/app", Times: githubsim.Always})
 	v.get("/setup").is(t, http.StatusBadGateway).lacks(t, "Start again")
+}
+
+func TestSetUpChoosesAnAllowlistWhereItCanBeEnforced(t *testing.T) {
+	s := newSite(t, true)
+	v := s.operator()
+	confinedBy := func(sandbox string) {
+		check(s.store.Update(t.Context(), func(tx *store.Tx) error { return tx.SeeNode(t.Context(), store.Node{Name: "one", Sandbox: sandbox}) }))
+	}
+	confinedBy("none")
+	v.get("/setup").is(t, http.StatusOK).lacks(t, `name="allowlist"`)
+	confinedBy("bubblewrap")
+	v.get("/setup").is(t, http.StatusOK, `name="allowlist" checked`)
+	v.post("/setup/defaults", url.Values{"resume_mode": {"auto"}, "allowlist": {"on"}}).is(t, http.StatusOK)
+	v.get("/boards")
+	settings := fmt.Sprintf("/boards/%d/settings", s.shop.ID)
+	v.get(settings).is(t, http.StatusOK, "Allowed hosts", "None yet")
+	v.post("/setup/defaults", url.Values{"resume_mode": {"auto"}}).is(t, http.StatusOK)
+	v.get(settings).is(t, http.StatusOK, "Agents can connect anywhere")
+	v.get("/setup").is(t, http.StatusOK, `name="allowlist">`)
 }
 
 func TestSetUpKeepsTheOperatorsOwnDefaults(t *testing.T) {
