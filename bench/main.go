@@ -50,6 +50,7 @@ func scenarios() []scenario {
 		{"idle", measureIdle},
 		{"calls", measureCalls},
 		{"setup", measureSetup},
+		{"gateway", measureGateway},
 		{"nodes", measureNodes},
 	}
 }

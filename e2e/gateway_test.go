@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/reprise-bot/reprise/config"
+	"github.com/reprise-bot/reprise/e2e/puppet/wire"
 	"github.com/reprise-bot/reprise/internal/githubsim"
 	"github.com/reprise-bot/reprise/internal/modelsim"
 	"github.com/reprise-bot/reprise/internal/testenv"
@@ -190,25 +191,25 @@ func TestAHostIsLearnedFromSetupOrAskedFor(t *testing.T) {
 
 func TestADailyCapCountsRunsUnderWay(t *testing.T) {
 	t.Parallel()
-	testenv.Program(t, "curl")
 	model := modelsim.New(t, nil)
 	w := prepareWorld(t, githubsim.Options{}, settings{"board_defaults.daily_usd": 1.5})
 	puppet := w.settings["agents.puppet"].(map[string]any)
 	puppet["price"] = map[string]float64{"input": 1e6 / modelsim.InputTokens} // a dollar a call
-	puppet["provider"] = map[string]string{"api": "anthropic", "url": model.URL, "key_from": "MODEL_KEY", "url_in": "BASE", "key_in": "KEY"}
-	w.env = append(w.env, "MODEL_KEY="+modelsim.Key)
+	puppet["provider"] = map[string]string{"api": "anthropic", "url": model.URL, "key_from": "REAL_KEY", "url_in": "MODEL_URL", "key_in": "MODEL_KEY"}
+	w.env = append(w.env, "REAL_KEY="+modelsim.Key)
 	w.start()
-	const call = `curl -s -H "x-api-key: $KEY" -d '{"stream":true}' "$BASE/v1/messages"`
+	call := wire.Order{ToModel: []byte(`{"stream":true}`)}
 
 	one := w.startTask("Add login")
 	first := w.agent.next()
 	lacks(t, strings.Join(first.Env, " "), modelsim.Key)
-	contains(t, first.shell(call), "message_stop")
+	first.must(call)
 	w.awaitTask(one.Ref(), "shows a dollar", func(s shownTask) bool { return s.Runs[0].Usage.CostUSD == 1 })
 	two := w.startTask("Add logout")
 	second := w.agent.next()
-	contains(t, second.shell(call), "message_stop")
-	contains(t, second.shell(call), "the board's daily cap of $1.50 is reached")
+	second.must(call)
+	refused, _ := second.order(call)
+	contains(t, refused.Output, "the board's daily cap of $1.50 is reached")
 	second.finish("I would carry on.")
 	w.awaitColumn(two.Ref(), "need_input")
 	if model.Served() != 2 {

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,9 +11,11 @@ import (
 	"io"
 	"io/fs"
 	"net"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"golang.org/x/oauth2"
@@ -68,6 +71,8 @@ func obey(order wire.Order) wire.Report {
 		return wire.Report{Output: string(output), Failed: err != nil}
 	case order.Ask != nil:
 		return reported(call("ask_user", order.Ask))
+	case order.ToModel != nil:
+		return reported(callModel(order.ToModel))
 	case order.Tool != "":
 		return reported(call(order.Tool, order.Arguments))
 	}
@@ -106,4 +111,22 @@ func call(tool string, arguments any) (wire.Report, error) {
 		}
 	}
 	return report, nil
+}
+
+func callModel(body []byte) (wire.Report, error) {
+	request, err := http.NewRequest(http.MethodPost, os.Getenv("MODEL_URL")+"/v1/messages", bytes.NewReader(body))
+	if err != nil {
+		return wire.Report{}, err
+	}
+	request.Header.Set("X-Api-Key", os.Getenv("MODEL_KEY"))
+	began, first := time.Now(), make([]byte, 1)
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return wire.Report{}, err
+	}
+	defer response.Body.Close()
+	_, firstErr := io.ReadFull(response.Body, first)
+	took := time.Since(began)
+	rest, err := io.ReadAll(response.Body)
+	return wire.Report{Output: string(first) + string(rest), Failed: response.StatusCode != http.StatusOK, FirstByte: took}, errors.Join(firstErr, err)
 }

@@ -1,7 +1,10 @@
 // Package wire holds the JSON messages between a test and its puppet.
 package wire
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"time"
+)
 
 // Hello is the puppet's first message.
 type Hello struct {
@@ -12,12 +15,13 @@ type Hello struct {
 	Args    []string
 }
 
-// Order is one thing to do: run a command, ask, call a tool, or print and perhaps exit.
+// Order is one thing to do: run a command, ask, call a tool or its model, or print and perhaps exit.
 type Order struct {
 	Shell     string
 	Ask       *Question
 	Tool      string          // to call with Arguments
 	Arguments json.RawMessage `json:",omitempty"`
+	ToModel   json.RawMessage `json:",omitempty"` // a request for Anthropic's API at $MODEL_URL, with $MODEL_KEY
 	Print     string
 	Exit      *int
 }
@@ -37,6 +41,7 @@ type Option struct {
 
 // Report answers an order.
 type Report struct {
-	Output string
-	Failed bool
+	Output    string
+	Failed    bool
+	FirstByte time.Duration // of the model's reply
 }
