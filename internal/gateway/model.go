@@ -132,29 +132,34 @@ func (c *modelCall) admit(w http.ResponseWriter, r *http.Request, route provider
 	if r.Method == http.MethodGet {
 		return 0, nil
 	}
-	body, err := readAll(http.MaxBytesReader(w, r.Body, maxModelBytes), r.ContentLength)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return http.StatusRequestEntityTooLarge, fmt.Errorf("request_too_large: it has more than %d MiB", maxModelBytes>>20)
-	}
 	var limit string
 	var meter errgroup.Group
-	if route.Billed { // beside the parsing, since it asks the database
+	if route.Billed { // beside the reading, since it asks the database
 		meter.Go(func() (err error) {
 			limit, err = c.run.Meter.Limit(r.Context())
 			return err
 		})
+	}
+	status, err = c.read(w, r, route)
+	if meter.Wait() != nil {
+		return http.StatusServiceUnavailable, errors.New("the task's budget cannot be read just now")
+	}
+	if limit != "" {
+		return route.API.SpentStatus(), errors.New(limit)
+	}
+	return status, err
+}
+
+func (c *modelCall) read(w http.ResponseWriter, r *http.Request, route provider.Route) (status int, err error) {
+	body, err := readAll(http.MaxBytesReader(w, r.Body, maxModelBytes), r.ContentLength)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return http.StatusRequestEntityTooLarge, fmt.Errorf("request_too_large: it has more than %d MiB", maxModelBytes>>20)
 	}
 	if err == nil {
 		c.request, err = route.Read(body)
 	}
 	if err == nil && c.run.Offline && c.request.Reaches != "" {
 		err = fmt.Errorf("with %s the provider would go round the list of allowed hosts", c.request.Reaches)
-	}
-	if meter.Wait() != nil {
-		return http.StatusServiceUnavailable, errors.New("the task's budget cannot be read just now")
-	}
-	if limit != "" {
-		return route.API.SpentStatus(), errors.New(limit)
 	}
 	return http.StatusBadRequest, err
 }
