@@ -168,6 +168,7 @@ func TestAHostIsLearnedFromSetupOrAskedFor(t *testing.T) {
 	w := limitedWorld(t, "codex", model, githubsim.Files{config.RepoFilePath: "setup: curl -fs http://registry.invalid/package > from-setup\n"})
 	c := conformance{world: w, t: t, model: model, issue: w.startTask("Add login")}
 	question := w.awaitComment(c.issue, "May the agent connect to `docs.invalid`?")
+	contains(t, question.Body(), "It has the guide.", "An admin can tick one box")
 	paused := c.awaitRun(1, "paused")
 	model.Wait(t, "hello from registry.invalid/package", "hello from registry.invalid/again", "refuses the connection to docs.invalid")
 

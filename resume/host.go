@@ -31,9 +31,12 @@ func (q Question) AllowsHost() (allowed, forBoard bool) {
 	return q.Response == allowForTask || q.Response == allowForBoard, q.Response == allowForBoard
 }
 
-// mayAnswer refuses an answer about a host from anyone but an admin.
+// isFor reports whether someone's answer would count: about a host, only an admin's.
+func (q Question) isFor(by Actor) bool { return q.Host == "" || by.Access >= AdminAccess }
+
+// mayAnswer refuses any other.
 func (d *decider) mayAnswer(q Question, by Actor) bool {
-	if q.Host == "" || by.Access >= AdminAccess {
+	if q.isFor(by) {
 		return true
 	}
 	d.refuse(Forbidden, fmt.Sprintf("Only an admin of this repository can decide on %s. To go on without it, write %s.", code(q.Host), d.slash("resume")))

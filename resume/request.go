@@ -137,7 +137,7 @@ func (d *decider) resume(text string) {
 		d.answerCommand(text, "")
 		return
 	}
-	if offer := d.Task.Memory.Offer; d.Question != nil && offer != nil && offer.Text != "" && !d.Question.askedAfter(offer.Trigger) {
+	if offer := d.Task.Memory.Offer; d.Question != nil && offer != nil && offer.Text != "" && !d.Question.askedAfter(offer.Trigger) && d.Question.isFor(offer.Trigger.By) {
 		given := d.Question.choose(offer.Text, true)
 		given.offered = offer
 		d.answer(given)

@@ -77,6 +77,10 @@ func (v View) howToAnswer(q resume.Question) string {
 	}
 	var how string
 	switch {
+	case q.Host != "" && v.Polling:
+		how = "An admin can reply with a number, as in " + with("1") + "."
+	case q.Host != "":
+		how = "An admin can tick one box, or reply with its number, as in " + with("1") + "."
 	case len(q.Options) == 0:
 		how = "To answer, reply " + with("YOUR ANSWER") + "."
 	case v.Polling:
