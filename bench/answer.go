@@ -36,7 +36,7 @@ type dialogue struct {
 	toAgent, toComment []time.Duration
 }
 
-func (r *rig) addDialogue(ctx context.Context, files int, script string) (d *dialogue, err error) {
+func (r *rig) addDialogue(ctx context.Context, files int, script string, more ...string) (d *dialogue, err error) {
 	p, err := r.addProject(fmt.Sprint("shop-", files))
 	if err != nil {
 		return nil, err
@@ -51,7 +51,7 @@ func (r *rig) addDialogue(ctx context.Context, files int, script string) (d *dia
 	if d.bell, err = r.addBell(); err != nil {
 		return nil, err
 	}
-	if d.bot, err = r.serve(ctx, d.site, d.site.dir, []string{"sh", "-c", script, d.bell.pipe.Name()}, d.bell.inSandbox()...); err != nil {
+	if d.bot, err = r.serve(ctx, d.site, d.site.dir, []string{"sh", "-c", script, d.bell.pipe.Name()}, append(d.bell.inSandbox(), more...)...); err != nil {
 		return nil, err
 	}
 	d.issue = p.OpenIssue(p.maintainer, issueTitle, issueBody)

@@ -43,6 +43,7 @@ type scenario struct {
 func scenarios() []scenario {
 	return []scenario{
 		{"answer", measureAnswer},
+		{"session", measureSession},
 		{"comments", measureComments},
 		{"stalled", measureStalled},
 		{"mention", measureMention},

@@ -2,8 +2,10 @@ package store
 
 import (
 	"context"
+	"io"
 
 	"github.com/reprise-bot/reprise/internal/db"
+	"github.com/reprise-bot/reprise/internal/transcript"
 	"github.com/reprise-bot/reprise/resume"
 )
 
@@ -43,15 +45,16 @@ func (tx *Tx) DeleteCheckpoint(ctx context.Context, task resume.Task) error {
 
 // Transcript returns the last saved copy of one of a task's sessions.
 func (r reader) Transcript(ctx context.Context, taskID string, session resume.Session) (Transcript, error) {
-	row, err := r.q.Transcript(ctx, db.TranscriptParams{TaskID: taskID, Slot: session.Slot, Ref: session.Ref})
-	return one(row, err, func(row db.TranscriptRow) (Transcript, error) {
-		return Transcript{Slot: session.Slot, Ref: session.Ref, Version: row.Version, Data: row.Data}, nil
+	saved, err := transcript.Find(ctx, r.q, db.TranscriptParams{TaskID: taskID, Slot: session.Slot, Ref: session.Ref})
+	return one(saved, err, func(saved transcript.Saved) (Transcript, error) {
+		data, err := io.ReadAll(saved.Reader(ctx, func(fetch func() error) error { return fetch() }))
+		return Transcript{Slot: session.Slot, Ref: session.Ref, Version: saved.Version, Data: data}, err
 	})
 }
 
 // SaveTranscript replaces the saved session in one of a locked task's slots.
 func (tx *Tx) SaveTranscript(ctx context.Context, taskID string, t Transcript) error {
-	return tx.q.SaveTranscript(ctx, db.SaveTranscriptParams{
+	return transcript.Write(ctx, tx.q, db.SaveTranscriptParams{
 		TaskID: taskID, Slot: t.Slot, Ref: t.Ref, Version: t.Version, Data: t.Data, SavedAt: millis(tx.now()),
 	})
 }

@@ -103,6 +103,7 @@ func (in *install) fill() {
 	in.exec(`INSERT INTO allowed_hosts VALUES ('b', '', 'a.example', 'setup', 'B-1', '', 1, TRUE)`)
 	in.exec(`INSERT INTO previews VALUES ('waiting', 'b', '{}', '{}')`)
 	in.exec(`INSERT INTO transcripts VALUES ('waiting', '', 'ref', 'v', $1, $2)`, []byte("\x00\xff12"), int64(1)<<53+1)
+	in.exec(`INSERT INTO transcript_parts VALUES ('waiting', '', 1, 'v', $1)`, []byte{})
 	in.exec(`INSERT INTO events (task_id, n, guid, doc, due_at) VALUES ('queued', 1, 'queued1', '{}', 1)`)
 	in.exec(`INSERT INTO writes (task_id, key, n, doc, due_at, updated_at) VALUES ('waiting', 'labels', 1, '{}', 1, $1)`, in.clock.Load())
 	in.exec(`INSERT INTO members VALUES (5000000000, 'alice')`)

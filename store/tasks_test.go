@@ -1,8 +1,10 @@
 package store
 
 import (
+	"bytes"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"testing"
 	"time"
 
@@ -185,5 +187,19 @@ func TestAnotherBotsCopyOfOurMarkerCountsForNothing(t *testing.T) {
 
 		pull := resume.Item{Number: 9, Author: bot, Body: resume.Marker("pull:" + f.taskID), Pull: &resume.PullInfo{HeadRepoID: appRepo.ID, HeadRef: "bump"}}
 		equal(t, "the task of its pull request", f.seeItem(appRepo, pull).Number, 9)
+	})
+}
+
+func TestATranscriptOfAnySizeComesBackWhole(t *testing.T) {
+	onBothDatabases(t, func(t *testing.T, f *fixture) {
+		task := must(f.Task(f.ctx, f.taskID))
+		for _, size := range []int{3<<20 + 1, 2 << 20, 1 << 20, 1} {
+			want := Transcript{Ref: "a", Version: NewID(), Data: make([]byte, size)}
+			must(rand.NewChaCha8([32]byte{byte(size >> 20)}).Read(want.Data))
+			f.update(func(tx *Tx) error { return tx.SaveTranscript(f.ctx, task.ID, want) })
+			if got := must(f.Transcript(f.ctx, task.ID, resume.Session{Ref: "a"})); !bytes.Equal(got.Data, want.Data) {
+				t.Errorf("%d bytes came back as %d others", size, len(got.Data))
+			}
+		}
 	})
 }

@@ -20,6 +20,9 @@ const (
 	maxArchiveFiles  = 10_000
 )
 
+// LargeArchiveBytes is the size past which a saved session holds [MaxArchiveBytes] of the heap.
+const LargeArchiveBytes = 4 << 20
+
 // ErrTooLarge means that a session is past the limits on what can be saved.
 var ErrTooLarge = fmt.Errorf("the session is past the limit of %d MiB compressed, %d MiB unpacked or %d files",
 	MaxArchiveBytes>>20, maxUnpackedBytes>>20, maxArchiveFiles)
@@ -41,6 +44,10 @@ type cappedBuffer struct{ data []byte }
 func (b *cappedBuffer) Write(p []byte) (int, error) {
 	if len(b.data)+len(p) > MaxArchiveBytes {
 		return 0, ErrTooLarge
+	}
+	// Growing step by step would leave several times the size behind. Pages that are never written take no memory.
+	if size := len(b.data) + len(p); size > cap(b.data) && size > LargeArchiveBytes {
+		b.data = append(make([]byte, 0, MaxArchiveBytes), b.data...)
 	}
 	b.data = append(b.data, p...)
 	return len(p), nil
@@ -105,22 +112,19 @@ func openRegular(root *os.Root, path string) (*os.File, error) {
 
 // archive is a saved session that has been read through once and found whole.
 type archive struct {
-	data  []byte
+	open  func() io.Reader
 	names []string
 }
 
-func openArchive(data []byte, label string) (archive, error) {
-	if len(data) > MaxArchiveBytes {
-		return archive{}, ErrTooLarge
-	}
-	zip, err := gzip.NewReader(bytes.NewReader(data))
+func openArchive(open func() io.Reader, label string) (archive, error) {
+	zip, err := gzip.NewReader(open())
 	if err != nil {
 		return archive{}, err
 	}
 	if zip.Comment != label {
 		return archive{}, errors.New("it belongs to another session or another kind of agent")
 	}
-	a := archive{data: data}
+	a := archive{open: open}
 	err = a.each(func(name string, _ os.FileMode, _ io.Reader) error {
 		a.names = append(a.names, name)
 		return nil
@@ -128,8 +132,12 @@ func openArchive(data []byte, label string) (archive, error) {
 	return a, err
 }
 
+func inMemory(data []byte) func() io.Reader {
+	return func() io.Reader { return bytes.NewReader(data) }
+}
+
 func (a archive) each(visit func(name string, mode os.FileMode, content io.Reader) error) error {
-	zip, err := gzip.NewReader(bytes.NewReader(a.data))
+	zip, err := gzip.NewReader(io.LimitReader(a.open(), MaxArchiveBytes))
 	if err != nil {
 		return err
 	}

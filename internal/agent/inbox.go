@@ -102,7 +102,7 @@ func (in *Inbox) TakeBack() bool {
 // Remembers reports whether what [Agent.Save] returned holds a message in its main conversation.
 func (a *Agent) Remembers(saved []byte, mark string) bool {
 	found := errors.New("found")
-	return errors.Is(archive{data: saved}.each(func(name string, _ os.FileMode, content io.Reader) error {
+	return errors.Is(archive{open: inMemory(saved)}.each(func(name string, _ os.FileMode, content io.Reader) error {
 		if path.Dir(name) != "." {
 			return nil // a subagent's
 		}

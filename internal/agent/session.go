@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 )
 
@@ -44,18 +45,26 @@ func (a *Agent) save(ctx context.Context, exec Exec, s Session) ([]byte, error) 
 // from the first, in place of any copy there. Damaged data changes nothing, and
 // the error then wraps a DamagedSession *Failure.
 func (a *Agent) Restore(ctx context.Context, exec Exec, s Session, data []byte) error {
-	if err := a.restore(ctx, exec, s, data); err != nil {
+	if len(data) > MaxArchiveBytes {
+		return damagedArchive(ErrTooLarge)
+	}
+	return a.RestoreFrom(ctx, exec, s, inMemory(data))
+}
+
+// RestoreFrom is Restore for data that need not be in memory. It calls open more than once.
+func (a *Agent) RestoreFrom(ctx context.Context, exec Exec, s Session, open func() io.Reader) error {
+	if err := a.restore(ctx, exec, s, open); err != nil {
 		return fmt.Errorf("restoring the %s session: %w", a.spec.Name, err)
 	}
 	return nil
 }
 
-func (a *Agent) restore(ctx context.Context, exec Exec, s Session, data []byte) error {
+func (a *Agent) restore(ctx context.Context, exec Exec, s Session, open func() io.Reader) error {
 	w, err := a.workspaceWithRef(exec, s)
 	if err != nil {
 		return err
 	}
-	saved, err := openArchive(data, w.label())
+	saved, err := openArchive(open, w.label())
 	if err != nil {
 		return damagedArchive(err)
 	}

@@ -9,6 +9,29 @@ import (
 	"context"
 )
 
+const addTranscriptPart = `-- name: AddTranscriptPart :exec
+INSERT INTO transcript_parts (task_id, slot, number, version, data) VALUES ($1, $2, $3, $4, $5)
+`
+
+type AddTranscriptPartParams struct {
+	TaskID  string
+	Slot    string
+	Number  int64
+	Version string
+	Data    []byte
+}
+
+func (q *Queries) AddTranscriptPart(ctx context.Context, arg AddTranscriptPartParams) error {
+	_, err := q.db.ExecContext(ctx, addTranscriptPart,
+		arg.TaskID,
+		arg.Slot,
+		arg.Number,
+		arg.Version,
+		arg.Data,
+	)
+	return err
+}
+
 const checkpoint = `-- name: Checkpoint :one
 SELECT head, tip, bundle FROM checkpoints WHERE task_id = $1 AND board_id = $2
 `
@@ -58,6 +81,20 @@ type DeleteCheckpointParams struct {
 
 func (q *Queries) DeleteCheckpoint(ctx context.Context, arg DeleteCheckpointParams) error {
 	_, err := q.db.ExecContext(ctx, deleteCheckpoint, arg.TaskID, arg.BoardID)
+	return err
+}
+
+const deleteTranscriptParts = `-- name: DeleteTranscriptParts :exec
+DELETE FROM transcript_parts WHERE task_id = $1 AND slot = $2
+`
+
+type DeleteTranscriptPartsParams struct {
+	TaskID string
+	Slot   string
+}
+
+func (q *Queries) DeleteTranscriptParts(ctx context.Context, arg DeleteTranscriptPartsParams) error {
+	_, err := q.db.ExecContext(ctx, deleteTranscriptParts, arg.TaskID, arg.Slot)
 	return err
 }
 
@@ -135,6 +172,29 @@ func (q *Queries) Transcript(ctx context.Context, arg TranscriptParams) (Transcr
 	var i TranscriptRow
 	err := row.Scan(&i.Version, &i.Data)
 	return i, err
+}
+
+const transcriptPart = `-- name: TranscriptPart :one
+SELECT data FROM transcript_parts WHERE task_id = $1 AND slot = $2 AND number = $3 AND version = $4
+`
+
+type TranscriptPartParams struct {
+	TaskID  string
+	Slot    string
+	Number  int64
+	Version string
+}
+
+func (q *Queries) TranscriptPart(ctx context.Context, arg TranscriptPartParams) ([]byte, error) {
+	row := q.db.QueryRowContext(ctx, transcriptPart,
+		arg.TaskID,
+		arg.Slot,
+		arg.Number,
+		arg.Version,
+	)
+	var data []byte
+	err := row.Scan(&data)
+	return data, err
 }
 
 const transcriptVersion = `-- name: TranscriptVersion :one

@@ -1,12 +1,18 @@
 package runner
 
 import (
+	"cmp"
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
+	"io"
+	"runtime/debug"
 
 	"github.com/reprise-bot/reprise/internal/agent"
+	"github.com/reprise-bot/reprise/internal/db"
 	"github.com/reprise-bot/reprise/internal/retry"
+	"github.com/reprise-bot/reprise/internal/transcript"
 	"github.com/reprise-bot/reprise/internal/workplace"
 	"github.com/reprise-bot/reprise/resume"
 	"github.com/reprise-bot/reprise/store"
@@ -50,7 +56,13 @@ func (s *session) restore(ctx context.Context, place workplace.Place) error {
 		return nil
 	}
 	lease := s.x.lease
-	saved, err := retry.Get(ctx, lease.retries(ctx), func() (store.Transcript, error) { return lease.store.Transcript(ctx, s.task.ID, known) })
+	saved, err := retry.Get(ctx, lease.retries(ctx), func() (transcript.Saved, error) {
+		saved, err := transcript.Find(ctx, db.Of(lease.store), db.TranscriptParams{TaskID: s.task.ID, Slot: known.Slot, Ref: known.Ref})
+		if errors.Is(err, sql.ErrNoRows) {
+			err = store.ErrNotFound
+		}
+		return saved, err
+	})
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return err
 	}
@@ -65,7 +77,14 @@ func (s *session) restore(ctx context.Context, place workplace.Place) error {
 	if err := s.home.forgetUnsaved(); err != nil {
 		return err
 	}
-	return s.agent.Restore(ctx, place.Exec, s.in(place), saved.Data)
+	var unread error // which says nothing against the session
+	err = s.agent.RestoreFrom(ctx, place.Exec, s.in(place), func() io.Reader {
+		return saved.Reader(ctx, func(fetch func() error) error {
+			unread = retry.Do(ctx, lease.retries(ctx), fetch)
+			return unread
+		})
+	})
+	return cmp.Or(unread, err)
 }
 
 // opened records the ref under which the agent works, as soon as it is known.
@@ -116,12 +135,21 @@ func (s *session) store(ctx context.Context, tx *store.Tx, task resume.Task) err
 func (s *session) stored() {
 	if s.packed != nil {
 		_ = s.home.forgetUnsaved() // its base is out of date now, so it counts for nothing
+		s.letGo()
 	}
-	s.packed = nil
 }
 
 func (s *session) discard() {
 	if s.packed != nil {
-		s.packed, s.x.report.Read = nil, false
+		s.x.report.Read = false
+		s.letGo()
+	}
+}
+
+// letGo collects a large session at once, or the heap would grow to twice its size first.
+func (s *session) letGo() {
+	large := len(s.packed.Data) > agent.LargeArchiveBytes
+	if s.packed = nil; large {
+		debug.FreeOSMemory()
 	}
 }

@@ -22,3 +22,12 @@ SELECT tip FROM checkpoints WHERE task_id = $1 AND board_id = $2;
 
 -- name: TranscriptVersion :one
 SELECT version FROM transcripts WHERE task_id = $1 AND slot = $2 AND ref = $3;
+
+-- name: TranscriptPart :one
+SELECT data FROM transcript_parts WHERE task_id = $1 AND slot = $2 AND number = $3 AND version = $4;
+
+-- name: AddTranscriptPart :exec
+INSERT INTO transcript_parts (task_id, slot, number, version, data) VALUES ($1, $2, $3, $4, $5);
+
+-- name: DeleteTranscriptParts :exec
+DELETE FROM transcript_parts WHERE task_id = $1 AND slot = $2;
