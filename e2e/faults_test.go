@@ -27,6 +27,7 @@ var (
 
 var faultSettings = settings{
 	"runner.lease": "3s", "github.catch_up_interval": "1s", "limits.auto_resumes_per_hour": 0, "runner.question_grace": "1m",
+	"board_defaults.follow_up": true,
 }
 
 func TestFaultsOnSQLite(t *testing.T) {
@@ -72,11 +73,10 @@ type liveTurn struct {
 	*turn
 }
 
-func (a *liveTurn) order(order wire.Order) bool {
+func (a *liveTurn) order(order wire.Order) (_ wire.Report, alive bool) {
 	a.Lock()
 	defer a.Unlock()
-	_, alive := a.turn.order(order)
-	return alive
+	return a.turn.order(order)
 }
 
 func newStorm(t *testing.T, w *world, nodes []*node, restartDatabase func()) *storm {
@@ -87,6 +87,7 @@ func newStorm(t *testing.T, w *world, nodes []*node, restartDatabase func()) *st
 }
 
 func (s *storm) run() {
+	s.settings["agents.puppet"].(map[string]any)["tools"] = []string{"all"} // which all nodes share
 	for _, n := range s.nodes {
 		n.start()
 	}
@@ -123,11 +124,13 @@ func (s *storm) run() {
 		len(s.heard), *faultKills, restarts, len(s.github.Deliveries()), time.Since(began).Round(time.Second))
 }
 
+const managedTitle = "Managed"
+
 // openTasks makes every fourth task a managed one, and links the rest.
 func (s *storm) openTasks() (issues []*githubsim.Issue) {
 	for i := range *faultTasks {
 		if i%4 == 0 {
-			issues = append(issues, s.startTask("Managed"))
+			issues = append(issues, s.startTask(managedTitle))
 			continue
 		}
 		issue := s.linkedTask("Linked")
@@ -167,8 +170,8 @@ var (
 
 // playAgent asks the question after the last one whose answer its session has seen.
 func (s *storm) playAgent(t *turn) {
-	name := taskInPrompt.FindStringSubmatch(t.Prompt)
-	if name == nil { // its server was killed before it had written the prompt
+	name := taskInPrompt.FindStringSubmatch(t.Earlier + t.Prompt)
+	if name == nil || t.Prompt == "" { // its server was killed before it had written the prompt
 		select {
 		case <-t.gone:
 		case <-time.After(patience):
@@ -187,19 +190,23 @@ func (s *storm) playAgent(t *turn) {
 		s.heard[match[1]+"-"+match[2]] = true
 	}
 	s.mu.Unlock()
-	if earlier != nil && earlier.order(wire.Order{}) {
-		s.t.Errorf("task %d has two agents alive", number)
+	if earlier != nil {
+		if _, alive := earlier.order(wire.Order{}); alive {
+			s.t.Errorf("task %d has two agents alive", number)
+		}
 	}
 
 	exit := 0
-	if round == *faultRounds {
-		agent.order(wire.Order{Shell: "echo done > result.txt"})
-	} else {
-		agent.Lock()
-		if report, _ := t.order(wire.Order{Ask: &wire.Question{Question: fmt.Sprintf("Question %d-%d?", number, round+1)}}); report.Failed {
+	if strings.Contains(t.Earlier+t.Prompt, "submit_review") {
+		agent.call("submit_review", `{"body": "It looks right."}`)
+		round = *faultRounds
+	} else if s.repo.Issue(number).Title() == managedTitle {
+		s.work(agent, number, round)
+	}
+	if round < *faultRounds {
+		if report, _ := agent.order(wire.Order{Ask: &wire.Question{Question: fmt.Sprintf("Question %d-%d?", number, round+1)}}); report.Failed {
 			exit = 1 // as an agent would whose tool has failed
 		}
-		agent.Unlock()
 	}
 	agent.order(wire.Order{Print: "Over to you.", Exit: &exit})
 }
@@ -232,6 +239,9 @@ func (s *storm) playPerson(ctx context.Context, issue *githubsim.Issue) {
 		issue.Comment(s.bob, fmt.Sprintf("%s answer-%d-%d", []string{"@agent", "/agent answer"}[round%2], issue.Number, round))
 		s.answered <- struct{}{}
 	}
+	if issue.Title() == managedTitle {
+		s.review(issue, await)
+	}
 	await("the review label alone", func() bool {
 		return slices.Equal(slices.DeleteFunc(issue.Labels(), func(l string) bool { return l == "agent" }), []string{"agent:review"})
 	})
@@ -246,6 +256,7 @@ func (s *storm) check(issues []*githubsim.Issue) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, issue := range issues {
+		s.checkWork(issue)
 		posted := map[string]int{}
 		for _, comment := range issue.BotComments() {
 			posted[commentKey.FindString(comment.Body())]++
