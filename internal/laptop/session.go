@@ -33,7 +33,7 @@ func (m *Machine) newAgent(name string, onServer *wire.Agent) (*agent.Agent, err
 	switch own, ok := m.Config.Agent(name); {
 	case ok && (onServer == nil || onServer.Kind == own.Kind):
 		spec.Name, spec.Kind, spec.Program, spec.Start, spec.Resume = own.Name, own.Kind, own.Program, own.Start, own.Resume
-		spec.Env, spec.Model, spec.Args = own.Env, own.Model, own.Args
+		spec.Env, spec.Model, spec.Args, spec.Provider = own.Env, own.Model, own.Args, agent.ProviderSpec(own.Provider)
 	case onServer != nil:
 		spec.Kind, spec.Start = onServer.Kind, onServer.Resume
 	default:
