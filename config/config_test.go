@@ -185,6 +185,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		"agents: {claude: {env: [A=b]}}":                      {"without a value"},
 		"boards: {a: {files: {../x: y}}}":                     {"inside the working tree"},
 		"boards: {a: {files: {.Git/config: y}}}":              {"outside .git"},
+		"mention: [@agent]":                                   {"line 1", "starts with @"},
 
 		"processes:\n  p:\n    stages:\n      - name: a\n        agents: [x]": {"line 5", `no agent "x"`},
 	} {

@@ -46,13 +46,17 @@ func parseYAML(data []byte) (*yaml.Node, error) {
 	}
 }
 
+var bareMention = regexp.MustCompile(`(?:[-:] |[\[,]) *@`)
+
 // syntaxError adds the causes that the parser's message leaves out, and that an
 // editor does not show.
 func syntaxError(err error, data []byte) error {
 	cause := strings.TrimPrefix(err.Error(), "yaml: ")
+	lineOf := func(at []int) int { return 1 + bytes.Count(data[:at[0]], []byte("\n")) }
 	if at := invisibleSlip.FindIndex(data); at != nil {
-		line := 1 + bytes.Count(data[:at[0]], []byte("\n"))
-		cause += fmt.Sprintf(" (line %d has a tab or a no-break space: use plain spaces)", line)
+		cause += fmt.Sprintf(" (line %d has a tab or a no-break space: use plain spaces)", lineOf(at))
+	} else if at := bareMention.FindIndex(data); at != nil && strings.Contains(cause, "cannot start any token") {
+		cause += fmt.Sprintf(" (line %d has a value that starts with @: leave that out, or put the value in quotes)", lineOf(at))
 	}
 	return fmt.Errorf("not valid YAML: %s", cause)
 }

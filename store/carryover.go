@@ -91,5 +91,5 @@ func (r reader) carryOverTask(ctx context.Context, batch *bill.Batch, task resum
 			batch.Answered(question)
 		}
 	}
-	return audit.Record(ctx, r.q, audit.OfHistory(board, task, history)...)
+	return audit.Record(ctx, r.q, audit.OfHistory(board, task, history, runs)...)
 }

@@ -71,14 +71,28 @@ func (e Entry) ForDefaults(before, after resume.Settings) (entries []Entry) {
 	return entries
 }
 
-// OfHistory returns entries for what people did in a task's history.
-func OfHistory(board resume.Board, task resume.Task, history []resume.HistoryEntry) (entries []Entry) {
+// personBehind returns who caused an entry of a task's history. That shows a run
+// which a mention or a review began as Reprise's own doing, but the run knows better.
+func personBehind(h resume.HistoryEntry, runs []resume.Run) (_ resume.Actor, ok bool) {
+	if h.Action == "auto_resumed" {
+		for _, run := range slices.Backward(runs) {
+			if run.CreatedAt.UnixMilli() == h.Timestamp.UnixMilli() {
+				return run.Trigger.By, run.Trigger.By.Kind == resume.Human
+			}
+		}
+	}
+	return resume.Actor{ID: h.ActorID, Login: h.ActorDetail}, h.Actor == "user"
+}
+
+// OfHistory returns entries for what people did in a task's history, given the runs that this began.
+func OfHistory(board resume.Board, task resume.Task, history []resume.HistoryEntry, runs []resume.Run) (entries []Entry) {
 	for _, h := range history {
-		if h.Actor != "user" {
+		by, ok := personBehind(h, runs)
+		if !ok {
 			continue
 		}
 		e := Entry{
-			Time: h.Timestamp, ActorID: h.ActorID, Actor: h.ActorDetail, Action: h.Action,
+			Time: h.Timestamp, ActorID: by.ID, Actor: by.Login, Action: h.Action,
 			BoardID: board.ID, TaskID: task.ID, Task: board.TaskName(task.Number),
 		}
 		if len(h.Changes) == 0 {

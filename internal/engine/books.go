@@ -45,7 +45,7 @@ func (e *Engine) keepBooks(ctx context.Context, q *db.Queries, before resume.Sta
 	if err := batch.Save(ctx, q); err != nil {
 		return fmt.Errorf("saving usage: %w", err)
 	}
-	return audit.Record(ctx, q, audit.OfHistory(before.Board, before.Task, d.History)...)
+	return audit.Record(ctx, q, audit.OfHistory(before.Board, before.Task, d.History, d.Runs)...)
 }
 
 // releasedRun returns the run of an agent whose claim the decision ends.

@@ -65,3 +65,14 @@ func TestAModeCommandIsAudited(t *testing.T) {
 	e := must(audit.Reader{Queries: db.Of(f.store), Scope: db.Scope{All: true}}.Before(f.ctx, "", 1))[0]
 	equal(t, "latest entry", []any{e.ActorID, e.Action, e.Board, e.Task, e.Detail()}, []any{carol.ID, "mode_changed", "acme/app", "acme/app#1", "resume_mode: auto -> manual"})
 }
+
+func TestARunThatAMentionBeganIsAuditedAsItsWritersDoing(t *testing.T) {
+	f := newFixture(t, "")
+	carol := f.repo.AddMember("carol", githubsim.Admin)
+	f.issue.Comment(carol, "/agent mode auto")
+	f.submit(request("block", "Which?"))
+	f.issue.Comment(f.alice, "@agent JWT")
+	f.settle()
+	e := must(audit.Reader{Queries: db.Of(f.store), Scope: db.Scope{All: true}}.Before(f.ctx, "", 1))[0]
+	equal(t, "latest entry", []any{e.ActorID, e.Actor, e.Action}, []any{f.alice.ID, "alice", "auto_resumed"})
+}

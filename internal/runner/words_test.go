@@ -53,7 +53,7 @@ func TestAPersonsBranchGetsOnlyWhatWasCommittedOrDescribed(t *testing.T) {
 	w.use(must(w.repo.OpenPullRequest(w.alice, githubsim.NewPullRequest{Title: "feat: add cache", Head: "cache"})).Issue)
 	run := w.do("start", "echo notes >scratch; echo Looks fine.")
 	equal(t, "their branch", w.repo.BranchSHA("cache"), theirs)
-	contains(t, "notes", run.Notes, "scratch, so they are saved, but not pushed to cache")
+	contains(t, "notes", run.Notes, "saved, but not pushed to cache: scratch")
 
 	w.do("resume", "echo 2 >cache; git commit -qam 'fix: bound it' || true")
 	equal(t, "their branch after a commit", []string{w.file("cache", "cache"), w.file("cache", "scratch")}, []string{"2\n", ""})

@@ -34,7 +34,7 @@ func (m *managed) Deliver(ctx, patience context.Context, report *resume.Ended) e
 		return outcome, err
 	})
 	if withheld := m.tree.Withheld(); len(withheld) > 0 {
-		m.notes = append(m.notes, "The agent neither committed nor described its changes to "+folder.Names(withheld)+", so they are saved, but not pushed to "+m.task.PullBranch+".")
+		m.notes = append(m.notes, "Files that the agent neither committed nor described are saved, but not pushed to "+m.task.PullBranch+": "+folder.Names(withheld)+".")
 	}
 	if approval, ok := errors.AsType[*worktree.ApprovalError](err); ok {
 		report.Unapproved, report.Why = approval.Head, m.run.Secrets.Mask(approval.Why)
