@@ -87,7 +87,7 @@ func (c conformance) asksAndResumesOnAnEmptyRunner() {
 	}
 	c.start()
 
-	c.model.SetScript(modelsim.Steps(modelsim.Shell("cp login.txt store.txt"), modelsim.Say("Login uses Postgres.")))
+	c.model.SetScript(modelsim.Steps(modelsim.Shell("cp login.txt store.txt"), describes("Accounts are in Postgres."), modelsim.Say("Login uses Postgres.")))
 	c.issue.Comment(c.bob, "Like so: "+c.screenshot(52))
 	must(c.t, question.TickBox(c.bob, "Postgres"))
 	resumed := c.model.Wait(c.t, "Answer: Postgres")
@@ -97,7 +97,7 @@ func (c conformance) asksAndResumesOnAnEmptyRunner() {
 		c.t.Errorf("session %s became %s", paused.Session.Ref, task.Session.Ref)
 	}
 	pull := c.awaitPull(1)
-	contains(c.t, pull.Body(), "Login uses Postgres.")
+	contains(c.t, pull.Body(), "Accounts are in Postgres.")
 	if files := git(c.t, c.repo.Dir(), "diff", "--name-only", "main", pull.Head); files != "login.txt\nstore.txt" {
 		c.t.Errorf("the pull request changes %q", files)
 	}

@@ -10,11 +10,17 @@ import (
 
 	"github.com/reprise-bot/reprise/e2e/puppet/wire"
 	"github.com/reprise-bot/reprise/internal/githubsim"
+	"github.com/reprise-bot/reprise/internal/modelsim"
 )
 
 func (a *turn) describe(title, body, commit string) {
 	a.t.Helper()
 	a.must(wire.Order{Tool: "describe_change", Arguments: json.RawMessage(fmt.Sprintf(`{"title": %q, "body": %q, "commit_message": %q}`, title, body, commit))})
+}
+
+// describes is the move that spares a real CLI the turn with a reminder.
+func describes(body string) modelsim.Reply {
+	return modelsim.Call("describe_change", fmt.Sprintf(`{"title": "Add login", "body": %q, "commit_message": "Add login"}`, body))
 }
 
 func (a *turn) answer(comment *githubsim.Comment, body string, resolved bool) {

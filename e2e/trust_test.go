@@ -193,7 +193,7 @@ func TestWhatAnAgentPlantsStaysInItsSandbox(t *testing.T) {
 
 func TestOpenCodeNeedsTheSandboxToHideARepositorysPlugins(t *testing.T) {
 	t.Parallel()
-	model := modelsim.New(t, modelsim.Steps(modelsim.Write("login.txt", "form"), modelsim.Say("Added the form.")))
+	model := modelsim.New(t, modelsim.Steps(modelsim.Write("login.txt", "form"), describes("A form."), modelsim.Say("Added the form.")))
 	w := sandboxed(t, settings{"runner.sandbox": "off"})
 	w.useCLI("opencode", model)
 	w.start()
