@@ -20,6 +20,10 @@ func (e RemoteSeen) apply(d *decider) {
 		return
 	}
 	if e.Base != "" {
+		if work.Base != "" && work.Base != e.Base {
+			run.Notes = withLines(run.Notes, "The work was for the branch "+work.Base+", and is now for "+e.Base+".")
+			d.putRun(run)
+		}
 		work.Base = e.Base
 	}
 	if e.Unpushed { // so a new prefix frees a task whose names the remote refuses

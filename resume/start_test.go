@@ -49,6 +49,13 @@ func TestTheTextOfAStartThroughTheAPIReachesTheAgent(t *testing.T) {
 	}
 }
 
+func TestAChangeOfBaseIsSaid(t *testing.T) {
+	w := newWorld(t)
+	w.say(bob, "/agent start --base v1")
+	w.do(RemoteSeen{Lease: w.claim().Lease(), Base: "main"})
+	same(t, "notes", w.run().Notes, "The work was for the branch v1, and is now for main.")
+}
+
 func TestUseBesideStartStartsThatAgentOnce(t *testing.T) {
 	for _, body := range []string{"/agent use codex\n/agent start", "/agent start\n/agent use codex"} {
 		for reply, w := range map[string]*world{
