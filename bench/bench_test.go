@@ -81,11 +81,10 @@ func TestTheTableSaysWhichTargetsAreMissed(t *testing.T) {
 	printTable(&out, []row{
 		compare("rate", "%.0f/s", 140, 100, "Probot", target{least: 1.5}),
 		compare("memory", "%.0f MB", 50, 100, "Probot", target{most: 0.5}),
-	}, true)
-	want := `| Measure | Reprise | Against | Ratio | Target |
-| --- | --- | --- | --- | --- |
-| rate | 140/s | Probot: 100/s | 1.40 | at least 1.5: missed |
-| memory | 50 MB | Probot: 100 MB | 0.50 | at most 0.5: met |
+	}, false)
+	want := `Measure  Reprise  Against         Ratio  Target
+rate     140/s    Probot: 100/s   1.40   at least 1.5: missed
+memory   50 MB    Probot: 100 MB  0.50   at most 0.5: met
 `
 	if out.String() != want {
 		t.Errorf("got:\n%s", out.String())

@@ -52,8 +52,8 @@ func printTable(w io.Writer, rows []row, markdown bool) {
 		lines = append(lines, r.cells())
 	}
 	if markdown {
-		for _, cells := range slices.Insert(lines, 1, []string{"---", "---", "---", "---", "---"}) {
-			fmt.Fprintf(w, "| %s |\n", strings.Join(cells, " | "))
+		for _, cells := range slices.Insert(lines, 1, []string{"---", "---", "---", "---"}) {
+			fmt.Fprintf(w, "| %s |\n", strings.Join(cells[:4], " | ")) // the manual has no targets
 		}
 		return
 	}

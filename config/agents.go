@@ -105,8 +105,8 @@ func (a Agent) check(from origins) error {
 		return from.errorf(key+".resume", "a custom agent also needs start, the command that begins a session")
 	case a.Kind == "" && len(a.Start) == 0:
 		return from.errorf(key, "not a built-in agent: give it start (a command) or kind (claude, codex, opencode or gemini)")
-	case a.Kind == "" && (a.Program != "" || a.Model != "" || len(a.Args) > 0 || a.LoginFile != ""):
-		return from.errorf(key, "program, model, args and login_file are for built-in agents: put them in start and resume")
+	case a.Kind == "" && (a.Program != "" || len(a.Args) > 0 || a.LoginFile != ""):
+		return from.errorf(key, "program, args and login_file are for built-in agents: put them in start and resume")
 	}
 	return nil
 }

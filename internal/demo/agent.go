@@ -30,6 +30,20 @@ type option struct {
 	Description string `json:"description"`
 }
 
+type description struct {
+	Title         string `json:"title"`
+	Body          string `json:"body"`
+	CommitMessage string `json:"commit_message"`
+}
+
+// Tools are those that [Agent] calls.
+func Tools() []string { return []string{"ask_user", "describe_change"} }
+
+var loginQuestion = questionArguments{Question: question, Options: []option{
+	{Label: "JWT", Description: "no storage, but hard to revoke"},
+	{Label: "Server sessions", Description: "easy to revoke, but needs a table"},
+}}
+
 var answerLine = regexp.MustCompile(`(?m)^Answer: (.*)$`)
 
 // Agent is the demo's scripted agent, an ordinary custom one. Its first run
@@ -45,7 +59,7 @@ func Agent(ctx context.Context, prompt io.Reader, out io.Writer) error {
 		return errors.Join(
 			os.WriteFile("login.md", []byte("# Login\n\nA form with email and password.\n"), 0o600),
 			os.WriteFile(memory, []byte("I had drafted the form in `login.md`"), 0o600),
-			ask(ctx),
+			call(ctx, "ask_user", loginQuestion),
 		)
 	}
 	draft, draftErr := os.ReadFile("login.md")
@@ -57,7 +71,10 @@ func Agent(ctx context.Context, prompt io.Reader, out io.Writer) error {
 		return err
 	}
 	fmt.Fprintf(out, "%s: %s. It now goes on with your answer: %s.\n", Remembered, doneSoFar, answer)
-	return os.WriteFile("login.md", fmt.Appendf(draft, "Staying signed in: %s.\n", answer), 0o600)
+	return errors.Join(
+		os.WriteFile("login.md", fmt.Appendf(draft, "Staying signed in: %s.\n", answer), 0o600),
+		call(ctx, "describe_change", description{Title: "Describe the login form", Body: fmt.Sprintf("Staying signed in: %s.", answer), CommitMessage: "Describe the login form"}),
+	)
 }
 
 // recall returns the prompt's answer, or else the last one given: a failed verify command brings a prompt with none.
@@ -72,18 +89,15 @@ func recall(prompt []byte) (answer []byte, err error) {
 	return answer, err
 }
 
-func ask(ctx context.Context) error {
+func call[T any](ctx context.Context, tool string, arguments T) error {
 	token := oauth2.StaticTokenSource(&oauth2.Token{AccessToken: os.Getenv("REPRISE_RUN_TOKEN")})
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "demo"}, nil).Connect(ctx, &mcp.StreamableClientTransport{
 		Endpoint: os.Getenv("REPRISE_MCP_URL"), HTTPClient: oauth2.NewClient(ctx, token),
 	}, nil)
 	if err != nil {
-		return fmt.Errorf("reaching the question tool: %w", err)
+		return fmt.Errorf("reaching the tool %s: %w", tool, err)
 	}
 	defer session.Close()
-	_, err = session.CallTool(ctx, &mcp.CallToolParams{Name: "ask_user", Arguments: questionArguments{Question: question, Options: []option{
-		{Label: "JWT", Description: "no storage, but hard to revoke"},
-		{Label: "Server sessions", Description: "easy to revoke, but needs a table"},
-	}}})
+	_, err = session.CallTool(ctx, &mcp.CallToolParams{Name: tool, Arguments: arguments})
 	return err
 }

@@ -76,7 +76,7 @@ func settings(dir, url string, github *githubsim.Sim, agent []string) (config.Co
 	cfg.BoardDefaults.Mode = resume.Auto
 	cfg.Runner.Sandbox, cfg.Runner.ShutdownGrace = config.SandboxOff, 0
 	cfg.DefaultAgent = "demo"
-	cfg.Agents["demo"] = config.Agent{Name: "demo", Start: agent, Resume: agent, Tools: []string{"ask_user"}}
+	cfg.Agents["demo"] = config.Agent{Name: "demo", Start: agent, Resume: agent, Tools: Tools()}
 	cfg.GitHub.AppID, cfg.GitHub.WebhookSecret = github.App.ID, github.App.WebhookSecret
 	cfg.GitHub.APIURL, cfg.GitHub.WebURL = github.APIURL, github.WebURL
 	cfg.GitHub.PrivateKeyFile = filepath.Join(dir, "app.pem")
@@ -130,7 +130,7 @@ func play(ctx context.Context, github *githubsim.Sim, started app.Started, opts 
 		return errors.New("the scripted agent's session did not finish")
 	}
 	pull := repo.PullRequests()[0]
-	thread.say("The same session resumed with your answer, and opened pull request #%d from %s.", pull.Number, pull.Head)
+	thread.say("The same session resumed with your answer, and opened pull request #%d from %s, in its own words: %q.", pull.Number, pull.Head, pull.Title())
 	thread.say("For the real thing, run: bot serve")
 	if keys != nil && !typed {
 		thread.say("You answered in the dashboard, so it stays open. Press Enter to end the demo.")

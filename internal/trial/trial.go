@@ -20,6 +20,7 @@ import (
 	"github.com/reprise-bot/reprise/internal/api/wire"
 	"github.com/reprise-bot/reprise/internal/app"
 	"github.com/reprise-bot/reprise/internal/client"
+	"github.com/reprise-bot/reprise/internal/demo"
 	"github.com/reprise-bot/reprise/internal/doctor"
 	"github.com/reprise-bot/reprise/internal/folder"
 	"github.com/reprise-bot/reprise/internal/github"
@@ -111,7 +112,7 @@ func Run(ctx context.Context, opts Options) (Report, error) {
 
 func withScriptedAgent(cfg config.Config, command []string) config.Config {
 	cfg.Agents = maps.Clone(cfg.Agents)
-	cfg.Agents[agentName] = config.Agent{Name: agentName, Start: command, Resume: command, Tools: []string{"ask_user"}}
+	cfg.Agents[agentName] = config.Agent{Name: agentName, Start: command, Resume: command, Tools: demo.Tools()}
 	return cfg
 }
 
