@@ -105,7 +105,7 @@ func TestSignedCommitsStayTheBotsOwnAndKeepAnApproval(t *testing.T) {
 	b.task.ApprovedPush = refused[*worktree.ApprovalError](b, tree).Head
 
 	b.sh(b.origin, `mkdir hooks; printf '#!/bin/sh\ncase $1 in *-pr) exit 1; esac' >hooks/update; chmod +x hooks/update`)
-	refused[*git.RefusedError](b, b.open())
+	_ = refused[*git.RefusedError](b, b.open())
 	b.sh(b.origin, "rm hooks/update")
 	b.finish(b.openElsewhere())
 	b.want(b.origin, credits, "Squashed: app[bot], Hub; |")
