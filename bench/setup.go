@@ -29,7 +29,7 @@ func measureSetup(ctx context.Context, r *rig) (rows []row, err error) {
 		files            githubsim.Files
 	}{
 		{"npm workspace", "npm ci --prefer-offline", "[package-lock.json]", npm},
-		{"Go module", `echo "machine ` + g.host() + ` login reprise password $GO_TOKEN" >~/.netrc; go build ./...`, "[go.mod, go.sum]", module},
+		{"Go module", `echo "machine ` + g.host() + ` login reprise password $GO_TOKEN" >~/.netrc; go mod download; go build -o /dev/null ./...`, "[go.mod, go.sum]", module},
 	} {
 		for j, key := range []string{c.key, "[]"} {
 			files := maps.Clone(c.files)

@@ -17,6 +17,7 @@ import (
 
 	"github.com/reprise-bot/reprise/internal/folder"
 	"github.com/reprise-bot/reprise/internal/git"
+	"github.com/reprise-bot/reprise/internal/retry"
 )
 
 // What a board's folder holds. The entry is written last and removed first.
@@ -62,25 +63,38 @@ func (s Store) Open(boardID string) (*Cache, error) {
 	return &Cache{dir: dir, lock: flock.New(dir + ".lock")}, os.MkdirAll(s.Dir, 0o700)
 }
 
-// Share keeps the cache as it is until Release. If it has to wait, it calls waiting first.
-func (c *Cache) Share(ctx context.Context, waiting func()) error {
-	if ok, err := c.lock.TryRLock(); ok || err != nil {
-		return err
-	}
-	waiting()
-	_, err := c.lock.TryRLockContext(ctx, lockPoll)
-	return err
+// Share keeps the cache as it is until Release. It waits for that only while patient says so.
+func (c *Cache) Share(ctx context.Context, patient func() bool) (ok bool, err error) {
+	return await(ctx, c.lock.TryRLock, patient)
 }
 
-// Own gives up a share, and keeps all others out until Release.
-func (c *Cache) Own(ctx context.Context, waiting func()) error {
+// Own is Share, but keeps all others out. It gives up a share first.
+func (c *Cache) Own(ctx context.Context, patient func() bool) (ok bool, err error) {
 	c.Release()
-	if ok, err := c.lock.TryLock(); ok || err != nil {
-		return err
+	return await(ctx, c.lock.TryLock, patient)
+}
+
+func await(ctx context.Context, try func() (bool, error), patient func() bool) (bool, error) {
+	for ; ctx.Err() == nil; retry.Sleep(ctx, lockPoll) {
+		if ok, err := try(); ok || err != nil || !patient() {
+			return ok, err
+		}
 	}
-	waiting()
-	_, err := c.lock.TryLockContext(ctx, lockPoll)
-	return err
+	return false, context.Cause(ctx)
+}
+
+// Owned reports whether Own holds.
+func (c *Cache) Owned() bool { return c.lock.Locked() }
+
+// NoteMiss records that an attempt to fill the cache, which mark stands for, left nothing to keep. With "" it forgets that.
+func (c *Cache) NoteMiss(mark string) {
+	_ = os.WriteFile(c.dir+".missed", []byte(mark), 0o600) // it only spares others a wait
+}
+
+// Missed reports whether the last attempt was that one, and missed.
+func (c *Cache) Missed(mark string) bool {
+	last, _ := os.ReadFile(c.dir + ".missed")
+	return string(last) == mark
 }
 
 // Release may be called more than once.

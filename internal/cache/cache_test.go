@@ -60,7 +60,7 @@ func TestTrimKeepsWhatWasUsedLastOrIsInUse(t *testing.T) {
 		c, _ := s.Open(name)
 		size := map[bool]int{false: 100, true: 300}[name == "huge"]
 		_ = os.WriteFile(filepath.Join(home, "file"), make([]byte, size), 0o600)
-		if err := c.Own(t.Context(), func() {}); err != nil {
+		if ok, err := c.Own(t.Context(), func() bool { return false }); !ok {
 			t.Fatal(err)
 		}
 		if err := c.Fill(t.Context(), &Entry{}, home, []string{"."}, ""); err != nil {

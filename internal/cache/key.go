@@ -19,6 +19,11 @@ func (k Key) Covers(name string) bool {
 	return slices.ContainsFunc(k, func(pattern string) bool { return names(pattern, name) || folder.Under(pattern, name) })
 }
 
+// HasPattern reports whether it may name files in any submodule.
+func (k Key) HasPattern() bool {
+	return slices.ContainsFunc(k, func(pattern string) bool { return strings.ContainsAny(pattern, "*?[{") })
+}
+
 // Unmatched lists the patterns that name nothing in a tree.
 func (k Key) Unmatched(tree Snapshot) []string {
 	return slices.DeleteFunc(slices.Clone(k), func(pattern string) bool {

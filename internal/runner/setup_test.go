@@ -194,9 +194,12 @@ func TestWithoutFixedPathsWhatNamesThemIsNotCached(t *testing.T) {
 	w.step("start", look, "2", "ran-trusted")
 }
 
-func TestACacheThatIsTooLargeIsSaidAndNotKept(t *testing.T) {
+func TestACacheThatIsTooLargeIsSaidAndHoldsUpNobody(t *testing.T) {
 	w := newRegistryWorld(t, "head -c 2000 /dev/zero >~/large", "", func(w *world) { w.config.Runner.CacheSize = 1000 })
 	contains(t, "notes", w.step("start", "cat deps/*", "one", "ran-trusted one").Notes, "runner.cache_size")
+	others := must(w.runner.places.Caches.Open(w.task().BoardID))
+	equal(t, "another task holds the cache", must(others.Own(t.Context(), func() bool { return true })), true)
+	defer others.Release()
 	w.nextIssue()
 	w.step("start", "cat deps/*", "one", "ran-trusted one")
 }

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/reprise-bot/reprise/internal/cache"
 	"github.com/reprise-bot/reprise/internal/environ"
 	"github.com/reprise-bot/reprise/internal/folder"
+	"github.com/reprise-bot/reprise/internal/git"
 	"github.com/reprise-bot/reprise/internal/worktree"
 )
 
@@ -52,11 +54,11 @@ func (s *setup) Prepare(ctx context.Context, tree *worktree.Fresh) error {
 
 // prepare releases the cache before any setup that does not fill it, so that others need not wait.
 func (s *setup) prepare(ctx context.Context, tree *worktree.Fresh, c *cache.Cache) error {
-	entry, err := s.findEntry(ctx, c)
+	entry, err := s.findEntry(ctx, c, tree.Trusted)
 	if err != nil {
 		return err
 	}
-	if entry == nil && !tree.Trusted {
+	if entry == nil && !tree.Trusted && c.Owned() && (s.needsTrust() || !c.Missed(s.attempt())) {
 		if entry, err = s.fillApart(ctx, c); err != nil {
 			return err
 		}
@@ -85,14 +87,22 @@ func (s *setup) prepare(ctx context.Context, tree *worktree.Fresh, c *cache.Cach
 	return errors.Join(c.CopyResults(ctx, results, tree.Dir), tree.AddSettings(results.Settings))
 }
 
-// findEntry returns the cache's entry if that is current. If not, the cache is ours to fill.
-func (s *setup) findEntry(ctx context.Context, c *cache.Cache) (*cache.Entry, error) {
+// findEntry returns the cache's entry if that is current. If not, it owns the cache, unless waiting
+// for that is of no use: setups that leave nothing to keep would run one at a time.
+func (s *setup) findEntry(ctx context.Context, c *cache.Cache, trusted bool) (*cache.Entry, error) {
 	if s.places.Caches.Limit == 0 && !s.needsTrust() {
 		return nil, nil
 	}
-	waiting := func() { s.run.Log.Doing("Waiting for another task's setup") }
-	for _, lock := range []func(context.Context, func()) error{c.Share, c.Own} {
-		if err := lock(ctx, waiting); err != nil {
+	attempt, say := s.attempt(), sync.OnceFunc(func() { s.run.Log.Doing("Waiting for another task's setup") })
+	patient := func() bool {
+		if c.Missed(attempt) && (trusted || !s.needsTrust()) {
+			return false
+		}
+		say()
+		return true
+	}
+	for _, lock := range []func(context.Context, func() bool) (bool, error){c.Share, c.Own} {
+		if ok, err := lock(ctx, patient); !ok {
 			return nil, err
 		}
 		if entry, err := s.current(ctx, c.Entry()); entry != nil || err != nil {
@@ -110,10 +120,10 @@ func (s *setup) current(ctx context.Context, entry *cache.Entry) (*cache.Entry, 
 	if entry == nil || entry.Inputs != s.inputs() || time.Since(entry.Made) > cacheLifetime {
 		return nil, nil
 	}
-	changed, known, err := s.repo.mirror.ChangedSince(ctx, entry.Commit, "")
-	outdates := s.likely
+	changed, known, err := s.repo.mirror.ChangedSince(ctx, entry.Commit, s.repo.mirror.DefaultTip())
+	outdates := func(c git.Change) bool { return s.likely(c.Path) }
 	if len(s.key) > 0 {
-		outdates = func(name string) bool { return s.key.Covers(name) || collides(entry.Results, name) }
+		outdates = s.spoils(entry)
 	}
 	if err != nil || !known || slices.ContainsFunc(changed, outdates) {
 		return nil, err
@@ -127,10 +137,17 @@ func (s *setup) resultsFor(ctx context.Context, entry *cache.Entry, commit strin
 		return nil, nil
 	}
 	changed, _, err := s.repo.mirror.ChangedSince(ctx, entry.Commit, commit)
-	if err != nil || slices.ContainsFunc(changed, func(name string) bool { return s.key.Covers(name) || collides(entry.Results, name) }) {
+	if err != nil || slices.ContainsFunc(changed, s.spoils(entry)) {
 		return nil, err
 	}
 	return entry.Results, nil
+}
+
+// spoils returns a test for a change after which the entry's results no longer hold.
+func (s *setup) spoils(entry *cache.Entry) func(git.Change) bool {
+	return func(c git.Change) bool {
+		return s.key.Covers(c.Path) || c.Mode == git.ModeSubmodule && s.key.HasPattern() || collides(entry.Results, c.Path)
+	}
 }
 
 // collides reports whether results would overwrite a file of the repository, or lead through it.
@@ -145,6 +162,9 @@ func (s *setup) inputs() string {
 		board.Files, environ.Get(s.places.Environ, "PATH"), s.cell.sandbox.Status().Kind, s.run.Network.Offline)
 	return fmt.Sprintf("%x", hash.Sum(nil))
 }
+
+// attempt stands for a trusted setup as it would run now.
+func (s *setup) attempt() string { return s.inputs() + s.repo.mirror.DefaultTip() }
 
 // explain adds to a failure what the command did not have, and its author may have counted on.
 func (s *setup) explain(err error, trusted bool) error {

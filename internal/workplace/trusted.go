@@ -21,7 +21,7 @@ const apartSlug = ".setup"
 
 // prepareTrusted sets up the task's own tree. With no entry, it fills the cache from that.
 func (s *setup) prepareTrusted(ctx context.Context, tree *worktree.Fresh, c *cache.Cache, entry *cache.Entry) error {
-	err := withEmptyHome(ctx, s.run.Home, func() error { return s.runTrusted(ctx, tree, c, entry, s.places.Caches.Limit > 0) })
+	err := withEmptyHome(ctx, s.run.Home, func() error { return s.runTrusted(ctx, tree, c, entry, s.places.Caches.Limit > 0 && c.Owned()) })
 	c.Release()
 	shared := len(s.cell.policy.Writable) > 0 && s.cell.sandbox.Status().Kind != sandbox.None
 	if _, failed := errors.AsType[*scriptError](err); !failed || !shared {
@@ -37,9 +37,6 @@ func (s *setup) prepareTrusted(ctx context.Context, tree *worktree.Fresh, c *cac
 // fillApart runs a trusted setup for the sake of a tree that cannot have one. It returns no entry if
 // that fails, and the task goes on: it may be the one that mends the default branch.
 func (s *setup) fillApart(ctx context.Context, c *cache.Cache) (*cache.Entry, error) {
-	if s.places.Caches.Limit == 0 && !s.needsTrust() {
-		return nil, nil
-	}
 	m := *s.managed
 	m.run.Home, m.notes = c.Scratch(), nil
 	m.cell = s.places.treeCell(m.run.Board.ID, apartSlug, m.run.Home, m.run.Network)
@@ -77,7 +74,9 @@ func (s *setup) runTrusted(ctx context.Context, tree *worktree.Fresh, c *cache.C
 		}
 		keep = false
 	}
-	if !keep {
+	if keep {
+		defer s.noteOutcome(ctx, c)
+	} else {
 		c.Release()
 	}
 	var before *treeState
@@ -102,6 +101,15 @@ func (s *setup) runTrusted(ctx context.Context, tree *worktree.Fresh, c *cache.C
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// noteOutcome tells the tasks that wait for the cache whether an attempt to fill it was in vain.
+func (s *setup) noteOutcome(ctx context.Context, c *cache.Cache) {
+	if entry, _ := s.current(ctx, c.Entry()); entry != nil && entry.Size <= s.places.Caches.Limit {
+		c.NoteMiss("")
+	} else if ctx.Err() == nil {
+		c.NoteMiss(s.attempt())
+	}
 }
 
 // trustedCell lacks what agents can write. A setup that writes there should fail, and so run again

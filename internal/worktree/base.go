@@ -61,13 +61,13 @@ const recentSubjects = "--max-count=12"
 
 // Conventions finds the template where GitHub does, in any letter case.
 func (m *Mirror) Conventions(ctx context.Context) (c Conventions, err error) {
-	if c.Subjects, err = m.repo.Browse(ctx, "log", "-z", "--no-merges", recentSubjects, "--format=%<(120,trunc)%s", m.defaultTip()); err != nil {
+	if c.Subjects, err = m.repo.Browse(ctx, "log", "-z", "--no-merges", recentSubjects, "--format=%<(120,trunc)%s", m.DefaultTip()); err != nil {
 		return c, err
 	}
 	for i := range c.Subjects {
 		c.Subjects[i] = strings.TrimSpace(c.Subjects[i])
 	}
-	names, err := m.repo.Browse(ctx, "ls-tree", "-z", "--name-only", m.defaultTip(), "--", ".", ".github/", "docs/")
+	names, err := m.repo.Browse(ctx, "ls-tree", "-z", "--name-only", m.DefaultTip(), "--", ".", ".github/", "docs/")
 	for _, dir := range []string{".github", ".", "docs"} {
 		for _, name := range names {
 			if path.Dir(name) != dir || !slices.Contains([]string{".md", ".txt", ""}, strings.TrimPrefix(strings.ToLower(path.Base(name)), "pull_request_template")) {

@@ -37,7 +37,7 @@ func lfsSettings() []git.Setting {
 // withLFSServer names the server that the default branch's .lfsconfig names, if it does.
 func (m *Mirror) withLFSServer(ctx context.Context, repo git.Repo) git.Repo {
 	repo = repo.WithConfig("lfs.locksVerify", "false")
-	if url, err := m.repo.Line(ctx, "config", "--blob", m.defaultTip()+":.lfsconfig", "lfs.url"); err == nil {
+	if url, err := m.repo.Line(ctx, "config", "--blob", m.DefaultTip()+":.lfsconfig", "lfs.url"); err == nil {
 		return repo.WithConfig("lfs.url", url)
 	}
 	return repo

@@ -92,7 +92,7 @@ func (m *Mirror) update(ctx context.Context, slugs []string) error {
 	if err := m.create(ctx); err != nil {
 		return err
 	}
-	upstream := append(slices.Collect(maps.Values(m.tags)), m.defaultTip())
+	upstream := append(slices.Collect(maps.Values(m.tags)), m.DefaultTip())
 	unpinned := slices.DeleteFunc(slices.Clone(upstream), func(id string) bool { return m.pinned[upstreamRefs][upstreamRefs+id] != "" })
 	if err := m.fetch(ctx, unpinned...); err != nil {
 		return err
@@ -119,7 +119,8 @@ func (m *Mirror) readPins(ctx context.Context, slugs []string) {
 // DefaultBranch is the remote's default branch.
 func (m *Mirror) DefaultBranch() string { return m.defaultBranch }
 
-func (m *Mirror) defaultTip() string { return m.branches[m.defaultBranch] }
+// DefaultTip is its commit.
+func (m *Mirror) DefaultTip() string { return m.branches[m.defaultBranch] }
 
 // HasBranch reports whether the remote had a branch when it was last asked.
 func (m *Mirror) HasBranch(name string) bool { return m.branches[name] != "" }
@@ -137,7 +138,7 @@ func (m *Mirror) ReadFile(ctx context.Context, name string) (_ []byte, err error
 
 // OpenFiles starts reading many files from the default branch.
 func (m *Mirror) OpenFiles(ctx context.Context) *git.Files {
-	return m.repo.OpenFiles(ctx, m.defaultTip())
+	return m.repo.OpenFiles(ctx, m.DefaultTip())
 }
 
 func (m *Mirror) create(ctx context.Context) error {
@@ -150,7 +151,7 @@ func (m *Mirror) create(ctx context.Context) error {
 		if err := errors.Join(os.RemoveAll(draft.Dir), os.Mkdir(draft.Dir, 0o700)); err != nil {
 			return err
 		}
-		if err := draft.Run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+git.ObjectFormat(m.defaultTip())); err != nil {
+		if err := draft.Run(ctx, "init", "--quiet", "--bare", "--template=", "--object-format="+git.ObjectFormat(m.DefaultTip())); err != nil {
 			return err
 		}
 		return os.Rename(draft.Dir, m.repo.Dir)

@@ -22,7 +22,7 @@ func (t *Tree) notice(ctx context.Context) error {
 		return err
 	}
 	baseBefore := l.Base.Seen
-	if err := t.follow(ctx, &l.Base, t.baseTip(), t.mirror.defaultTip()); err != nil {
+	if err := t.follow(ctx, &l.Base, t.baseTip(), t.mirror.DefaultTip()); err != nil {
 		return err
 	}
 	if err := t.follow(ctx, &l.Fork, t.task.ForkCommit, t.upstream()...); err != nil {

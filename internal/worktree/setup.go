@@ -35,7 +35,7 @@ func (m *Mirror) Apart(task Task) *Fresh {
 	task.Base, task.PullBranch, task.Theirs, task.ForkCommit, task.Hidden = "", "", false, "", nil
 	t := m.newTree(task)
 	t.ledger.Local = m.defaultBranch
-	return &Fresh{Dir: t.Dir, Commit: m.defaultTip(), Trusted: true, tree: t}
+	return &Fresh{Dir: t.Dir, Commit: m.DefaultTip(), Trusted: true, tree: t}
 }
 
 // Remove deletes the tree.
@@ -72,12 +72,8 @@ func (f *Fresh) Restore(ctx context.Context, names []string) error {
 	return errors.Join(err, f.tree.shield(ctx))
 }
 
-// ChangedSince lists the paths that differ between an earlier commit and this one, or the default
-// branch's tip if that is "". It reports false if the mirror no longer has the earlier one.
-func (m *Mirror) ChangedSince(ctx context.Context, earlier, commit string) (paths []string, known bool, err error) {
-	if commit == "" {
-		commit = m.defaultTip()
-	}
+// ChangedSince lists what differs between an earlier commit and this one. It reports false if the mirror no longer has the earlier one.
+func (m *Mirror) ChangedSince(ctx context.Context, earlier, commit string) (_ []git.Change, known bool, err error) {
 	if earlier == commit {
 		return nil, true, nil
 	}
@@ -85,7 +81,7 @@ func (m *Mirror) ChangedSince(ctx context.Context, earlier, commit string) (path
 		return nil, false, err
 	}
 	changes, err := m.repo.Diff(ctx, earlier, commit)
-	return git.Paths(changes), true, err
+	return changes, true, err
 }
 
 // prepare makes the folder at start, for this saved work if there is any.
@@ -93,7 +89,7 @@ func (t *Tree) prepare(ctx context.Context, start string, w *work) error {
 	if t.task.Setup == nil {
 		return t.checkOut(ctx, start)
 	}
-	trusted := w == nil && start == t.mirror.defaultTip() && t.pullTip() == "" && t.task.ForkCommit == ""
+	trusted := w == nil && start == t.mirror.DefaultTip() && t.pullTip() == "" && t.task.ForkCommit == ""
 	return t.task.Setup.Prepare(ctx, &Fresh{Dir: t.Dir, Commit: start, Trusted: trusted, tree: t})
 }
 

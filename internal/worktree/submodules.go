@@ -56,7 +56,7 @@ func (t *Tree) checkOutSubmodules(ctx context.Context, parent save.Repo, wanted 
 
 // DeclaresSubmodule reports whether the default branch names a submodule with this full URL.
 func (m *Mirror) DeclaresSubmodule(ctx context.Context, url string) (bool, error) {
-	declared, err := m.repo.Settings(ctx, `^submodule\..*\.url$`, "--blob", m.defaultTip()+":.gitmodules")
+	declared, err := m.repo.Settings(ctx, `^submodule\..*\.url$`, "--blob", m.DefaultTip()+":.gitmodules")
 	return slices.ContainsFunc(declared, func(s git.Setting) bool {
 		return s.Value == url || strings.HasPrefix(s.Value, ".") && path.Join(m.remote.shown(), s.Value) == path.Clean(url)
 	}), err

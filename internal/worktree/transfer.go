@@ -141,7 +141,7 @@ const originRefs = "refs/remotes/origin/"
 func (t *Tree) giveRefs(ctx context.Context, theirs string) error {
 	m := t.mirror
 	tips := git.Refs{
-		originRefs + m.defaultBranch: m.defaultTip(), originRefs + t.baseName(): t.baseTip(),
+		originRefs + m.defaultBranch: m.DefaultTip(), originRefs + t.baseName(): t.baseTip(),
 		originRefs + t.task.PullBranch: t.pullTip(), originRefs + t.task.Branch: theirs, forkRef: t.task.ForkCommit,
 	}
 	maps.DeleteFunc(tips, func(_, id string) bool { return id == "" })

@@ -89,7 +89,7 @@ func (t *Tree) start() string {
 }
 
 // upstream lists the tips whose history is nobody's work in this task.
-func (t *Tree) upstream() []string { return git.Distinct(t.baseTip(), t.mirror.defaultTip()) }
+func (t *Tree) upstream() []string { return git.Distinct(t.baseTip(), t.mirror.DefaultTip()) }
 
 // public lists the tips whose history is published.
 func (t *Tree) public() []string {
