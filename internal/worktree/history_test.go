@@ -244,7 +244,8 @@ func (h *history) finishes(tree *worktree.Tree) {
 }
 
 // checkPushes checks that Reprise has put nothing that people removed on any branch. A person's
-// branch that was made before its base was rewritten holds what it held.
+// branch that was made before its base was rewritten holds what it held. What trunk has is not removed:
+// people may have merged it back, or dropped only a copy of it.
 func (h *history) checkPushes(before []string) {
 	for _, branch := range []string{taskBranch, h.task.PullBranch} {
 		tip := h.tip(branch)
@@ -253,7 +254,7 @@ func (h *history) checkPushes(before []string) {
 		}
 		paths := strings.Fields(h.sh(h.origin, "git log -m --format= --name-only "+tip))
 		for name, from := range h.removed {
-			if slices.Contains(paths, name) && (from != "trunk" || !h.task.Theirs) {
+			if slices.Contains(paths, name) && (from != "trunk" || !h.task.Theirs) && h.sh(h.origin, "git ls-tree trunk "+name) == "" {
 				h.Fatalf("%s, which people removed from %s, was pushed to %s", name, from, branch)
 			}
 		}
