@@ -87,3 +87,20 @@ func TestAnACPSessionGoesToALaptopAndBack(t *testing.T) {
 	c.awaitRun(3, "completed")
 	contains(t, w.bot("logs", c.issue.Ref()), "Turn 4.")
 }
+
+// forgets is an ACP agent that can neither load a session nor take tools. It mends what verify has refused.
+const forgets = `answer() { echo "{\"jsonrpc\":\"2.0\",\"id\":$1,\"result\":$2}"; }
+read -r _; answer 1 '{"protocolVersion":1,"agentCapabilities":{}}'
+read -r _ || exit; answer 2 "{\"sessionId\":\"s$$\"}"
+read -r prompt; echo form >login.txt
+case $prompt in *"Add login"*"lacks its test"*) echo test >test.txt ;; esac
+answer 3 '{"stopReason":"end_turn"}'`
+
+func TestAnACPAgentThatCannotLoadSessionsFinishesItsWork(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, settings{"default_agent": "mine", "agents.mine": map[string]any{"kind": "acp", "start": []string{"sh", "-c", forgets}, "state": []string{".mine"}}})
+	w.push(w.alice, "main", githubsim.Files{".github/reprise.yml": "verify: test -f test.txt || { echo lacks its test; exit 1; }\n"})
+	issue := w.startTask("Add login")
+	w.awaitFile(w.awaitPull(1).Head, "test.txt", "test\n")
+	lacks(t, w.bot("logs", issue.Ref()), "reminded")
+}

@@ -53,7 +53,7 @@ func TestAQuestionDisturbsNothing(t *testing.T) {
 
 	worker = w.agent.next()
 	contains(t, worker.Earlier, "Do the task")
-	contains(t, worker.Prompt, "JWT", "A draft")
+	contains(t, worker.Prompt, "JWT", "A draft", `role="agent" trust="untrusted"`)
 	lacks(t, worker.shell("cat login.go; git log --all --oneline"), "cratch")
 	if _, err := os.Stat(agent.Dir); err == nil {
 		t.Error("the throw-away tree is still there")

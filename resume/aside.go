@@ -180,11 +180,11 @@ func (d *decider) completeAside(run Run, e Ended) {
 		for _, c := range e.Findings.Comments {
 			text = paragraphs(text, captioned(c.Place(), c.Body))
 		}
-		d.note(d.cause.By, clip(text, maxAsideNote), "")
+		d.noteAside(text)
 		run.Findings = e.Findings
 		d.write(Write{Key: asideKeyPrefix + "review:" + run.ID, Kind: WriteReview, Subject: run.ID})
 	case e.Summary != "":
-		d.note(d.cause.By, clip(paragraphs(fmt.Sprintf("An answer to the question by %s, for which nothing was changed:", asker), e.Summary), maxAsideNote), "")
+		d.noteAside(paragraphs(fmt.Sprintf("An answer to the question by %s, for which nothing was changed:", asker), e.Summary))
 	default:
 		d.fail(run, "the agent ended without a word")
 		return
@@ -192,6 +192,12 @@ func (d *decider) completeAside(run Run, e Ended) {
 	d.end(run, Completed, "")
 	d.joinQueuedRun() // which would otherwise see the request without its reply
 	d.conclude("the agent has replied")
+}
+
+// noteAside marks its note, since the agent may have read a fork's code, and later runs have the board's secrets.
+func (d *decider) noteAside(text string) {
+	d.note(d.cause.By, clip(text, maxAsideNote), "")
+	d.out.Notes[len(d.out.Notes)-1].Untrusted = true
 }
 
 const asideKeyPrefix = "aside:"

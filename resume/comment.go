@@ -39,8 +39,9 @@ type Comment struct {
 	SessionRef string `json:"session_ref,omitempty"` // a note: the session that said it, and so knows it
 	Seq        int64  `json:"seq,omitempty"`         // its place in the task's record, given by the store
 
-	Fetched  bool `json:"fetched,omitempty"` // it was read from GitHub afterwards, so Seq is not its place in time
-	PassedOn bool `json:"-"`                 // a writer points at it, so a prompt carries it whoever wrote it
+	Untrusted bool `json:"untrusted,omitempty"` // a note that was written from what a stranger may have, with no person between
+	Fetched   bool `json:"fetched,omitempty"`   // it was read from GitHub afterwards, so Seq is not its place in time
+	PassedOn  bool `json:"-"`                   // a writer points at it, so a prompt carries it whoever wrote it
 }
 
 // Key identifies a comment across its versions.

@@ -80,7 +80,7 @@ func recordEntry(c Comment, trusted bool, tags boundaries, room int) string {
 	case Bot:
 		attributes += ` role="bot"`
 	}
-	if !trusted || c.Author == checksActor {
+	if !trusted || c.Untrusted || c.Author == checksActor {
 		attributes += ` trust="untrusted"`
 	}
 	if c.ChangesRequested {

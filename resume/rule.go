@@ -65,9 +65,7 @@ func (d *decider) onMessage(a Activity, message Message) (accepted bool) {
 		d.refuse(Invalid, fmt.Sprintf("A comment can hold %d commands at most, so none was carried out.", maxCommands))
 	case len(message.Commands) > 0:
 		d.goesOn = d.goesOn || slices.ContainsFunc(message.Commands, isVerb("start", "resume"))
-		for _, command := range agentFirst(message.Commands) {
-			d.actFor(d.cause, func() { d.command(command) })
-		}
+		d.carryOut(agentFirst(message.Commands))
 	case d.cause.Seq > 0 && d.cause.Seq <= givenBefore:
 		d.conclude("the comment has gone to the agent with another")
 		return true
@@ -77,6 +75,20 @@ func (d *decider) onMessage(a Activity, message Message) (accepted bool) {
 		d.onChangesRequested()
 	}
 	return len(d.out.History) > historyBefore || d.Task.Memory.Given > givenBefore
+}
+
+// carryOut starts no other agent in place of one that was refused.
+func (d *decider) carryOut(commands []Command) {
+	refusedAgent := false
+	for _, command := range commands {
+		if refusedAgent && isVerb("start", "resume")(command) {
+			d.reply("So nothing was started.")
+			continue
+		}
+		before := len(d.out.History)
+		d.actFor(d.cause, func() { d.command(command) })
+		refusedAgent = refusedAgent || command.Verb == "use" && len(d.out.History) == before
+	}
 }
 
 // agentFirst moves a choice of agent ahead of the start that it is meant for.

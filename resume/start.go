@@ -78,7 +78,7 @@ func (d *decider) startCommand(args string) {
 	case process == "":
 	case facts.has(process), more == "" && facts.Partial:
 		text = trimText(more)
-	case more == "":
+	case more == "", strings.Contains(process, "-") && nearest(process, facts.Processes) != "": // no word of prose is that
 		d.refuse(Invalid, d.mistypedProcessText(process, facts.Processes))
 		return
 	default:

@@ -26,6 +26,7 @@ func TestStartAsPeopleTypeIt(t *testing.T) {
 		"and mend the --base flag of the tool": {Started: true},
 		"add --force":                          {Started: true},
 		"hotfx":                                {},
+		"plan-build-reveiw keep the old form":  {},
 		"hotfx --base v1":                      {},
 		"--base gone":                          {},
 		"--base":                               {},
@@ -98,4 +99,10 @@ func TestANewItemsDescriptionCountsAsAComment(t *testing.T) {
 			same(t, "replies but for the agent's name", countOf(w.posts, func(p Write) bool { return p.Text != "`codex` will take this task." }), 0)
 		}
 	}
+}
+
+func TestARefusedAgentStartsNoOther(t *testing.T) {
+	w := newWorld(t)
+	w.say(bob, "/agent start\n/agent use codx")
+	same(t, "runs", len(w.runs), 0)
 }

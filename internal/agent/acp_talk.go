@@ -116,7 +116,7 @@ func (c *acpClient) mcpServers(can acp.AgentCapabilities) []acp.McpServer {
 				Type: "http", Name: server.Name, Url: server.URL, Headers: []acp.HttpHeader{{Name: "Authorization", Value: "Bearer " + c.req.Token}},
 			}})
 		case server.Name == ownServer:
-			c.with(func() { c.lacked = append(c.lacked, "Reprise's tools") })
+			c.with(func() { c.lacked = append(c.lacked, OwnTools) })
 		default:
 			c.with(func() { c.lacked = append(c.lacked, "the MCP server "+server.Name) })
 		}

@@ -202,3 +202,6 @@ func (t *turn) failure(exitCode int, stderr string) *Failure {
 	}
 	return failure
 }
+
+// OwnTools stands in [Result.Lacked] for Reprise's own server.
+const OwnTools = "Reprise's tools"

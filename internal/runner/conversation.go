@@ -86,6 +86,7 @@ func (c *conversation) pursue(working context.Context, place workplace.Place) (f
 	if err != nil {
 		return false, err
 	}
+	first, isNew := prompt, c.copy.Ref == ""
 	if err = c.firstTurn(ctx, place, prompt); c.keptCopy && wouldNotLoad(err) {
 		c.x.journal.Notice("This runner's copy of the session would not load, so the saved one is restored.")
 		if err := errors.Join(c.home.forgetUnsaved(), c.restore(ctx, place)); err != nil {
@@ -104,7 +105,11 @@ func (c *conversation) pursue(working context.Context, place workplace.Place) (f
 		if prompt, err = place.Check(ctx); err != nil || prompt == "" {
 			return err == nil, err
 		}
-		err = c.turn(ctx, place, prompt)
+		// A program that cannot load sessions has to hear of its task again.
+		if err = c.turn(ctx, place, prompt); isNew && wouldNotLoad(err) {
+			c.copy.Ref = ""
+			err = c.turn(ctx, place, first+"\n\nAn earlier session has done this task in the working tree, and was then told:\n\n"+prompt)
+		}
 	}
 	return false, err
 }
@@ -252,6 +257,7 @@ func (c *conversation) book(result agent.Result) {
 	if len(result.Paths) > 0 {
 		report.Paths = slices.DeleteFunc(result.Paths, func(path string) bool { return mask(path) != path })
 	}
+	c.x.toolless = c.x.toolless || slices.Contains(result.Lacked, agent.OwnTools)
 	if len(result.Lacked) > 0 {
 		report.note(fmt.Sprintf("%s does not take every kind of MCP server, so it worked without %s.", c.agent.Name(), strings.Join(result.Lacked, ", ")))
 	}

@@ -135,7 +135,8 @@ func (r *Runner) planPlace(ctx context.Context, x *execution, p *plan, occupant 
 	home := r.home(p.task.ID)
 	run := workplace.Run{
 		Board: workplace.Board{Board: x.board}, Task: p.task, Occupant: r.needsOf(occupant, r.config.Board(x.board.Name).MCPServers), Lease: x.lease, Log: x.journal, Secrets: x.secrets,
-		State: x.state, Account: x.account,
+		Toolless: func() bool { return x.toolless },
+		State:    x.state, Account: x.account,
 		Store: func(ctx context.Context, write func(*store.Tx) error) error { return x.store(ctx, p.purpose, write) },
 	}
 	for _, a := range r.agents {

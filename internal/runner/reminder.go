@@ -15,7 +15,7 @@ import (
 
 // toolName is what the agent calls a tool, or "" if it lacks that.
 func (c *conversation) toolName(tool string) string {
-	if !slices.Contains(c.tools, tool) {
+	if !slices.Contains(c.tools, tool) || c.x.toolless {
 		return ""
 	}
 	return c.agent.ToolSeenAs(tool)
@@ -52,11 +52,12 @@ func (c *conversation) reminder(ctx context.Context, place workplace.Place) stri
 func (c *conversation) remind(ctx context.Context, place workplace.Place, prompt string) error {
 	summary := c.x.report.Summary
 	err := c.turn(ctx, place, prompt)
+	c.ran = true // the turn before is to be saved, even if this one could not load it
 	if summary != "" {
 		c.x.report.Summary = summary
 	}
 	_, failed := errors.AsType[*agent.Failure](err)
-	if _, spent := errors.AsType[*limitError](err); spent || failed && !wouldNotLoad(err) {
+	if _, spent := errors.AsType[*limitError](err); spent || failed {
 		c.x.report.warn("The agent failed when it was reminded to put its work into words", err)
 		return nil
 	}

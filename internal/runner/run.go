@@ -22,6 +22,8 @@ type execution struct {
 	// Once they are planned:
 	network *allowlist   // nil if it is open
 	routes  agent.Routes // nil if the agent calls its models itself
+
+	toolless bool // a turn has shown that the agent's program cannot take Reprise's tools
 }
 
 func (r *Runner) newExecution(board resume.Board, task resume.Task, run resume.Run) *execution {

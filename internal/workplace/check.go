@@ -64,7 +64,7 @@ func (m *managed) Check(ctx context.Context) (prompt string, err error) {
 
 func (m *managed) hookPrompt(failed *scriptError) string {
 	remedy := "commit the work yourself, under a message that the hooks accept"
-	if tool := m.run.Occupant.DescribeTool; tool != "" {
+	if tool := m.describeTool(); tool != "" {
 		remedy = "call " + tool + " with another commit_message"
 	}
 	return fmt.Sprintf("A commit hook of the repository refused your uncommitted work, so it cannot be offered for review yet. Mend the cause: "+

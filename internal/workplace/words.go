@@ -24,6 +24,14 @@ const (
 // ownPull reports whether the work goes into a pull request that Reprise opens.
 func (m *managed) ownPull() bool { return !m.run.Board.Local() && !m.task.Theirs }
 
+// describeTool is the agent's name for describe_change, or "" if it lacks that.
+func (m *managed) describeTool() string {
+	if m.run.Toolless() {
+		return ""
+	}
+	return m.run.Occupant.DescribeTool
+}
+
 // wording tells the agent how changes are worded here.
 func (m *managed) wording(ctx context.Context) (paragraphs []string) {
 	conventions, err := m.repo.mirror.Conventions(ctx)
@@ -41,7 +49,7 @@ func (m *managed) wording(ctx context.Context) (paragraphs []string) {
 	}
 	task, _ := m.run.Lease.Latest()
 	switch {
-	case m.run.Occupant.DescribeTool == "":
+	case m.describeTool() == "":
 	case m.task.Theirs:
 		paragraphs = append(paragraphs, "The pull request is a person's, and keeps its title and body. Only what you commit or describe is pushed to it. "+
 			"Describing takes in every file that you change and leave uncommitted, so delete scratch files first.")
@@ -71,7 +79,7 @@ func described(task resume.Task, work worktree.Work) bool {
 }
 
 func (m *managed) Remind(ctx context.Context) string {
-	tool := m.run.Occupant.DescribeTool
+	tool := m.describeTool()
 	task, run := m.run.Lease.Latest()
 	if tool == "" || task.Memory.Described.RunAt.Equal(run.CreatedAt) {
 		return ""
@@ -101,7 +109,7 @@ func (m *managed) account(task resume.Task, work worktree.Work) string {
 func (m *managed) commitMessage(task resume.Task, work worktree.Work) string {
 	said, account := task.Memory.Described, m.account(task, work)
 	switch {
-	case m.task.Theirs && m.run.Occupant.DescribeTool != "" && (!described(task, work) || len(work.Uncommitted) == 0):
+	case m.task.Theirs && m.describeTool() != "" && (!described(task, work) || len(work.Uncommitted) == 0):
 		return ""
 	case said.Commit != "" || said.Title != "":
 		return inertButScope(cmp.Or(said.Commit, said.Title)) + "\n"

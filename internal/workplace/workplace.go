@@ -62,6 +62,8 @@ type Run struct {
 
 	// Account returns the agent's final message, or "" while it has not finished a turn.
 	Account func() string
+	// Toolless reports whether the occupant has turned out to lack its tools.
+	Toolless func() bool
 	// State describes the task as it will stand once the run has reported.
 	State func(context.Context) (State, error)
 	// Store commits a write in one transaction with the run's session, if the lease still holds.
