@@ -26,7 +26,7 @@ func TestStartAsPeopleTypeIt(t *testing.T) {
 		"and mend the --base flag of the tool": {Started: true},
 		"add --force":                          {Started: true},
 		"hotfx":                                {},
-		"plan-build-reveiw keep the old form":  {},
+		"plan-bild-review keep the old form":   {},
 		"hotfx --base v1":                      {},
 		"--base gone":                          {},
 		"--base":                               {},
