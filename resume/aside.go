@@ -66,7 +66,7 @@ func (d *decider) askAside(question string) {
 		d.refuse(Invalid, fmt.Sprintf("Write your question after %s.", d.slash("ask")))
 		return
 	}
-	d.requestAside(ByAsk, "asked", Aside{Text: question})
+	d.requestAside(byAsk, "asked", Aside{Text: question})
 }
 
 func (d *decider) reviewAside(text string) {
@@ -78,7 +78,7 @@ func (d *decider) reviewAside(text string) {
 		d.refuse(Conflict, fmt.Sprintf("This task has no pull request to review. %s answers a question about it.", d.slash("ask TEXT")))
 		return
 	}
-	d.requestAside(ByReviewRequest, "review_requested", Aside{Text: text, Review: pull})
+	d.requestAside(byReviewRequest, "review_requested", Aside{Text: text, Review: pull})
 }
 
 func (d *decider) requestAside(kind TriggerKind, action string, aside Aside) {

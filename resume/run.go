@@ -103,8 +103,8 @@ const (
 	ByStage   TriggerKind = "stage"
 	ByPublish TriggerKind = "publish" // finished work was approved: push it, and run no agent
 
-	ByAsk           TriggerKind = "ask"
-	ByReviewRequest TriggerKind = "review_request"
+	byAsk           TriggerKind = "ask"
+	byReviewRequest TriggerKind = "review_request"
 )
 
 // Trigger is the cause of a run.
