@@ -8,9 +8,6 @@ import (
 // Limits on what is shown of a command's output. Its end gets more room than
 // its start, since that is where a build or a test says how it went.
 const (
-	// MaxOutputBytes bounds the text of a StepOutput.
-	MaxOutputBytes = 2 << 10
-
 	outputStartLines, outputStartBytes = 10, 500
 	outputEndLines, outputEndBytes     = 30, 1150
 

@@ -39,7 +39,7 @@ func TestLongOutputKeepsItsEndsAndSplitsNoSecret(t *testing.T) {
 	for secret, separator := range map[string]string{"correct horse battery staple": "\n", "sk-0123456789abcdefghijklmnop": " ", "pw": "\n", "鍵": ""} {
 		output := "first" + separator + strings.Repeat(secret+separator, 3000) + "last"
 		got := outputsOf(t, claudeCalls("a", fmt.Sprintf(`{"command":%q}`, strings.Repeat("x ", 999)))+claudeCalls("b", `{"command":"ls"}`)+claudeGets("a", output))[0]
-		if len(got) > agent.MaxOutputBytes || strings.Count(got, "\n") > 42 || !utf8.ValidString(got) {
+		if len(got) > 2<<10 || strings.Count(got, "\n") > 42 || !utf8.ValidString(got) {
 			t.Errorf("%d bytes are too many, or broken: %q", len(got), got)
 		}
 		rest := strings.Fields(strings.ReplaceAll(got[strings.Index(got, "\n"):], secret, " "))

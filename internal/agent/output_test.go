@@ -211,7 +211,7 @@ func FuzzOutput(f *testing.F) {
 		}
 		for _, a := range agents {
 			got := a.Run(t.Context(), prints(stdout, stderr, 0), agent.Request{Session: s, OnStep: func(step agent.Step) {
-				printable(step.Text + step.Path)
+				printable(step.Text)
 				if strings.Contains(step.Text, "\n") {
 					t.Errorf("a step of several lines: %q", step.Text)
 				}

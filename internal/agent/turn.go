@@ -27,10 +27,8 @@ const (
 // Step is one thing that an agent did.
 type Step struct {
 	Kind StepKind
-	// Text is one short line, or for StepOutput an excerpt of at most MaxOutputBytes.
+	// Text is one short line, or for StepOutput an excerpt of at most 2 KiB.
 	Text string
-	// Path is the file touched, if any; relative when inside the working folder.
-	Path string
 	// InResult marks a line that Result.Text repeats.
 	InResult bool
 }
@@ -97,7 +95,7 @@ func (t *turn) step(kind StepKind, text, path string) {
 		t.paths = slices.DeleteFunc(t.paths, func(p string) bool { return p == path })
 		t.paths = slices.Insert(t.paths[:min(len(t.paths), maxPaths-1)], 0, path)
 	}
-	t.announce(Step{Kind: kind, Text: text + " " + path, Path: path})
+	t.announce(Step{Kind: kind, Text: text + " " + path})
 }
 
 // announce hands a step to the caller, as one short line.

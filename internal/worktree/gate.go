@@ -13,7 +13,6 @@ import (
 // outgoing is a commit on its way out of the server, with what the remote lacks of it.
 type outgoing struct {
 	tip     string
-	known   []string
 	changes []git.Change
 	lfs     []git.Entry // the pointers among them
 }
@@ -21,7 +20,7 @@ type outgoing struct {
 // screen checks what no one may see, on a remote or elsewhere: a file that has not passed
 // its filter, or a known secret. Every commit that leaves has passed it.
 func (t *Tree) screen(ctx context.Context, l look, tip string, known []string) (out outgoing, err error) {
-	out = outgoing{tip: tip, known: known}
+	out = outgoing{tip: tip}
 	if out.changes, err = t.repo.Changes(ctx, tip, known); err != nil {
 		return out, err
 	}
