@@ -56,7 +56,7 @@ func TestTheAuditExportHoldsNoSecretAndNoFormula(t *testing.T) {
 	w := newWorld(t, setup{})
 	w.expect(200, "PATCH /api/projects/"+w.board("notes").ID, `{"repo":"https://me:a-password@git.example.com/notes.git"}`)
 	operator := auth.Principal{Operator: true, Login: "operator"}
-	secret := must(w.auth.NewToken(t.Context(), operator, `=SUM(1,"2")`, time.Hour))
+	secret := must(w.auth.NewToken(t.Context(), operator, `=SUM(1,"2")`, time.Hour, ""))
 	if err := w.auth.Revoke(t.Context(), operator, must(w.auth.Tokens(t.Context(), operator))[0].ID); err != nil {
 		t.Fatal(err)
 	}

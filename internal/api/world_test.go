@@ -219,7 +219,7 @@ func (w *world) member(repo *githubsim.Repo, login string, role githubsim.Role) 
 	if err := w.auth.SignInMember(w.Context(), httptest.NewRecorder(), github.User{ID: user.ID, Login: login}, []github.UserRepository{writable}); err != nil {
 		w.Fatal(err)
 	}
-	return w.as(must(w.auth.NewToken(w.Context(), auth.Principal{ID: user.ID, Login: login}, "test", time.Hour)))
+	return w.as(must(w.auth.NewToken(w.Context(), auth.Principal{ID: user.ID, Login: login}, "test", time.Hour, "")))
 }
 
 func equal[T comparable](t testing.TB, what string, got, want T) {

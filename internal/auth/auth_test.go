@@ -129,23 +129,23 @@ func TestPersonalTokens(t *testing.T) {
 	f, ctx := newFixture(t), t.Context()
 	operator := must(f.who("Authorization", "bearer  "+adminToken))
 	f.refuses("an empty token", "Authorization", "Bearer ")
-	token := must(f.NewToken(ctx, operator, "laptop", time.Hour))
+	token := must(f.NewToken(ctx, operator, "laptop", time.Hour, ""))
 	holder := must(f.who("Authorization", "Bearer "+token))
-	if _, err := f.NewToken(ctx, holder, "heir", time.Hour); !holder.Operator || !engine.Refused(err, resume.Forbidden) {
+	if _, err := f.NewToken(ctx, holder, "heir", time.Hour, ""); !holder.Operator || !engine.Refused(err, resume.Forbidden) {
 		t.Errorf("%+v making another token gives %v", holder, err)
 	}
 	if f.SignInWithAdminToken(httptest.NewRecorder(), httptest.NewRequest(http.MethodPost, "/", nil), token) == nil {
 		t.Error("a personal token began a session")
 	}
 	for name, life := range map[string]time.Duration{" ": time.Hour, strings.Repeat("é", 61): time.Hour, "never": 0, "for ever": 2 * auth.MaxTokenLife} {
-		if _, err := f.NewToken(ctx, operator, name, life); !engine.Refused(err, resume.Invalid) {
+		if _, err := f.NewToken(ctx, operator, name, life, ""); !engine.Refused(err, resume.Invalid) {
 			t.Errorf("%q for %s gives %v", name, life, err)
 		}
 	}
 	for range auth.MaxTokens - 1 {
-		must(f.NewToken(ctx, operator, "more", time.Hour))
+		must(f.NewToken(ctx, operator, "more", time.Hour, ""))
 	}
-	if _, err := f.NewToken(ctx, operator, "too many", time.Hour); !engine.Refused(err, resume.Conflict) {
+	if _, err := f.NewToken(ctx, operator, "too many", time.Hour, ""); !engine.Refused(err, resume.Conflict) {
 		t.Errorf("one token too many gives %v", err)
 	}
 	f.ahead.Add(int64(time.Hour))

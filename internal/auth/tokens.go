@@ -32,12 +32,8 @@ var ErrTokenMade = errors.New("this request has made its token already")
 
 // NewToken makes a personal token with its owner's reach, and returns its secret,
 // which cannot be read again. A request that makes no sense is a *resume.Refusal.
-func (a *Auth) NewToken(ctx context.Context, who Principal, name string, life time.Duration) (string, error) {
-	return a.NewTokenOnce(ctx, who, name, life, "")
-}
-
-// NewTokenOnce is NewToken for a request that may be repeated, and is known again by its key if it has one.
-func (a *Auth) NewTokenOnce(ctx context.Context, who Principal, name string, life time.Duration, key string) (secret string, err error) {
+// One that may be repeated is known again by its key, if it has one.
+func (a *Auth) NewToken(ctx context.Context, who Principal, name string, life time.Duration, key string) (secret string, err error) {
 	if who.personal { // its offspring would outlive its revocation
 		return "", &resume.Refusal{Kind: resume.Forbidden, Message: "A personal token cannot make another. Sign in to the dashboard."}
 	}

@@ -34,7 +34,7 @@ func (s *server) createToken(v *visit) error {
 	if err != nil {
 		return s.showAccount(v, http.StatusBadRequest, accountView{Error: "Choose when the token expires."})
 	}
-	secret, err := s.Auth.NewTokenOnce(v.Context(), v.who, v.PostForm.Get("name"), life, v.PostForm.Get("key"))
+	secret, err := s.Auth.NewToken(v.Context(), v.who, v.PostForm.Get("name"), life, v.PostForm.Get("key"))
 	if errors.Is(err, auth.ErrTokenMade) {
 		return s.showAccount(v, http.StatusOK, accountView{Repeated: true})
 	}
