@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"time"
 
@@ -77,7 +76,8 @@ func (r reader) stateOf(ctx context.Context, task resume.Task, event resume.Even
 			state.Posted, err = r.posted(ctx, task.ID)
 		}
 	case resume.Handoff:
-		state.Saved, err = r.savedRevision(ctx, task)
+		session, _ := task.Session()
+		state.Saved, err = r.q.Revision(ctx, task, session)
 	case resume.Claim:
 		if err = r.addRunning(ctx, &state); err != nil || state.Board.Settings.MaxLiveRuns == 0 {
 			break
@@ -106,16 +106,4 @@ func (r reader) addRunning(ctx context.Context, state *resume.State) error {
 		}
 	}
 	return err
-}
-
-func (r reader) savedRevision(ctx context.Context, task resume.Task) (saved resume.Revision, err error) {
-	saved.Commit, err = r.q.CheckpointTip(ctx, db.CheckpointTipParams{TaskID: task.ID, BoardID: task.BoardID})
-	if err == nil || errors.Is(err, sql.ErrNoRows) {
-		session, _ := task.Session()
-		saved.Transcript, err = r.q.TranscriptVersion(ctx, db.TranscriptVersionParams{TaskID: task.ID, Slot: session.Slot, Ref: session.Ref})
-	}
-	if errors.Is(err, sql.ErrNoRows) {
-		return saved, nil
-	}
-	return saved, err
 }

@@ -3,8 +3,6 @@ package api
 import (
 	"bytes"
 	"context"
-	"database/sql"
-	"errors"
 	"net/http"
 	"time"
 
@@ -97,18 +95,6 @@ func saveWork(ctx context.Context, tx *store.Tx, w wire.Work, task resume.Task, 
 	return saved, err
 }
 
-func revisionOf(ctx context.Context, from db.Source, task resume.Task, session resume.Session) (r wire.Revision, err error) {
-	r.Commit, err = db.Of(from).CheckpointTip(ctx, db.CheckpointTipParams{TaskID: task.ID, BoardID: task.BoardID})
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return wire.Revision{}, err
-	}
-	r.Transcript, err = db.Of(from).TranscriptVersion(ctx, db.TranscriptVersionParams{TaskID: task.ID, Slot: session.Slot, Ref: session.Ref})
-	if err != nil && !errors.Is(err, sql.ErrNoRows) {
-		return wire.Revision{}, err
-	}
-	return r, nil
-}
-
 func (s *server) receiptJSON(board resume.Board, task resume.Task, saved wire.Revision) wire.Receipt {
 	noPush := !setting.PushCheckpoints.Of(board.Settings) || task.Work.UnapprovedFork() != ""
 	return wire.Receipt{Task: s.taskJSON(board, task), Revision: saved, NoPush: noPush}
@@ -125,7 +111,8 @@ func (s *server) savedJSON(ctx context.Context, task resume.Task, session resume
 		}
 	}
 	saved.Base, saved.Unapproved = task.Work.Base, task.Work.UnapprovedFork()
-	saved.Revision, err = revisionOf(ctx, s.Store, task, session)
+	revision, err := db.Of(s.Store).Revision(ctx, task, session)
+	saved.Revision = wire.Revision(revision)
 	return saved, err
 }
 
