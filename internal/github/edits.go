@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"net/http"
 	"time"
 )
 
@@ -28,27 +27,19 @@ func (c *Client) LastEdit(ctx context.Context, repo Repo, nodeID string) (Edit, 
 	type variables struct {
 		ID string `json:"id"`
 	}
-	type query struct {
-		Query     string    `json:"query"`
-		Variables variables `json:"variables"`
-	}
-	type answer struct {
-		Data struct {
-			Node *struct {
-				Body         string
-				LastEditedAt time.Time
-				Editor       struct {
-					ID    int64 `json:"databaseId"`
-					Login string
-					Type  string `json:"__typename"`
-				}
+	type data struct {
+		Node *struct {
+			Body         string
+			LastEditedAt time.Time
+			Editor       struct {
+				ID    int64 `json:"databaseId"`
+				Login string
+				Type  string `json:"__typename"`
 			}
 		}
-		Errors []graphQLError
 	}
 	activity := "asking who edited a comment in " + repo.String()
-	reply, err := fetch[answer](ctx, c.as(repo.Installation), activity,
-		request{method: http.MethodPost, path: c.graphQLPath(), readOnly: true, body: query{lastEditQuery, variables{nodeID}}})
+	reply, err := graphQLCall[data](ctx, c, repo, activity, lastEditQuery, variables{nodeID})
 	switch node := reply.Data.Node; {
 	case err != nil:
 		return Edit{}, err

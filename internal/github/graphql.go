@@ -9,16 +9,21 @@ import (
 
 // graphQL makes a query or a mutation, and returns its data unless GitHub reports an error.
 func graphQL[T any](ctx context.Context, c *Client, repo Repo, activity, query string, variables any) (T, error) {
-	type body struct {
-		Query     string `json:"query"`
-		Variables any    `json:"variables"`
-	}
-	reply, err := fetch[graphQLReply[T]](ctx, c.as(repo.Installation), activity,
-		request{method: http.MethodPost, path: c.graphQLPath(), readOnly: !strings.HasPrefix(query, "mutation"), body: body{query, variables}})
+	reply, err := graphQLCall[T](ctx, c, repo, activity, query, variables)
 	if err == nil && len(reply.Errors) > 0 {
 		err = during(activity, reply.Errors[0].classified())
 	}
 	return reply.Data, err
+}
+
+// graphQLCall leaves the errors in the reply to its caller.
+func graphQLCall[T any](ctx context.Context, c *Client, repo Repo, activity, query string, variables any) (graphQLReply[T], error) {
+	type body struct {
+		Query     string `json:"query"`
+		Variables any    `json:"variables"`
+	}
+	return fetch[graphQLReply[T]](ctx, c.as(repo.Installation), activity,
+		request{method: http.MethodPost, path: c.graphQLPath(), readOnly: !strings.HasPrefix(query, "mutation"), body: body{query, variables}})
 }
 
 type graphQLReply[T any] struct {
