@@ -74,8 +74,7 @@ func (s *setup) prepare(ctx context.Context, tree *worktree.Fresh, c *cache.Cach
 		return err
 	}
 	if entry != nil {
-		s.run.Log.Doing("Copying the board's cache")
-		if err := c.CopyHome(ctx, s.run.Home); err != nil {
+		if err := s.copyHome(ctx, c); err != nil {
 			return err
 		}
 	}
@@ -85,6 +84,11 @@ func (s *setup) prepare(ctx context.Context, tree *worktree.Fresh, c *cache.Cach
 	}
 	s.run.Log.Notice("The setup command is skipped: the cache has its results for these cache_key files.")
 	return errors.Join(c.CopyResults(ctx, results, tree.Dir), tree.AddSettings(results.Settings))
+}
+
+func (s *setup) copyHome(ctx context.Context, c *cache.Cache) error {
+	s.run.Log.Doing("Copying the board's cache")
+	return c.CopyHome(ctx, s.run.Home)
 }
 
 // findEntry returns the cache's entry if that is current. If not, it owns the cache, unless waiting

@@ -68,8 +68,7 @@ func (s *setup) runTrusted(ctx context.Context, tree *worktree.Fresh, c *cache.C
 		return err
 	}
 	if entry != nil {
-		s.run.Log.Doing("Copying the board's cache")
-		if err := c.CopyHome(ctx, s.run.Home); err != nil {
+		if err := s.copyHome(ctx, c); err != nil {
 			return err
 		}
 		keep = false
