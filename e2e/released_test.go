@@ -3,87 +3,123 @@
 package e2e
 
 import (
+	"archive/zip"
+	"errors"
+	"flag"
+	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/reprise-bot/reprise/internal/githubsim"
+	"github.com/reprise-bot/reprise/internal/modelsim"
+	"github.com/reprise-bot/reprise/internal/testenv"
 )
 
-const firstRelease = "96c1a56"
+var (
+	releaseCommit = flag.String("release.commit", "96c1a56", "the release to build")
+	keepAs        = flag.String("release.keep", "", "keep what it leaves as fixtures of this name")
+)
 
 var buildRelease = sync.OnceValues(func() ([]byte, error) {
 	const script = `mkdir "$1"; git -C .. archive "$2" | tar -xC "$1"; cd "$1"; go build -ldflags=-w -o bot ./cmd/bot`
-	return exec.Command("sh", "-ec", script, "sh", releaseDir(), firstRelease).CombinedOutput()
+	return exec.Command("sh", "-ec", script, "sh", releaseDir(), *releaseCommit).CombinedOutput()
 })
 
 func releaseDir() string { return filepath.Join(filepath.Dir(botPath), "release") }
 
 func releasedBot(t *testing.T) string {
 	if output, err := buildRelease(); err != nil {
-		t.Fatalf("building commit %s: %v\n%s", firstRelease, err, output)
+		t.Fatalf("building commit %s: %v\n%s", *releaseCommit, err, output)
 	}
 	return filepath.Join(releaseDir(), "bot")
 }
 
 func TestTheReleasesTasksCarryOnAfterAnUpgrade(t *testing.T) {
 	t.Parallel()
-	w := prepareWorld(t, githubsim.Options{}, nil)
-	w.program = releasedBot(t)
-	w.start()
-	_, reviewed := w.taskInReview()
+	for _, database := range []string{"sqlite", "postgres"} {
+		t.Run(database, func(t *testing.T) {
+			t.Parallel()
+			u := prepareUpgrade(t, database)
+			u.program = releasedBot(t)
+			u.leaveTasks()
+			if *keepAs != "" {
+				u.keep(filepath.Join(releases, *keepAs+"-"+database+".zip"))
+			}
+			u.program = botPath
+			u.carryOn("saved\nunsaved\n")
+		})
+	}
+}
 
-	waiting := w.startTask("Add search")
-	agent := w.agent.next()
-	agent.shell("echo one >a; git add a; git commit -qm One; echo two >b; git add b; git stash -q; echo three >c")
-	agent.ask("Which index?")
-	agent.finish("")
-	w.awaitComment(waiting, "Which index?")
-	w.awaitTask(waiting.Ref(), "has paused", func(s shownTask) bool { return s.Runs[0].Status == "paused" })
+// leaveTasks brings a task into each state, and kills the server.
+func (u *upgrade) leaveTasks() {
+	u.start()
+	u.taskInReview()
 
-	fork, err := w.repo.Fork(w.mallory)
-	must(t, err)
-	seen, err := fork.Push(w.mallory, "patch", "Patch", githubsim.Files{"patch.txt": "theirs\n"})
-	must(t, err)
-	forked, err := w.repo.OpenPullRequest(w.mallory, githubsim.NewPullRequest{Title: "Patch", Head: "patch", HeadRepo: fork})
-	must(t, err)
-	forked.Comment(w.bob, "/agent start")
-	agent = w.agent.next()
+	waiting := u.startTask("Add search")
+	agent := u.agent.next()
+	agent.shell("echo one >a; git add a; git commit -qm One; echo two >b")
+	u.pause(waiting, agent, "Which index?")
+
+	fork, err := u.repo.Fork(u.mallory)
+	must(u.t, err)
+	seen, err := fork.Push(u.mallory, "patch", "Patch", githubsim.Files{"patch.txt": "theirs\n"})
+	must(u.t, err)
+	forked, err := u.repo.OpenPullRequest(u.mallory, githubsim.NewPullRequest{Title: "Patch", Head: "patch", HeadRepo: fork})
+	must(u.t, err)
+	forked.Comment(u.bob, "/agent start")
+	agent = u.agent.next()
 	agent.shell("echo ours >>patch.txt")
 	agent.finish("Polished.")
-	w.awaitComment(forked.Issue, seen)
+	u.awaitComment(forked.Issue, seen)
 
-	w.stop()
-	w.program = botPath
-	w.start()
+	planned := u.repo.OpenIssue(u.alice, "Add export", "")
+	planned.Comment(u.alice, "/agent start plan-build-review")
+	agent = u.agent.next()
+	agent.shell("mkdir -p .reprise/plan; echo csv >.reprise/plan/plan.md")
+	agent.finish("The plan: CSV.")
+	u.awaitComment(planned, "needs approval")
 
-	waiting.Comment(w.bob, "@agent trigrams")
-	agent = w.agent.next()
-	contains(t, agent.Earlier, "Add search")
-	contains(t, agent.shell("git stash pop -q; cat a b c"), "one\ntwo\nthree\n")
-	agent.finish("Added search.")
-	w.awaitFile(w.awaitPull(3).Head, "b", "two\n")
+	running := u.startTask("Add cart")
+	agent = u.agent.next()
+	agent.shell("echo saved >cart.txt")
+	u.pause(running, agent, "How many items?")
+	running.Comment(u.bob, "@agent ninety")
+	agent = u.agent.next()
+	agent.shell("echo unsaved >>cart.txt")
 
-	w.push(w.bob, reviewed.Head, githubsim.Files{"bob.txt": "mine\n"})
-	reviewed.Comment(w.bob, "/agent resume once more")
-	agent = w.agent.next()
-	agent.shell("cat bob.txt >>login.txt")
-	agent.finish("Once more.")
-	w.awaitFile(reviewed.Head, "login.txt", "form\nmine\n")
+	u.model.SetScript(modelsim.Steps(modelsim.Write("theme.txt", "dark"), modelsim.RateLimited(30*time.Second)))
+	u.bot("board", "update", "acme/shop", "--agent", "claude")
+	u.awaitComment(u.startTask("Add themes"), "usage limit")
+	u.bot("board", "update", "acme/shop", "--agent", "puppet")
 
-	if branches, _ := w.repo.Branches(); slices.Contains(branches, "agent/4-patch") || w.show(forked.Ref()).Column != "need_input" {
-		t.Fatalf("the fork's task did not wait for approval: %v", branches)
+	u.kill()
+	agent.waitGone()
+}
+
+func (u *upgrade) pause(issue *githubsim.Issue, agent *turn, question string) {
+	agent.ask(question)
+	agent.finish("")
+	u.awaitComment(issue, question)
+	u.awaitTask(issue.Ref(), "has paused", func(s shownTask) bool { return s.Runs[0].Status == "paused" })
+}
+
+// keep writes the database and GitHub's side into a new archive.
+func (u *upgrade) keep(name string) {
+	dir := u.t.TempDir()
+	must(u.t, u.github.Save(dir))
+	if u.databaseURL != "" {
+		testenv.PostgresTool(u.t, "pg_dump", "--format=custom", "--file", filepath.Join(dir, dumpFile), u.databaseURL)
+	} else {
+		u.copySQLite(u.dataDir, dir)
 	}
-	_, err = fork.Push(w.mallory, "patch", "Later", githubsim.Files{"later.txt": "unseen\n"})
-	must(t, err)
-	forked.Comment(w.bob, "/agent approve")
-	ours := w.awaitPull(4)
-	w.awaitFile(ours.Head, "patch.txt", "theirs\nours\n")
-	if w.fileOn(ours.Head, "later.txt") != "" {
-		t.Error("a commit that nobody approved was pushed")
-	}
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	must(u.t, err)
+	archive := zip.NewWriter(file)
+	must(u.t, errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close(), file.Close()))
 }
 
 func TestTheReleasesLaptopCommandsWorkWithThisServer(t *testing.T) {

@@ -36,6 +36,11 @@ func (r *Repo) git(stdin string, args ...string) (string, error) {
 	return string(out), nil
 }
 
+func (r *Repo) initGit() error {
+	_, err := r.git("", "init", "--bare", "--template=", "--initial-branch="+DefaultBranch)
+	return err
+}
+
 // gitWord returns the one word that a command prints.
 func (r *Repo) gitWord(args ...string) (string, error) {
 	out, err := r.git("", args...)

@@ -100,7 +100,7 @@ func (s *Sim) newRepo(owner *User, name string) (*Repo, error) {
 		return nil, fmt.Errorf("adding repository %s: it exists already", existing.fullName())
 	}
 	repo := &Repo{ID: s.newID(), Owner: owner, sim: s, name: name, createdAt: s.stamp(), roles: map[*User]Role{owner: Admin}}
-	if _, err := repo.git("", "init", "--bare", "--template=", "--initial-branch="+DefaultBranch); err != nil {
+	if err := repo.initGit(); err != nil {
 		return nil, err
 	}
 	s.repos = append(s.repos, repo)

@@ -190,6 +190,14 @@ func (c *Cluster) command(program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// PostgresTool runs one of PostgreSQL's client programs, such as pg_dump.
+func PostgresTool(tb testing.TB, tool string, args ...string) {
+	tb.Helper()
+	if out, err := exec.Command(filepath.Join(postgresBin(), tool), args...).CombinedOutput(); err != nil {
+		tb.Fatalf("running %s: %v\n%s", tool, err, out)
+	}
+}
+
 func requirePostgres(tb testing.TB) {
 	tb.Helper()
 	if postgresBin() == "" {
