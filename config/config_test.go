@@ -175,7 +175,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		"agents:\n  mine:":                                    {"line 2", "agents.mine", "start"},
 		"agents: {mine: {start: run --fast}}":                 {"agents.mine.start", "list"},
 		"agents: {a: {kind: codex, start: [x]}}":              {"not both"},
-		"agents: {a: {start: [x], model: m}}":                 {"built-in agents"},
+		"agents: {a: {start: [x], program: p}}":               {"built-in agents"},
 		"agents: {claude: {tools: [a shell]}}":                {"ask_user"},
 		"agents: {a: {kind: acp}}":                            {"agents.a", "needs start"},
 		"agents: {a: {start: [x], state: [y]}}":               {"kind: acp"},

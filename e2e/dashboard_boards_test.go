@@ -126,7 +126,7 @@ func TestRaisingABoardsBudgetFreesItsTasks(t *testing.T) {
 	t.Parallel()
 	model := modelsim.New(t, modelsim.Steps(modelsim.Say("Looked around.")))
 	w := prepareWorld(t, githubsim.Options{}, settings{"board_defaults.budget_tokens": modelsim.InputTokens})
-	w.useCLI("codex", model)
+	w.useUnpricedCLI(model)
 	w.start()
 	hold := func(title, word string) {
 		issue := w.startTask(title)

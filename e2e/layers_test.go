@@ -19,14 +19,14 @@ func TestOneSetUpServesManyRepositories(t *testing.T) {
 	}})
 	w.push(w.alice, "main", githubsim.Files{".github/reprise.yml": "verify: ''\n"})
 	first := w.startTask("Add login")
-	w.agent.next().finish("Done.")
+	w.agent.next().change()
 	w.awaitFile(w.awaitPull(1).Head, "setup.txt", "operator\n")
 	w.awaitComment(first, "no repository acme/.github")
 
 	shared, err := w.github.AddRepo("acme/.github", githubsim.Files{"reprise.yml": "\uFEFFSetup: echo owner >setup.txt\r\nverify: 'false'\r\n"})
 	must(t, err)
 	w.startTask("Add search")
-	w.agent.next().finish("Done.")
+	w.agent.next().change()
 	w.awaitPull(2)
 	w.awaitFile("bots/3-add-search-pr", "setup.txt", "owner\n")
 

@@ -120,6 +120,13 @@ func (a *turn) ask(question string, labels ...string) string {
 
 func (a *turn) finish(message string) { a.exit(0, message) }
 
+// change makes an edit and finishes, so that there is something to publish.
+func (a *turn) change() {
+	a.t.Helper()
+	a.shell("echo work >>work.txt")
+	a.finish("Done.")
+}
+
 func (a *turn) exit(code int, message string) { a.order(wire.Order{Print: message, Exit: &code}) }
 
 func (a *turn) waitGone() {

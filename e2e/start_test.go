@@ -37,3 +37,14 @@ func TestStartingAsPeopleTypeIt(t *testing.T) {
 	agent.finish("Renamed it.")
 	contains(t, w.awaitComment(pull.Issue, "Renamed it.").Body(), "pushed to this pull request")
 }
+
+func TestACustomAgentIsToldItsModel(t *testing.T) {
+	t.Parallel()
+	w := prepareWorld(t, githubsim.Options{}, nil)
+	w.env = append(w.env, "REPRISE_AGENTS_PUPPET_MODEL=in-house")
+	w.start()
+	w.startTask("Add login")
+	if model := w.agent.next().getenv("REPRISE_MODEL"); model != "in-house" {
+		t.Errorf("REPRISE_MODEL is %q", model)
+	}
+}

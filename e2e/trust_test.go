@@ -88,7 +88,7 @@ func TestSetupAndVerifyAreAsUntrustedAsTheAgent(t *testing.T) {
 	w.start()
 	w.push(w.alice, "main", githubsim.Files{".github/reprise.yml": "setup: " + probe + "\nverify: " + probe + "\n"})
 	w.startTask("Add login")
-	w.agent.next().finish("Done.")
+	w.agent.next().change()
 	loot, _ := w.repo.File(w.awaitPull(1).Head, "loot.txt")
 	if strings.Count(loot, "PATH=") < 2 {
 		t.Errorf("setup and verify should both have run:\n%s", loot)
@@ -257,7 +257,7 @@ func TestABudgetHoldsAnAnswerUntilItIsRaised(t *testing.T) {
 	t.Parallel()
 	model := modelsim.New(t, modelsim.Steps(modelsim.Say("Looked around.")))
 	w := prepareWorld(t, githubsim.Options{}, settings{"board_defaults.budget_tokens": modelsim.InputTokens, "limits.max_budget_usd": 50})
-	w.useCLI("codex", model)
+	w.useUnpricedCLI(model)
 	w.start()
 	issue := w.startTask("Add login")
 	w.awaitTask(issue.Ref(), "has ended its run", func(s shownTask) bool { return len(s.Runs) == 1 && s.Column != "in_progress" })

@@ -72,6 +72,12 @@ func (w *world) useCLI(name string, model *modelsim.Server) modelsim.Settings {
 	return cli
 }
 
+// useUnpricedCLI is useCLI with a model that has no price, so that budgets in tokens apply.
+func (w *world) useUnpricedCLI(model *modelsim.Server) {
+	w.useCLI("codex", model)
+	w.settings["agents.codex"].(map[string]any)["model"] = "in-house"
+}
+
 // useACP is useCLI for an ACP agent, with the manual's settings.
 func (w *world) useACP(name string, model *modelsim.Server) {
 	file, environ := model.FromManual(w.t, "../docs/agents.md", name)

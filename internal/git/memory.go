@@ -55,7 +55,7 @@ func (m *memory) noteCommit(id string) {
 	}
 }
 
-// Pinned is [Repo.Refs], and remembers that the commits which they name are present.
+// Pinned is like [Repo.Refs], with symbolic refs too, and remembers that the commits which they name are present.
 func (r Repo) Pinned(ctx context.Context, prefixes ...string) (Refs, error) {
 	out, err := r.Line(ctx, append([]string{"for-each-ref", "--format=%(objectname) %(refname) %(objecttype)"}, prefixes...)...)
 	refs := Refs{}
