@@ -91,7 +91,7 @@ func (u *upgrade) leaveTasks() {
 	agent = u.agent.next()
 	agent.shell("echo unsaved >>cart.txt")
 
-	u.model.SetScript(modelsim.Steps(modelsim.Write("theme.txt", "dark"), modelsim.RateLimited(30*time.Second)))
+	u.model.SetScript(modelsim.Steps(modelsim.Write("theme.txt", "dark"), modelsim.RateLimited(time.Second)))
 	u.bot("board", "update", "acme/shop", "--agent", "claude")
 	u.awaitComment(u.startTask("Add themes"), "usage limit")
 	u.bot("board", "update", "acme/shop", "--agent", "puppet")

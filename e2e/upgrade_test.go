@@ -57,7 +57,9 @@ func prepareUpgrade(t *testing.T, database string) *upgrade {
 	if strings.Contains(database, "postgres") {
 		u.databaseURL = testenv.Postgres(t)
 	}
-	u.world = prepareWorld(t, githubsim.Options{}, settings{"database_url": u.databaseURL, "runner.question_grace": "1m"})
+	u.world = prepareWorld(t, githubsim.Options{}, settings{
+		"database_url": u.databaseURL, "runner.question_grace": "1m", "runner.limit_backoff": "20s",
+	})
 	u.useCLI("claude", u.model)
 	u.settings["default_agent"] = "puppet"
 	return u
