@@ -102,8 +102,12 @@ func (responses) parse(body []byte, into *Request) error {
 			Content blocks          `json:"content"`
 			Tools   json.RawMessage `json:"tools"`
 		} `json:"input"`
+		Tools []named `json:"tools"` // where Codex puts them for a model that it does not know
 	}
 	err := json.Unmarshal(body, &req)
+	for _, tool := range req.Tools {
+		into.Tools = append(into.Tools, tool.Name)
+	}
 	for _, item := range req.Input {
 		into.Tools = append(into.Tools, codexTool.FindAllString(allText(item.Tools), -1)...)
 		switch {
