@@ -92,7 +92,14 @@ func (d *Draft) addRepo(ctx context.Context, n int, s Source) error {
 	if part.Settings, err = s.Git.Settings(ctx, savedSettings); err != nil {
 		return err
 	}
-	changed, deleted, err := changedPaths(ctx, s, part.Head)
+	marked, err := markedPaths(ctx, s.Git)
+	if err != nil {
+		return err
+	}
+	if len(marked) == 0 && isPlainIndex(h.state["index"], s.Status) {
+		delete(h.state, "index") // a checkout makes the same one, with timestamps that spare git reading every file
+	}
+	changed, deleted, err := changedPaths(ctx, s, part.Head, marked)
 	if err != nil {
 		return err
 	}
@@ -136,9 +143,26 @@ func (d *Draft) addRepo(ctx context.Context, n int, s Source) error {
 	return nil
 }
 
+// markedPaths lists the files that are marked skip-worktree or assume-unchanged, at which status does not look.
+func markedPaths(ctx context.Context, repo git.Repo) (marked []string, err error) {
+	lines, err := repo.List(ctx, "ls-files", "-z", "-v")
+	for _, line := range lines {
+		if tag, name, _ := strings.Cut(line, " "); tag != "H" && tag != "M" {
+			marked = append(marked, name)
+		}
+	}
+	return marked, err
+}
+
+// isPlainIndex reports whether an index without marks says no more than HEAD does. REUC begins its record of resolved conflicts.
+func isPlainIndex(index []byte, status git.Status) bool {
+	return !bytes.Contains(index, []byte("REUC")) &&
+		!slices.ContainsFunc(status.Changed, func(c git.Changed) bool { return c.Staged || c.InHead.Mode == git.ModeAbsent })
+}
+
 // changedPaths lists what may differ from a checkout of head.
-func changedPaths(ctx context.Context, s Source, head string) (changed, deleted []string, err error) {
-	changed = slices.Concat(s.Status.Untracked, s.Also)
+func changedPaths(ctx context.Context, s Source, head string, marked []string) (changed, deleted []string, err error) {
+	changed = slices.Concat(s.Status.Untracked, s.Also, marked)
 	for _, c := range s.Status.Changed {
 		switch {
 		case c.HasSubmodule:
@@ -155,15 +179,8 @@ func changedPaths(ctx context.Context, s Source, head string) (changed, deleted 
 		}
 		changed = append(changed, git.Paths(committed)...)
 	}
-	// Status does not look at a file that is marked skip-worktree or assume-unchanged.
-	marked, err := s.Git.List(ctx, "ls-files", "-z", "-v")
-	for _, line := range marked {
-		if tag, name, _ := strings.Cut(line, " "); tag != "H" && tag != "M" {
-			changed = append(changed, name)
-		}
-	}
 	skipped := func(name string) bool { return folder.Under(name, s.Skip...) }
-	return slices.DeleteFunc(git.Distinct(changed...), skipped), slices.DeleteFunc(deleted, skipped), err
+	return slices.DeleteFunc(git.Distinct(changed...), skipped), slices.DeleteFunc(deleted, skipped), nil
 }
 
 // walkState visits the plain files of a git folder that gitState names, by their paths in it.

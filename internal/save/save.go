@@ -61,7 +61,7 @@ type Part struct {
 // manifest is the image's table of contents. An image is a zip archive of it and of these, where N counts the parts:
 //
 //	N/pack      the objects
-//	N/git/…     files of the git folder
+//	N/git/…     files of the git folder; the index only if it says more than HEAD
 //	N/files/…   working files
 //	N/deleted   paths that are gone, each ended by a NUL
 //	patch       see [Draft.Finish]

@@ -74,16 +74,22 @@ func (m *Image) read(name string) ([]byte, error) {
 	return io.ReadAll(content)
 }
 
-// Unpack makes a repository as it was saved. That must hold the part's Needs, and may have anything
-// checked out. Its ignored files and the paths in keep are left alone.
-func (m *Image) Unpack(ctx context.Context, top *os.Root, p Part, to Repo, keep []string) error {
+// Target is a repository that holds a part's Needs, and may have anything checked out.
+type Target struct {
+	Repo
+	Keep      []string // paths that are left alone, as its ignored files are
+	Untouched string   // if set, the commit that it has just checked out, with nothing done since
+}
+
+// Unpack makes a repository as it was saved.
+func (m *Image) Unpack(ctx context.Context, top *os.Root, p Part, to Target) error {
 	for _, step := range []func() error{
-		func() error { return m.unpackObjects(ctx, top, p, to) },
+		func() error { return m.unpackObjects(ctx, top, p, to.Repo) },
 		func() error { return checkOut(ctx, to, p.Head) },
-		func() error { return restoreRefs(ctx, to, p.Refs) },
-		func() error { return m.unpackState(ctx, top, p, to) },
-		func() error { return m.unpackFiles(top, p, to) },
-		func() error { return m.removeStrays(ctx, top, p, to, keep) },
+		func() error { return restoreRefs(ctx, to.Repo, p.Refs) },
+		func() error { return m.unpackState(ctx, top, p, to.Repo) },
+		func() error { return m.unpackFiles(top, p, to.Repo) },
+		func() error { return m.removeStrays(ctx, top, p, to) },
 	} {
 		if err := step(); err != nil {
 			return fmt.Errorf("unpacking the save of %s: %w", p.Path, err)
@@ -98,14 +104,18 @@ func (m *Image) unpackObjects(ctx context.Context, top *os.Root, p Part, to Repo
 			return err
 		}
 	}
+	const emptyPackHeader = "PACK\x00\x00\x00\x02\x00\x00\x00\x00"
 	pack, err := m.read(p.entry("pack"))
-	if err != nil {
+	if err != nil || bytes.HasPrefix(pack, []byte(emptyPackHeader)) {
 		return err
 	}
 	return to.Git.Stream(ctx, bytes.NewReader(pack), io.Discard, "index-pack", "--stdin")
 }
 
-func checkOut(ctx context.Context, to Repo, head string) error {
+func checkOut(ctx context.Context, to Target, head string) error {
+	if head != "" && head == to.Untouched {
+		return nil
+	}
 	if head == "" {
 		empty, err := to.Git.ID(ctx, "", "mktree")
 		if err != nil {
@@ -154,7 +164,7 @@ func (m *Image) unpackState(ctx context.Context, top *os.Root, p Part, to Repo) 
 	if err := folder.Append(top, path.Join(to.GitDir, "config"), git.ConfigText(missing)); err != nil {
 		return err
 	}
-	// An image that had no room for the index keeps the one just checked out.
+	// An image without an index keeps the one just checked out.
 	err = walkState(top, to.GitDir, func(name string) error {
 		if strings.Contains(name, "index") || name == "shallow" {
 			return nil
@@ -210,15 +220,19 @@ func (m *Image) unpackFile(top *os.Root, entry, name string) error {
 }
 
 // removeStrays deletes the untracked files that the save did not have, such as what setup has just made again.
-func (m *Image) removeStrays(ctx context.Context, top *os.Root, p Part, to Repo, keep []string) error {
-	// The saved index has the timestamps of other files. If a filter fails, that only makes git slower.
-	_ = to.Git.Run(ctx, "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
+func (m *Image) removeStrays(ctx context.Context, top *os.Root, p Part, to Target) error {
+	if m.entries[p.entry("git", "index")] != nil {
+		// It has the timestamps of other files. If a filter fails, that only makes git slower.
+		_ = to.Git.Run(ctx, "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
+	} else if to.Untouched != "" {
+		return nil
+	}
 	untracked, err := to.Git.List(ctx, "ls-files", "-z", "--others", "--exclude-standard")
 	for _, name := range untracked {
 		name = strings.TrimSuffix(name, "/")
 		fromTop := path.Join(to.Path, name)
 		saved := m.entries[p.entry("files", name)] != nil || slices.ContainsFunc(m.Parts, func(inner Part) bool { return inner.Path == fromTop })
-		if !saved && !folder.Under(name, keep...) && !slices.Contains(m.LeftOut, fromTop) {
+		if !saved && !folder.Under(name, to.Keep...) && !slices.Contains(m.LeftOut, fromTop) {
 			err = errors.Join(err, top.RemoveAll(fromTop))
 			folder.Prune(top, path.Dir(fromTop))
 		}

@@ -21,7 +21,8 @@ type work struct {
 	files  []string                    // that differ from head
 	unpack func(context.Context) error // safe to repeat
 
-	committed bool // all of it is known to be
+	committed bool   // all of it is known to be
+	over      string // if set, it is unpacked over a checkout of this commit that nothing has touched
 }
 
 // rebuild makes the tree anew: the start of the work, then setup, then the work.
@@ -60,6 +61,9 @@ func (t *Tree) rebuild(ctx context.Context, shelved Ledger, shelvedCheckpoint st
 		t.ledger.Head = start
 		t.ledger.Doers.Files, err = t.treeOf(ctx, start)
 		return err
+	}
+	if t.task.Setup == nil {
+		w.over = start
 	}
 	if err := t.unpack(ctx, w); err != nil {
 		return err
@@ -123,25 +127,27 @@ func (t *Tree) fromImage(ctx context.Context, submodules map[string]string) (*wo
 		t.announce("these did not fit into the save, and are missing from the working tree on this runner: %s", folder.Names(image.LeftOut))
 	}
 	shielded := t.ledger.Shielded
-	return &work{head: top.Head, files: image.Files(top), unpack: func(ctx context.Context) error {
+	w := &work{head: top.Head, files: image.Files(top)}
+	w.unpack = func(ctx context.Context) error {
 		t.ledger.Shielded = shielded // the saved index has their marks
-		return t.unpackImage(ctx, image, submodules)
-	}}, nil
+		return t.unpackImage(ctx, image, submodules, w.over)
+	}
+	return w, nil
 }
 
-func (t *Tree) unpackImage(ctx context.Context, image *save.Image, submodules map[string]string) error {
+func (t *Tree) unpackImage(ctx context.Context, image *save.Image, submodules map[string]string, over string) error {
 	wanted := maps.Collect(maps.All(submodules))
 	for _, part := range image.Parts {
 		wanted[part.Path] = "" // it is unpacked, not checked out
 	}
 	for _, part := range image.Parts {
-		repo, keep := t.top, t.task.shielded()
+		to := save.Target{Repo: t.top, Keep: t.task.shielded(), Untouched: over}
 		var err error
 		if part.Path == "." {
-			err = t.supply(ctx, t.mirror, repo, part)
+			err = t.supply(ctx, t.mirror, to.Repo, part)
 		} else {
-			keep = nil
-			repo, err = t.readyInner(ctx, part)
+			to = save.Target{}
+			to.Repo, err = t.readyInner(ctx, part)
 			if commit := submodules[part.Path]; commit != "" {
 				t.checkedOut(part.Path, commit)
 			}
@@ -149,10 +155,10 @@ func (t *Tree) unpackImage(ctx context.Context, image *save.Image, submodules ma
 		if err != nil {
 			return err
 		}
-		if err := image.Unpack(ctx, t.root, part, repo, keep); err != nil {
+		if err := image.Unpack(ctx, t.root, part, to); err != nil {
 			return err
 		}
-		if err := t.checkOutSubmodules(ctx, repo, wanted); err != nil {
+		if err := t.checkOutSubmodules(ctx, to.Repo, wanted); err != nil {
 			return err
 		}
 	}

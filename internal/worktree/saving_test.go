@@ -26,10 +26,15 @@ func TestTheAgentFindsItsRepositoryAsItLeftIt(t *testing.T) {
 		"partly staged": {
 			"echo mine >a; git add a; echo later >a; echo second >c; git add -N c; rm b; ln -s a link; chmod +x c", "git checkout -q a b", "mine second",
 		},
-		"bisect":       {diverge + "git bisect start HEAD HEAD~2", "git bisect reset", "mine second"},
-		"reset branch": {diverge + "git reset -q --hard HEAD~2", "git reset -q --hard HEAD@{1}", "mine second"},
-		"other branch": {"git checkout -qb side; " + diverge + "git checkout -q $TASK", "git merge side", "mine second"},
-		"orphan":       {diverge + "git checkout -q --orphan new", "git checkout -q $TASK", "mine second"},
+		"resolved to ours": {
+			diverge + "git merge origin/trunk || true; git checkout --ours a; git add a", "git checkout -m a; git checkout --theirs a; git commit -qa --no-edit", "theirs second",
+		},
+		"intent to add":  {"echo mine >a; echo second >c; git add -N c", "git commit -qam Both", "mine second"},
+		"nothing staged": {"echo mine >a; echo second >c", "git diff-files --quiet b", "mine second"},
+		"bisect":         {diverge + "git bisect start HEAD HEAD~2", "git bisect reset", "mine second"},
+		"reset branch":   {diverge + "git reset -q --hard HEAD~2", "git reset -q --hard HEAD@{1}", "mine second"},
+		"other branch":   {"git checkout -qb side; " + diverge + "git checkout -q $TASK", "git merge side", "mine second"},
+		"orphan":         {diverge + "git checkout -q --orphan new", "git checkout -q $TASK", "mine second"},
 		"inner repository": {
 			"git init -q in; cd in; echo mine >f; git add f; git -c user.name=A -c user.email=a@example.com commit -qm In; echo second >g",
 			"git -C in show HEAD:f >a; cp in/g c; rm -rf in", "mine second",
