@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 
 	"github.com/gorilla/mux"
 
@@ -22,15 +23,18 @@ import (
 //go:embed static templates
 var files embed.FS
 
-// pages has a template for each file in templates/pages, by its bare name.
-type pages map[string]*template.Template
+// pages has a template for each file in templates/pages, by its bare name. Each has
+// its own copy of the shared ones, some 300 KB, and so is parsed when it is first shown.
+type pages map[string]func() *template.Template
 
 func parsePages(functions template.FuncMap) pages {
 	shared := template.Must(template.New("").Funcs(functions).ParseFS(files, "templates/*.html"))
 	names, _ := fs.Glob(files, "templates/pages/*.html") // fails only on a bad pattern
 	all := pages{}
 	for _, name := range names {
-		all[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+		all[strings.TrimSuffix(path.Base(name), ".html")] = sync.OnceValue(func() *template.Template {
+			return template.Must(template.Must(shared.Clone()).ParseFS(files, name))
+		})
 	}
 	return all
 }
@@ -58,7 +62,7 @@ func (s *server) show(v *visit, p page) error {
 		f.Notices, _ = s.notices(v.Context()) // a page that says that the database is down must still be shown
 	}
 	var html bytes.Buffer
-	if err := s.pages[p.Template].ExecuteTemplate(&html, "layout", f); err != nil {
+	if err := s.pages[p.Template]().ExecuteTemplate(&html, "layout", f); err != nil {
 		return fmt.Errorf("rendering a page: %w", err)
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
