@@ -94,12 +94,7 @@ func (b *batcher) commit(calls []batchCall) error {
 				err = fmt.Errorf("panic in a shared commit: %v", p)
 			}
 		}()
-		// The SQLite driver starts a goroutine for each statement whose context
-		// can end. The transaction's own context bounds them all.
-		statements := ctx
-		if !b.store.postgres() {
-			statements = context.WithoutCancel(ctx)
-		}
+		statements := b.store.forStatements(ctx)
 		for _, call := range calls {
 			if err := call.fn(statements, tx); err != nil {
 				return err

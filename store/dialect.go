@@ -92,6 +92,15 @@ func (s *Store) connectPostgres(ctx context.Context, databaseURL string) error {
 
 func (s *Store) postgres() bool { return s.listeners != nil }
 
+// forStatements returns the context for the statements of a transaction, whose own context bounds
+// them all. The SQLite driver starts a goroutine for each statement whose context can end.
+func (s *Store) forStatements(ctx context.Context) context.Context {
+	if s.postgres() {
+		return ctx
+	}
+	return context.WithoutCancel(ctx)
+}
+
 func (s *Store) queriesOn(conn db.DBTX) *db.Queries {
 	if s.postgres() {
 		return db.New(cleaned{conn})

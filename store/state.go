@@ -35,7 +35,7 @@ func (s *Store) State(ctx context.Context, taskID string, event resume.Event) (r
 		return resume.State{}, fmt.Errorf("beginning a transaction: %w", err)
 	}
 	defer func() { _ = snapshot.Rollback() }() // it has changed nothing
-	r := s.reader
+	r, ctx := s.reader, s.forStatements(ctx)
 	r.q = s.queriesOn(snapshot)
 	task, err := r.Task(ctx, taskID)
 	if err != nil {
