@@ -92,8 +92,8 @@ func (s *Store) connectPostgres(ctx context.Context, databaseURL string) error {
 
 func (s *Store) postgres() bool { return s.listeners != nil }
 
-// forStatements returns the context for the statements of a transaction, whose own context bounds
-// them all. The SQLite driver starts a goroutine for each statement whose context can end.
+// forStatements returns the context for statements that are brief, or that their transaction's
+// context bounds. The SQLite driver starts a goroutine for each statement whose context can end.
 func (s *Store) forStatements(ctx context.Context) context.Context {
 	if s.postgres() {
 		return ctx

@@ -118,18 +118,19 @@ func (s *Store) Work(ctx context.Context, w Workers) error {
 	if w.Node != "" {
 		river.AddWorkerArgs(workers, runJob{node: w.Node}, runs)
 	}
-	queues, short := map[string]river.QueueConfig{}, river.QueueConfig{MaxWorkers: shortJobWorkers}
+	var poll time.Duration // River's own, by default
 	if !s.postgres() {
-		short.FetchPollInterval = jobPatience // every commit wakes its queue, so polling is only idle load
+		poll = jobPatience // every commit and every freed slot wakes its queue, so polling is only idle load
 	}
+	queues := map[string]river.QueueConfig{}
 	if w.Events != nil {
-		queues[eventsQueue] = short
+		queues[eventsQueue] = river.QueueConfig{MaxWorkers: shortJobWorkers, FetchPollInterval: poll}
 	}
 	if w.Writes != nil {
-		queues[writesQueue] = short
+		queues[writesQueue] = river.QueueConfig{MaxWorkers: shortJobWorkers, FetchPollInterval: poll}
 	}
 	if w.Run != nil {
-		queues[runsQueue] = river.QueueConfig{MaxWorkers: w.RunSlots}
+		queues[runsQueue] = river.QueueConfig{MaxWorkers: w.RunSlots, FetchPollInterval: poll}
 	}
 	client, err := river.NewClient(s.driver, &river.Config{
 		Queues: queues, Workers: workers, FetchOnlyKnownKinds: true, FetchCooldown: fetchCooldown,

@@ -17,11 +17,11 @@ func (tx *Tx) patience() int64 { return millis(tx.now().Add(jobPatience)) }
 // Rearm gives a job to all work that is due: retries whose time has come, runs
 // whose turn has, and whatever lost its job in a crash. Every node calls it about once a second.
 func (s *Store) Rearm(ctx context.Context) error {
-	now := millis(s.now())
-	withEvents, eventsErr := s.q.TasksWithDueEvents(ctx, now)
-	withWrites, writesErr := s.q.TasksWithDueWrites(ctx, now)
-	runs, runsErr := s.q.DueRuns(ctx, now)
-	withRuns, waitingErr := s.q.BoardsWithWaitingRuns(ctx, now)
+	now, brief := millis(s.now()), s.forStatements(ctx)
+	withEvents, eventsErr := s.q.TasksWithDueEvents(brief, now)
+	withWrites, writesErr := s.q.TasksWithDueWrites(brief, now)
+	runs, runsErr := s.q.DueRuns(brief, now)
+	withRuns, waitingErr := s.q.BoardsWithWaitingRuns(brief, now)
 	if err := errors.Join(eventsErr, writesErr, runsErr, waitingErr); err != nil {
 		return fmt.Errorf("looking for work that is due: %w", err)
 	}
