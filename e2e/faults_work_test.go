@@ -37,7 +37,13 @@ func (s *storm) commit(agent *liveTurn, number int, step string) {
 
 // work is a managed task's turn, after so many answers.
 func (s *storm) work(agent *liveTurn, number, round int) {
-	s.commit(agent, number, fmt.Sprint("round-", round))
+	first := round
+	if strings.Contains(agent.Prompt, "do that work again") { // its runner was killed between a question and the save
+		first = 0
+	}
+	for step := first; step <= round; step++ {
+		s.commit(agent, number, fmt.Sprint("round-", step))
+	}
 	if round < *faultRounds {
 		if round%2 == 1 {
 			agent.order(wire.Order{Shell: stopInARebase})

@@ -162,6 +162,7 @@ func (d *decider) updateSession(run Run, e Ended) {
 	}
 	if e.Read {
 		session.Read, session.LoadFailures = run.Through, 0
+		d.Task.Memory.Unsaved = d.Task.Memory.Unsaved && run.Aside != nil
 		pictures := slices.Concat(session.Pictures, e.Pictures)
 		session.Pictures = pictures[max(0, len(pictures)-rememberedPictures):]
 	}
@@ -268,17 +269,28 @@ func (e LeaseExpired) apply(d *decider) {
 	d.cause.By = system("runner")
 	switch {
 	case run.Status == Cancelled:
-		d.putRun(run)
+		d.putRun(d.unsaved(run))
 	case run.QuestionID != "":
-		d.pause(run)
+		d.pause(d.unsaved(run))
 	case run.Foreground:
 		d.fail(run, fmt.Sprintf("the terminal on %s that ran the session stopped answering", run.Node))
 	case run.Crashes >= maxCrashes:
-		d.fail(run, fmt.Sprintf("the run was interrupted, and so were %d tries to continue it; check the runner's log", maxCrashes))
+		d.fail(d.unsaved(run), fmt.Sprintf("the run was interrupted, and so were %d tries to continue it; check the runner's log", maxCrashes))
 	default:
 		run.Interrupted, run.Crashes = true, run.Crashes+1
 		d.requeue(run, "its runner stopped answering")
 	}
+}
+
+// unsaved tells the thread and the next agent of a run that ends without its save.
+func (d *decider) unsaved(run Run) Run {
+	if run.Aside != nil || run.Foreground || d.Task.SessionOf(run).Linked() {
+		return run
+	}
+	d.Task.Memory.Unsaved = true
+	run.Notes = withLines(run.Notes, "The runner stopped answering before it had saved this run's work. "+
+		"On another runner the agent starts from the save before, and is told to do the rest again.")
+	return run
 }
 
 // Unrunnable is the [Event] for a queued run that no runner can ever take.

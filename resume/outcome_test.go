@@ -2,6 +2,7 @@ package resume
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 )
@@ -236,4 +237,24 @@ func TestHandoffWaitsForAStoppedAgentToExit(t *testing.T) {
 	same(t, "while it exits", refusal(w.do(handoff)), Conflict)
 	w.do(Ended{Lease: w.run().Lease()})
 	same(t, "afterwards", w.do(handoff).Refusal, nil)
+}
+
+func TestWorkThatACrashLeftUnsavedIsNamed(t *testing.T) {
+	for _, next := range []string{"answer", "stop"} {
+		w := worldIn(t, InProgress)
+		run := w.claim()
+		if next == "answer" {
+			w.do(Ask{Lease: run.Lease(), Text: "Which auth?"})
+		} else {
+			w.request("stop", "")
+		}
+		w.Now = w.Now.Add(time.Hour)
+		notes := w.do(LeaseExpired{run.Lease()}).Runs[0].Notes
+		same(t, "the thread is told", strings.Contains(notes, "before it had saved"), true)
+		w.request("resume", "JWT")
+		w.promptHas("do that work again")
+		w.finish(Ended{})
+		w.request("resume", "")
+		w.promptHas("!do that work again")
+	}
 }
