@@ -92,7 +92,7 @@ func (u *upgrade) leaveTasks() {
 	agent.shell("echo unsaved >>cart.txt")
 
 	u.model.SetScript(modelsim.Steps(modelsim.Write("theme.txt", "dark"), modelsim.RateLimited(time.Second)))
-	u.bot("board", "update", "acme/shop", "--agent", "claude")
+	u.bot("board", "update", "acme/shop", "--agent", "gemini")
 	u.awaitComment(u.startTask("Add themes"), "usage limit")
 	u.bot("board", "update", "acme/shop", "--agent", "puppet")
 
@@ -116,7 +116,7 @@ func (u *upgrade) keep(name string) {
 	} else {
 		u.copySQLite(u.dataDir, dir)
 	}
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
 	must(u.t, err)
 	archive := zip.NewWriter(file)
 	must(u.t, errors.Join(archive.AddFS(os.DirFS(dir)), archive.Close(), file.Close()))

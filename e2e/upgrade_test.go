@@ -45,7 +45,7 @@ func TestEveryReleasesTasksCarryOn(t *testing.T) {
 }
 
 // upgrade is a world in which one program leaves tasks and another takes them up.
-// Only a real CLI can meet a usage limit, so the parked task is Claude Code's.
+// Only a real CLI can meet a usage limit, so the parked task is Gemini CLI's.
 type upgrade struct {
 	*world
 	model       *modelsim.Server
@@ -60,7 +60,7 @@ func prepareUpgrade(t *testing.T, database string) *upgrade {
 	u.world = prepareWorld(t, githubsim.Options{}, settings{
 		"database_url": u.databaseURL, "runner.question_grace": "1m", "runner.limit_backoff": "20s",
 	})
-	u.useCLI("claude", u.model)
+	u.useCLI("gemini", u.model)
 	u.settings["default_agent"] = "puppet"
 	return u
 }
