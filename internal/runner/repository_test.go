@@ -180,6 +180,16 @@ func TestSubmodulesComeFromWhereTheBoardMayRead(t *testing.T) {
 	w.ended(w.do("resume", "git -C lib-a checkout -q origin/main; git add lib-a"), resume.Completed)
 }
 
+func TestASubmoduleThatTheAgentRemovedStaysAway(t *testing.T) {
+	w := newWorld(t, nil)
+	lib := must(w.sim.AddRepo("acme/lib", githubsim.Files{"name": "lib\n"}))
+	w.inClone(w.repo, "git config -f .gitmodules submodule.lib.path lib; git config -f .gitmodules submodule.lib.url ../lib; "+
+		"git update-index --add --cacheinfo 160000,"+lib.BranchSHA("main")+",lib; git add .gitmodules; git commit -qm Submodule")
+	w.pause("start", "cat lib/name; git rm -q lib; git commit -qm Remove; rm -rf lib")
+	w.runner = w.newRunner()
+	equal(t, "on another runner", w.do("answer yes", "echo left: $(git status --short)").Summary, "left:")
+}
+
 func TestAnIdleTreeIsRemovedOnceItIsWhollySaved(t *testing.T) {
 	w := newWorld(t, githubsim.Files{config.RepoFilePath: "setup: touch $HOME/installed\n"}, func(w *world) { w.config.Runner.IdleTrees = time.Nanosecond })
 	clean := func() (treeExists bool) {

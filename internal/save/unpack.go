@@ -81,6 +81,8 @@ type Target struct {
 	Untouched string   // if set, the commit that it has just checked out, with nothing done since
 }
 
+func (to Target) hasJust(commit string) bool { return commit != "" && commit == to.Untouched }
+
 // Unpack makes a repository as it was saved.
 func (m *Image) Unpack(ctx context.Context, top *os.Root, p Part, to Target) error {
 	for _, step := range []func() error{
@@ -113,7 +115,7 @@ func (m *Image) unpackObjects(ctx context.Context, top *os.Root, p Part, to Repo
 }
 
 func checkOut(ctx context.Context, to Target, head string) error {
-	if head != "" && head == to.Untouched {
+	if to.hasJust(head) {
 		return nil
 	}
 	if head == "" {
@@ -123,17 +125,13 @@ func checkOut(ctx context.Context, to Target, head string) error {
 		}
 		head = empty
 	}
-	// Setup may have made the checkout sparser than it was saved. What the save lacked is removed later.
-	lines, err := to.Git.List(ctx, "ls-files", "-z", "-t")
-	var skipped []string
-	for _, line := range lines {
-		if name, ok := strings.CutPrefix(line, "S "); ok {
-			skipped = append(skipped, name)
-		}
-	}
+	// Setup may have marked files, or made the checkout sparser than it was saved. What the save lacked is removed later.
+	marked, err := markedPaths(ctx, to.Git)
 	whole := to.Git.WithConfig("core.sparseCheckout", "false")
-	if err := errors.Join(err, whole.UpdateIndex(ctx, skipped, "--no-skip-worktree", "--stdin")); err != nil {
-		return err
+	for _, unmark := range []string{"--no-skip-worktree", "--no-assume-unchanged"} {
+		if err := errors.Join(err, whole.UpdateIndex(ctx, marked, unmark, "--stdin")); err != nil {
+			return err
+		}
 	}
 	return whole.Run(ctx, "read-tree", "--reset", "--no-recurse-submodules", "-u", head)
 }
@@ -224,7 +222,7 @@ func (m *Image) removeStrays(ctx context.Context, top *os.Root, p Part, to Targe
 	if m.entries[p.entry("git", "index")] != nil {
 		// It has the timestamps of other files. If a filter fails, that only makes git slower.
 		_ = to.Git.Run(ctx, "update-index", "-q", "--unmerged", "--ignore-submodules", "--refresh")
-	} else if to.Untouched != "" {
+	} else if to.hasJust(p.Head) {
 		return nil
 	}
 	untracked, err := to.Git.List(ctx, "ls-files", "-z", "--others", "--exclude-standard")

@@ -48,3 +48,15 @@ func TestAnEditThatGitIsToldToIgnoreOutlastsPeoplesCommits(t *testing.T) {
 	b.want(tree.Dir, "cat b", "mine")
 	b.says(tree.ForAgent, "could not be checked out")
 }
+
+func TestAMarkOfSetupsThatTheAgentClearedStaysCleared(t *testing.T) {
+	b := newBoard(t)
+	b.task.Setup = setup(func(context.Context) error {
+		_, err := b.try(worktree.TreeDir(b.data, b.task.Slug), "git update-index --assume-unchanged b")
+		return err
+	})
+	tree := b.open()
+	b.sh(tree.Dir, "git update-index --no-assume-unchanged b; echo mine >b")
+	b.pause(tree)
+	b.want(b.openElsewhere().Dir, "git status --short", "M b")
+}
