@@ -120,7 +120,7 @@ func (s *Store) Work(ctx context.Context, w Workers) error {
 	}
 	var poll time.Duration // River's own, by default
 	if !s.postgres() {
-		poll = jobPatience // every commit and every freed slot wakes its queue, so polling is only idle load
+		poll = jobPatience // commits, freed slots and snooze wake their queues, so polling is mostly idle load
 	}
 	queues := map[string]river.QueueConfig{}
 	if w.Events != nil {

@@ -193,3 +193,14 @@ func TestWorkKeepsToItsSlotsAndItsGrace(t *testing.T) {
 		}
 	})
 }
+
+func TestASnoozedRunWakesItsQueue(t *testing.T) {
+	f := newFixture(t, "")
+	run := f.queueRun(f.taskID)
+	must(f.wake.WaitForNotification(f.ctx))
+	for len(f.wake.queues) > 0 {
+		<-f.wake.queues
+	}
+	equal(t, "it is snoozed", f.snooze(f.ctx, run.ID, time.Millisecond) != nil, true)
+	equal(t, "wake-up", receive(t, f.wake.queues), runsQueue)
+}

@@ -154,6 +154,8 @@ func (s *Store) snooze(ctx context.Context, runID string, wait time.Duration) er
 	if run, err := s.q.Run(ctx, runID); err == nil && run.JobID == 0 {
 		return nil
 	}
+	// River wakes nobody when the wait is over, and takes up to 250 ms to store it.
+	time.AfterFunc(wait+300*time.Millisecond, func() { s.wake.announce(map[string]bool{runsQueue: true}) })
 	return river.JobSnooze(wait)
 }
 
