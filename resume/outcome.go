@@ -100,6 +100,9 @@ func (e Ended) apply(d *decider) {
 	case run.Aside != nil && (e.Failure == "" || e.Findings != nil):
 		d.completeAside(run, e)
 	case run.QuestionID != "":
+		if !e.Read {
+			d.mayHaveLost(run)
+		}
 		d.pause(run)
 	case e.Failure == "":
 		d.complete(run, e)
@@ -267,30 +270,30 @@ func (e LeaseExpired) apply(d *decider) {
 	}
 	d.release(&run, run.Progress.Usage)
 	d.cause.By = system("runner")
+	if d.mayHaveLost(run) {
+		run.Notes = withLines(run.Notes, "A runner stopped answering, and may not have saved its work on this run. "+
+			"Another runner starts from the last save, and tells the agent to do the rest again.")
+	}
 	switch {
 	case run.Status == Cancelled:
-		d.putRun(d.unsaved(run))
+		d.putRun(run)
 	case run.QuestionID != "":
-		d.pause(d.unsaved(run))
+		d.pause(run)
 	case run.Foreground:
 		d.fail(run, fmt.Sprintf("the terminal on %s that ran the session stopped answering", run.Node))
 	case run.Crashes >= maxCrashes:
-		d.fail(d.unsaved(run), fmt.Sprintf("the run was interrupted, and so were %d tries to continue it; check the runner's log", maxCrashes))
+		d.fail(run, fmt.Sprintf("the run was interrupted, and so were %d tries to continue it; check the runner's log", maxCrashes))
 	default:
 		run.Interrupted, run.Crashes = true, run.Crashes+1
 		d.requeue(run, "its runner stopped answering")
 	}
 }
 
-// unsaved tells the thread and the next agent of a run that ends without its save.
-func (d *decider) unsaved(run Run) Run {
-	if run.Aside != nil || run.Foreground || d.Task.SessionOf(run).Linked() {
-		return run
-	}
-	d.Task.Memory.Unsaved = true
-	run.Notes = withLines(run.Notes, "The runner stopped answering before it had saved this run's work. "+
-		"On another runner the agent starts from the save before, and is told to do the rest again.")
-	return run
+// mayHaveLost has the next agent told that a run's work may not have been saved, and reports whether there was any to save.
+func (d *decider) mayHaveLost(run Run) bool {
+	saves := run.Aside == nil && !run.Foreground && run.Trigger.Kind != ByPublish && !d.Task.SessionOf(run).Linked()
+	d.Task.Memory.Unsaved = d.Task.Memory.Unsaved || saves
+	return saves
 }
 
 // Unrunnable is the [Event] for a queued run that no runner can ever take.

@@ -239,18 +239,19 @@ func TestHandoffWaitsForAStoppedAgentToExit(t *testing.T) {
 	same(t, "afterwards", w.do(handoff).Refusal, nil)
 }
 
-func TestWorkThatACrashLeftUnsavedIsNamed(t *testing.T) {
-	for _, next := range []string{"answer", "stop"} {
-		w := worldIn(t, InProgress)
-		run := w.claim()
-		if next == "answer" {
-			w.do(Ask{Lease: run.Lease(), Text: "Which auth?"})
-		} else {
-			w.request("stop", "")
-		}
+func TestWorkThatMayBeUnsavedIsNamed(t *testing.T) {
+	ask := func(w *world) { w.do(Ask{Lease: w.run().Lease(), Text: "Which auth?"}) }
+	stop := func(w *world) { w.request("stop", "") }
+	crash := func(w *world) {
 		w.Now = w.Now.Add(time.Hour)
-		notes := w.do(LeaseExpired{run.Lease()}).Runs[0].Notes
-		same(t, "the thread is told", strings.Contains(notes, "before it had saved"), true)
+		notes := w.do(LeaseExpired{w.run().Lease()}).Runs[0].Notes
+		same(t, "the thread is told", strings.Contains(notes, "may not have saved"), true)
+	}
+	failToSave := func(w *world) { w.finish(Ended{Failure: OtherFailure}) }
+	for _, steps := range [][2]func(*world){{ask, crash}, {stop, crash}, {crash, stop}, {ask, failToSave}} {
+		w := worldIn(t, InProgress)
+		steps[0](w)
+		steps[1](w)
 		w.request("resume", "JWT")
 		w.promptHas("do that work again")
 		w.finish(Ended{})

@@ -62,7 +62,7 @@ func (b Briefing) opening(session Session) string {
 		text += "\nYour last run was interrupted before it had finished. Check how far it got; you may have seen some of this before."
 	}
 	if b.Task.Memory.Unsaved && b.Run.Aside == nil {
-		text += "\nThe runner of an earlier run was lost before it had saved. If the working tree lacks work that the record speaks of, do that work again."
+		text += "\nEarlier work may not have been saved. If the working tree lacks work that the record speaks of, do that work again."
 	}
 	return text
 }

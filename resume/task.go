@@ -118,7 +118,7 @@ type memory struct {
 	LabelDropped bool      `json:"label_dropped,omitempty"` // payloads that show need-input may be stale
 
 	Fetched bool `json:"fetched,omitempty"` // the record has what was written before Reprise heard of the item
-	Unsaved bool `json:"unsaved,omitempty"` // a run has ended without its save, and no agent has heard of it yet
+	Unsaved bool `json:"unsaved,omitempty"` // work may not have been saved, and no agent has heard of it yet
 
 	Given    int64    `json:"given,omitempty"`    // how much of the record the last run was given
 	Hinted   string   `json:"hinted,omitempty"`   // the hint posted since the task last changed
