@@ -257,22 +257,26 @@ func (s *storm) check(issues []*githubsim.Issue) {
 	defer s.mu.Unlock()
 	for _, issue := range issues {
 		s.checkWork(issue)
-		posted := map[string]int{}
-		for _, comment := range issue.BotComments() {
-			posted[commentKey.FindString(comment.Body())]++
-			if _, after, ok := strings.Cut(comment.Body(), "Question "); ok {
-				posted[strings.Fields(after)[0]]++
-			}
-		}
-		for key, times := range posted {
-			if times > 1 {
-				s.t.Errorf("%s: %s was posted %d times", issue.Ref(), key, times)
-			}
-		}
+		s.wantNothingPostedTwice(issue)
 		for round := 1; round <= *faultRounds; round++ {
 			if !s.heard[fmt.Sprintf("%d-%d", issue.Number, round)] {
 				s.t.Errorf("%s: answer %d never reached its agent", issue.Ref(), round)
 			}
+		}
+	}
+}
+
+func (w *world) wantNothingPostedTwice(issue *githubsim.Issue) {
+	posted := map[string]int{}
+	for _, comment := range issue.BotComments() {
+		posted[commentKey.FindString(comment.Body())]++
+		if _, after, ok := strings.Cut(comment.Body(), "Question "); ok {
+			posted[strings.Fields(after)[0]]++
+		}
+	}
+	for key, times := range posted {
+		if times > 1 {
+			w.t.Errorf("%s: %s was posted %d times", issue.Ref(), key, times)
 		}
 	}
 }

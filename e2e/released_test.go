@@ -48,8 +48,8 @@ func TestTheReleasesTasksCarryOnAfterAnUpgrade(t *testing.T) {
 			if *keepAs != "" {
 				u.keep(filepath.Join(releases, *keepAs+"-"+database+".zip"))
 			}
-			u.program = botPath
-			u.carryOn("saved\nunsaved\n")
+			u.program, u.keptTrees = botPath, true
+			u.carryOn()
 		})
 	}
 }
@@ -61,7 +61,7 @@ func (u *upgrade) leaveTasks() {
 
 	waiting := u.startTask("Add search")
 	agent := u.agent.next()
-	agent.shell("echo one >a; git add a; git commit -qm One; echo two >b")
+	agent.shell("echo one >a; git add a; git commit -qm One; echo three >c; git add c; git stash -q; echo two >b")
 	u.pause(waiting, agent, "Which index?")
 
 	fork, err := u.repo.Fork(u.mallory)

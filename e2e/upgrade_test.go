@@ -39,7 +39,7 @@ func TestEveryReleasesTasksCarryOn(t *testing.T) {
 			t.Parallel()
 			u := prepareUpgrade(t, archive.Name())
 			u.restore(filepath.Join(releases, archive.Name()))
-			u.carryOn("saved\n")
+			u.carryOn()
 		})
 	}
 }
@@ -50,6 +50,7 @@ type upgrade struct {
 	*world
 	model       *modelsim.Server
 	databaseURL string
+	keptTrees   bool // they hold what the first release never saved
 }
 
 func prepareUpgrade(t *testing.T, database string) *upgrade {
@@ -91,25 +92,19 @@ func (u *upgrade) copySQLite(from, to string) {
 	}
 }
 
-// carryOn starts the server and takes every task to its pull request. cart is what the running task's file must hold.
-func (u *upgrade) carryOn(cart string) {
+// carryOn starts the server and takes every task to its pull request.
+func (u *upgrade) carryOn() {
 	u.model.SetScript(modelsim.Steps(modelsim.Say("Added themes.")))
 	u.start()
-	u.runningGoesOn(cart)
+	u.runningGoesOn()
 	u.waitingIsAnswered()
 	u.reviewedIsFollowedUp()
 	u.forkStillWaits()
 	u.processGoesOn()
-	u.awaitDelivered(parkedTask, "theme.txt", "dark")
+	u.awaitDelivered(parkedTask, "theme.txt", "dark\n")
 
 	for _, number := range []int{reviewedTask, waitingTask, forkTask, plannedTask, runningTask, parkedTask} {
-		var keys []string
-		for _, comment := range u.repo.Issue(number).BotComments() {
-			keys = append(keys, commentKey.FindString(comment.Body()))
-		}
-		if slices.Sort(keys); len(slices.Compact(slices.Clone(keys))) != len(keys) {
-			u.t.Errorf("#%d has a comment twice: %v", number, keys)
-		}
+		u.wantNothingPostedTwice(u.repo.Issue(number))
 	}
 }
 
@@ -119,7 +114,7 @@ func (u *upgrade) awaitDelivered(number int, file, content string) *githubsim.Pu
 	var pulls []*githubsim.PullRequest
 	u.await("a pull request has "+file, func() bool {
 		pulls = slices.DeleteFunc(u.repo.PullRequests(), func(p *githubsim.PullRequest) bool {
-			return p.Author != u.github.Bot || strings.TrimSpace(u.fileOn(p.Head, file)) != strings.TrimSpace(content)
+			return p.Author != u.github.Bot || u.fileOn(p.Head, file) != content
 		})
 		return len(pulls) == 1
 	})
@@ -127,7 +122,11 @@ func (u *upgrade) awaitDelivered(number int, file, content string) *githubsim.Pu
 	return pulls[0]
 }
 
-func (u *upgrade) runningGoesOn(cart string) {
+func (u *upgrade) runningGoesOn() {
+	cart := "saved\n"
+	if u.keptTrees {
+		cart += "unsaved\n"
+	}
 	agent := u.agent.next()
 	contains(u.t, agent.Prompt, "interrupted")
 	contains(u.t, agent.Earlier+agent.Prompt, "Add cart", "ninety")
@@ -141,6 +140,9 @@ func (u *upgrade) waitingIsAnswered() {
 	contains(u.t, agent.Earlier, "Add search")
 	contains(u.t, agent.Prompt, "Which index?", "trigrams")
 	contains(u.t, agent.shell("git log --format=%s; cat a b"), "One\n", "one\ntwo\n")
+	if u.keptTrees {
+		contains(u.t, agent.shell("git stash pop -q; cat c"), "three\n")
+	}
 	agent.finish("Added search.")
 	u.awaitDelivered(waitingTask, "b", "two\n")
 }
