@@ -265,6 +265,14 @@ func failure[E error](b *board, err error) E {
 	return e
 }
 
+// setUpWith makes a script the task's setup command.
+func (b *board) setUpWith(script string) {
+	b.task.Setup = setup(func(context.Context) error {
+		_, err := b.try(worktree.TreeDir(b.data, b.task.Slug), script)
+		return err
+	})
+}
+
 // setup is a command that reads package.json.
 type setup func(context.Context) error
 

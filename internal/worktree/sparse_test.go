@@ -1,11 +1,6 @@
 package worktree_test
 
-import (
-	"context"
-	"testing"
-
-	"github.com/reprise-bot/reprise/internal/worktree"
-)
+import "testing"
 
 const twoFolders = "mkdir d e; echo 1 >d/f; echo 1 >e/f"
 
@@ -26,10 +21,7 @@ func TestWhatASparseCheckoutLeavesOutIsNotDeleted(t *testing.T) {
 func TestACheckoutStaysAsWideAsTheAgentMadeIt(t *testing.T) {
 	b := newBoard(t)
 	b.personPushes("trunk", twoFolders)
-	b.task.Setup = setup(func(context.Context) error {
-		_, err := b.try(worktree.TreeDir(b.data, b.task.Slug), "git sparse-checkout set d")
-		return err
-	})
+	b.setUpWith("git sparse-checkout set d")
 	tree := b.open()
 	b.sh(tree.Dir, "git sparse-checkout add e")
 	b.pause(tree)
@@ -51,10 +43,7 @@ func TestAnEditThatGitIsToldToIgnoreOutlastsPeoplesCommits(t *testing.T) {
 
 func TestAMarkOfSetupsThatTheAgentClearedStaysCleared(t *testing.T) {
 	b := newBoard(t)
-	b.task.Setup = setup(func(context.Context) error {
-		_, err := b.try(worktree.TreeDir(b.data, b.task.Slug), "git update-index --assume-unchanged b")
-		return err
-	})
+	b.setUpWith("git update-index --assume-unchanged b")
 	tree := b.open()
 	b.sh(tree.Dir, "git update-index --no-assume-unchanged b; echo mine >b")
 	b.pause(tree)

@@ -44,7 +44,7 @@ func TestWhatSetupAndVerifyWriteIsNoWorkByItself(t *testing.T) {
 		_, err := b.try(worktree.TreeDir(b.data, b.task.Slug), text)
 		return err
 	}
-	b.task.Setup = setup(func(context.Context) error { return script("echo locked >b") })
+	b.setUpWith("echo locked >b")
 	b.forbidPushes()
 	b.finish(b.open())
 	tree := b.openElsewhere()
