@@ -143,7 +143,7 @@ func (r *Repo) loadItems(saved repoSnapshot) {
 	for n, item := range saved.Issues {
 		issue := &Issue{
 			ID: item.ID, Number: n + 1, Repo: r, Author: r.sim.findUser(item.Author), title: item.Title, body: item.Body,
-			labels:    each(item.Labels, func(name string) *label { return find(r.labels, func(l *label) bool { return l.name == name }) }),
+			labels:    each(item.Labels, r.label),
 			createdAt: item.CreatedAt, updatedAt: item.UpdatedAt, closedAt: item.ClosedAt,
 		}
 		if p := item.Pull; p != nil {
