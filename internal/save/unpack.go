@@ -127,9 +127,12 @@ func checkOut(ctx context.Context, to Target, head string) error {
 	}
 	// Setup may have marked files, or made the checkout sparser than it was saved. What the save lacked is removed later.
 	marked, err := markedPaths(ctx, to.Git)
+	if err != nil {
+		return err
+	}
 	whole := to.Git.WithConfig("core.sparseCheckout", "false")
 	for _, unmark := range []string{"--no-skip-worktree", "--no-assume-unchanged"} {
-		if err := errors.Join(err, whole.UpdateIndex(ctx, marked, unmark, "--stdin")); err != nil {
+		if err := whole.UpdateIndex(ctx, marked, unmark, "--stdin"); err != nil {
 			return err
 		}
 	}
